@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.25)
+project(ulpine VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+option(ULPINE_TESTS "Build the tests" ON)
+option(ULPINE_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
+
+# A seed names the same bits everywhere only if the compiler fuses nothing by itself.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${ULPINE_WARNINGS_AS_ERRORS})
+
+find_package(PkgConfig REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+
+include(tools/cmake/targets.cmake)
+if(ULPINE_TESTS)
+  enable_testing()
+  add_subdirectory(tools/testing)
+endif()
+
+add_subdirectory(reference)
+add_subdirectory(kernels)
+add_subdirectory(conformance)
+add_subdirectory(golden)
+add_subdirectory(tools/bench)
+add_subdirectory(tools/cli)

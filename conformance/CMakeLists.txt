@@ -1,0 +1,10 @@
+ulpine_expose(ulpine_conformance_headers conformance)
+
+ulpine_find_sources(tensors files devices)
+add_library(ulpine_core STATIC ${sources})
+target_link_libraries(ulpine_core
+  PUBLIC ulpine_conformance_headers ulpine_backend_header fmt::fmt
+  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json)
+ulpine_catch_tests(core_test SOURCES ${tests} LINK ulpine_core)
+
+add_subdirectory(model)

@@ -1,0 +1,79 @@
+#include "conformance/files/files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <random>
+#include <sstream>
+
+#include "conformance/errors.h"
+
+namespace ulpine {
+namespace fs = std::filesystem;
+
+std::string readFile(const fs::path& path) {
+  if (fs::is_directory(path)) throw InputError(path.string() + " is a folder, not a file");
+  const std::ifstream file(path, std::ios::binary);
+  if (!file) throw InputError(fmt::format("cannot read {}: {}", path.string(), strerror(errno)));
+  std::ostringstream text;
+  text << file.rdbuf();
+  return std::move(text).str();
+}
+
+AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
+  std::error_code ignored;  // `open` reports whatever matters.
+  if (fs::is_directory(path_, ignored)) {
+    throw InputError(fmt::format("cannot write {}: it is a folder", path_.string()));
+  }
+  if (fs::is_other(path_, ignored)) {  // A pipe or a device, such as /dev/stdout: never replaced.
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    const fs::path folder = fs::absolute(path_).parent_path();
+    fs::create_directories(folder, ignored);
+    staging_ = folder / fmt::format(".ulpine-{:08x}.part", std::random_device()());
+    descriptor_ = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    nameless_ = descriptor_ >= 0;
+    if (!nameless_) {
+      descriptor_ = open(staging_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    }
+  }
+  if (descriptor_ < 0) fail();
+}
+
+AtomicFile::~AtomicFile() {
+  close(descriptor_);
+  unlink(staging_.c_str());
+}
+
+void AtomicFile::write(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0) fail();
+    bytes = bytes.subspan(written);
+  }
+}
+
+void AtomicFile::commit() {
+  if (staging_.empty()) return;
+  if (fsync(descriptor_) != 0) fail();
+  const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
+  if (nameless_ && linkat(AT_FDCWD, self.c_str(), AT_FDCWD, staging_.c_str(), AT_SYMLINK_FOLLOW)) {
+    fail();
+  }
+  if (rename(staging_.c_str(), path_.c_str()) != 0) fail();
+}
+
+void AtomicFile::fail() const {
+  throw InputError(fmt::format("cannot write {}: {}", path_.string(), strerror(errno)));
+}
+
+void writeFile(const fs::path& path, std::string_view text) {
+  AtomicFile file(path);
+  file.write(text);
+  file.commit();
+}
+
+}  // namespace ulpine

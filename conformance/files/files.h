@@ -1,0 +1,40 @@
+// Reading a file whole, and writing one so that it is either whole or absent.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace ulpine {
+
+/// Throws InputError, with the path and the system's reason.
+std::string readFile(const std::filesystem::path& path);
+
+/// A file that takes its name only at `commit`. Until then it has no name at all where the file
+/// system allows, so a writer that is killed leaves nothing behind and harms no earlier file.
+/// Missing parent folders are made. Every failure throws InputError.
+class AtomicFile {
+ public:
+  explicit AtomicFile(std::filesystem::path path);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  void write(std::span<const std::byte> bytes);
+  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path path_;
+  std::filesystem::path staging_;
+  int descriptor_ = -1;
+  bool nameless_ = false;
+};
+
+void writeFile(const std::filesystem::path& path, std::string_view text);
+
+}  // namespace ulpine

@@ -1,0 +1,4 @@
+ulpine_expose(ulpine_reference_headers reference)
+
+add_library(ulpine_reference INTERFACE)
+target_link_libraries(ulpine_reference INTERFACE ulpine_reference_headers)

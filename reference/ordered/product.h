@@ -1,0 +1,33 @@
+// Matrix products with the specification's bits: every sum starts at +0 and runs upwards in k.
+#pragma once
+
+#include <cstddef>
+
+namespace ulpine::reference::ordered {
+
+/// Element (r, c) is `data[r * rowStride + c * columnStride]`.
+template <class T>
+struct Matrix {
+  const T* data;
+  std::size_t rows, columns, rowStride, columnStride;
+
+  static Matrix dense(const T* data, std::size_t rows, std::size_t columns) {
+    return {data, rows, columns, columns, 1};
+  }
+  Matrix transposed() const { return {data, columns, rows, columnStride, rowStride}; }
+};
+
+/// What is summed for each k. Error bounds need the last two.
+enum class Term {
+  product,    ///< a·b
+  magnitude,  ///< |a|·|b|
+  square      ///< (a·a)·(b·b)
+};
+
+/// Writes the dense `a.rows` × `b.columns` matrix `y`. The arithmetic is in `Y`, to which each
+/// element is converted first. Provided for (A, B, Y) = (double, double, double),
+/// (double, float, double), (float, float, double) and (float, float, float).
+template <class A, class B, class Y>
+void multiply(Matrix<A> a, Matrix<B> b, Y* y, Term term = Term::product);
+
+}  // namespace ulpine::reference::ordered

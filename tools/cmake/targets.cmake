@@ -1,0 +1,42 @@
+# Makes `target` an interface through which `path`, and nothing else of the source tree, can be
+# included. A layer sees only the layers that it links, so an arrow the wrong way does not compile.
+function(ulpine_expose target path)
+  set(root "${PROJECT_BINARY_DIR}/layers/${target}")
+  get_filename_component(parent "${root}/${path}" DIRECTORY)
+  file(MAKE_DIRECTORY "${parent}")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${path}" "${root}/${path}" SYMBOLIC)
+  add_library(${target} INTERFACE)
+  target_include_directories(${target} INTERFACE "${root}")
+endfunction()
+
+# Sets `sources` and `tests` from the C++ files in the given folders, so that adding an op or a
+# command edits no list. A test is a file whose name ends in _test.cpp.
+function(ulpine_find_sources)
+  list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  set(tests ${sources})
+  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+  list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
+  set(sources ${sources} PARENT_SCOPE)
+  set(tests ${tests} PARENT_SCOPE)
+endfunction()
+
+# Adds the static library `name`. Its files register themselves (ops, kernels), so nothing refers
+# to them by name and the whole archive has to be linked. Settings go on `name`_archive.
+function(ulpine_registry_library name)
+  add_library(${name}_archive STATIC ${ARGN})
+  add_library(${name} INTERFACE)
+  target_link_libraries(${name} INTERFACE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${name}_archive>")
+endfunction()
+
+# ulpine_catch_tests(NAME SOURCES files... LINK targets...) adds one Catch2 program to CTest.
+function(ulpine_catch_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  if(NOT ULPINE_TESTS OR NOT arg_SOURCES)
+    return()
+  endif()
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ulpine_testing ${arg_LINK})
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()

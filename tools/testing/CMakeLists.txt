@@ -1,0 +1,7 @@
+find_package(Catch2 REQUIRED)
+
+add_library(ulpine_testing STATIC main.cpp)
+target_include_directories(ulpine_testing PUBLIC .)
+target_link_libraries(ulpine_testing PUBLIC Catch2::Catch2 rapidcheck)
+# Tests spend their time in the optimised libraries; optimising Catch2's macros only slows the build.
+target_compile_options(ulpine_testing PUBLIC -O0)
