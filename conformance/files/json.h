@@ -1,0 +1,22 @@
+// Parsing JSON that came from someone else.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <nlohmann/json_fwd.hpp>
+#include <string_view>
+
+namespace ulpine {
+
+inline constexpr std::size_t maxJsonBytes = 100'000'000;
+inline constexpr std::size_t maxJsonValues = 4'000'000;
+inline constexpr std::size_t maxJsonDepth = 64;
+
+/// Refuses a repeated key and text past the limits above; skips a UTF-8 byte-order mark.
+/// Throws InputError, which calls the text `name`.
+nlohmann::json parseJson(std::string_view text, std::string_view name);
+
+/// `parseJson` of a file, whose size is checked before it is read.
+nlohmann::json readJson(const std::filesystem::path& path);
+
+}  // namespace ulpine
