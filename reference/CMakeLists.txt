@@ -1,4 +1,5 @@
 ulpine_expose(ulpine_reference_headers reference)
 
-add_library(ulpine_reference INTERFACE)
-target_link_libraries(ulpine_reference INTERFACE ulpine_reference_headers)
+ulpine_find_sources(spec ordered math threads)
+add_library(ulpine_reference STATIC ${sources})
+target_link_libraries(ulpine_reference PUBLIC ulpine_reference_headers PRIVATE hwy::hwy TBB::tbb)
