@@ -1,6 +1,6 @@
 ulpine_expose(ulpine_conformance_headers conformance)
 
-ulpine_find_sources(tensors files devices)
+ulpine_find_sources(tensors files devices worker)
 add_library(ulpine_core STATIC ${sources})
 target_link_libraries(ulpine_core
   PUBLIC ulpine_conformance_headers ulpine_backend_header fmt::fmt

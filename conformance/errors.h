@@ -20,4 +20,8 @@ struct KernelFault : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct KernelHang : KernelFault {
+  using KernelFault::KernelFault;
+};
+
 }  // namespace ulpine

@@ -24,6 +24,7 @@ struct DeviceInfo {
   std::string driver;
   std::string profile;
   std::size_t alignment = 1;
+  bool fenced = false;  ///< Whether `Fence` has any effect.
 };
 
 /// See `ulpine_claim`.

@@ -1,0 +1,50 @@
+#include "conformance/worker/process.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "conformance/errors.h"
+
+namespace ulpine {
+
+Process::Process(const std::vector<std::string>& arguments,
+                 const std::vector<std::pair<int, int>>& descriptors) {
+  std::vector<char*> argv;
+  argv.reserve(arguments.size() + 1);
+  for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
+  argv.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  for (const auto& [ours, theirs] : descriptors) {
+    posix_spawn_file_actions_adddup2(&actions, ours, theirs);
+  }
+  const int error = posix_spawnp(&id_, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error) throw Unavailable(fmt::format("cannot run {}: {}", arguments[0], strerror(error)));
+}
+
+int Process::stop(std::chrono::milliseconds grace) {
+  if (status_) return *status_;
+  const auto deadline = std::chrono::steady_clock::now() + grace;
+  int status = 0;
+  while (waitpid(id_, &status, WNOHANG) == 0) {
+    if (std::chrono::steady_clock::now() >= deadline) kill(id_, SIGKILL);
+    std::this_thread::sleep_for(std::chrono::microseconds(500));
+  }
+  status_ = status;
+  return status;
+}
+
+std::string describeEnd(int status) {
+  if (WIFSIGNALED(status)) return fmt::format("crashed ({})", strsignal(WTERMSIG(status)));
+  return fmt::format("ended the process with exit status {}", WEXITSTATUS(status));
+}
+
+}  // namespace ulpine

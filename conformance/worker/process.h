@@ -1,0 +1,34 @@
+// A child process that cannot outlive its owner.
+#pragma once
+
+#include <sys/types.h>
+#include <chrono>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace ulpine {
+
+class Process {
+ public:
+  /// Runs `arguments[0]`, searched for on PATH, with no shell and no standard input. Each pair
+  /// (ours, theirs) hands over a descriptor. Throws Unavailable if the program cannot be started.
+  Process(const std::vector<std::string>& arguments,
+          const std::vector<std::pair<int, int>>& descriptors);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process() { stop({}); }
+
+  /// Waits for at most `grace`, then kills. Gives `waitpid`'s status.
+  int stop(std::chrono::milliseconds grace);
+
+ private:
+  pid_t id_ = 0;
+  std::optional<int> status_;
+};
+
+/// "crashed (Segmentation fault)" or "ended the process with exit status 1".
+std::string describeEnd(int status);
+
+}  // namespace ulpine

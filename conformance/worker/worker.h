@@ -1,0 +1,32 @@
+// Devices that live in a worker process, so that a crash or a hang costs one case and no more.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "conformance/devices/backend_device.h"
+
+namespace ulpine {
+
+/// One device, as the command line names it.
+struct Target {
+  std::string backend;   ///< "cpu", "vulkan" or the path of a file.
+  std::string selector;  ///< Empty for the backend's best device.
+
+  /// "cpu:avx2" has a selector; the path of an existing file never has.
+  static Target parse(const std::string& text);
+  std::string label() const { return selector.empty() ? backend : backend + ':' + selector; }
+};
+
+struct WorkerOptions {
+  /// The ulpine program, which becomes a worker when given `worker BACKEND`.
+  std::string program = "/proc/self/exe";
+  unsigned threads = 0;  ///< 0 leaves it to the backend.
+  double timeout = 120;  ///< Seconds that a worker may stay silent.
+};
+
+std::vector<DeviceEntry> listInWorker(const std::string& backend, const WorkerOptions& options);
+std::unique_ptr<Device> openInWorker(const Target& target, const WorkerOptions& options);
+
+}  // namespace ulpine
