@@ -1,6 +1,7 @@
 // Matrix products with the specification's bits: every sum starts at +0 and runs upwards in k.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 namespace ulpine::reference::ordered {
@@ -15,6 +16,14 @@ struct Matrix {
     return {data, rows, columns, columns, 1};
   }
   Matrix transposed() const { return {data, columns, rows, columnStride, rowStride}; }
+  const T& operator()(std::size_t r, std::size_t c) const {
+    return data[r * rowStride + c * columnStride];
+  }
+  /// The `height` × `width` elements from (r, c) on, cut off at the matrix's edges.
+  Matrix part(std::size_t r, std::size_t c, std::size_t height, std::size_t width) const {
+    return {data + r * rowStride + c * columnStride, std::min(height, rows - r),
+            std::min(width, columns - c), rowStride, columnStride};
+  }
 };
 
 /// What is summed for each k. Error bounds need the last two.

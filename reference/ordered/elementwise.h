@@ -1,0 +1,20 @@
+// The specification's exp, gelu and softmax on vectors, in place and on the calling thread.
+//
+// In double they have the specification's bits. In float they follow the same formulas with every
+// step rounded to f32, where exp counts as one step.
+#pragma once
+
+#include <span>
+
+namespace ulpine::reference::ordered {
+
+template <class Real>
+void exp(std::span<Real> x);
+
+template <class Real>
+void gelu(std::span<Real> x);
+
+template <class Real>
+void softmax(std::span<Real> row);
+
+}  // namespace ulpine::reference::ordered
