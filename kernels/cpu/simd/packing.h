@@ -1,0 +1,92 @@
+// The right-hand matrix of a product, laid out as the panels that tiles read.
+#pragma once
+
+#include "kernels/cpu/simd/storage.h"
+#include "kernels/cpu/simd/tile.h"
+#include "kernels/cpu/threads.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ulpine::kernels::cpu::HWY_NAMESPACE {
+
+/// A [depth, columns] matrix, stored as such or as its transpose.
+struct Factor {
+  Input elements;
+  Size depth, columns;
+  bool transposed;
+};
+
+/// Writes a block of `b` as consecutive panels of `depths.count` rows, padded with zero columns.
+inline void packBlock(const Factor& b, Span depths, Span columns, float* panels) {
+  const Size panelSize = depths.count * panelWidth;
+  if (columns.count % panelWidth != 0) {
+    std::fill_n(panels + columns.count / panelWidth * panelSize, panelSize, 0.0f);
+  }
+  Reader reader(b.elements);
+  if (b.transposed) {
+    for (Size j = 0; j < columns.count; ++j) {
+      const float* from = reader.read((columns.first + j) * b.depth + depths.first, depths.count);
+      float* to = panels + j / panelWidth * panelSize + j % panelWidth;
+      for (Size p = 0; p < depths.count; ++p) to[p * panelWidth] = from[p];
+    }
+    return;
+  }
+  for (Size p = 0; p < depths.count; ++p) {
+    const float* from = reader.read((depths.first + p) * b.columns + columns.first, columns.count);
+    for (Size j = 0; j < columns.count; j += panelWidth) {
+      copyRow(from + j, panels + j * depths.count + p * panelWidth,
+              std::min(panelWidth, columns.count - j));
+    }
+  }
+}
+
+/// The depth of a block. One panel of it stays in the nearest cache while the tiles pass over it.
+inline constexpr Size blockDepth = 256;
+
+/// A constant matrix is packed once, as a run of panels for each block of depths.
+class Panels {
+ public:
+  explicit Panels(const Factor& b) : b(b) {
+    if (b.elements.packed == nullptr) return;
+    PackedMatrices& cache = *b.elements.packed;
+    const std::tuple key(b.elements.data, b.elements.type, b.depth, b.columns, b.transposed);
+    if (!cache.contains(key)) cache.emplace(key, packWhole());
+    whole = cache.at(key).data();
+  }
+
+  /// `depths` is a block, and `columns` starts a panel. Valid until this thread's next call.
+  const float* block(Span depths, Span columns) const {
+    if (whole != nullptr) return whole + offset(depths, columns);
+    static thread_local Floats scratch;
+    packBlock(b, depths, columns, scratch.reserve(depths.count * padded(columns.count)));
+    return scratch.data();
+  }
+
+  static Size padded(Size columns) { return ceilDivide(columns, panelWidth) * panelWidth; }
+
+ private:
+  Size offset(Span depths, Span columns) const {
+    return depths.first * padded(b.columns) + columns.first * depths.count;
+  }
+
+  Floats packWhole() const {
+    constexpr Size width = 256;
+    Floats packed;
+    packed.reserve(b.depth * padded(b.columns));
+    parallelFor(ceilDivide(b.columns, width), b.depth * width, [&](Size first, Size last) HWY_ATTR {
+      for (Size i = 0; i < ceilDivide(b.depth, blockDepth); ++i) {
+        const Span depths = Span::piece(i, blockDepth, b.depth);
+        for (Size j = first; j < last; ++j) {
+          const Span columns = Span::piece(j, width, b.columns);
+          packBlock(b, depths, columns, packed.data() + offset(depths, columns));
+        }
+      }
+    });
+    return packed;
+  }
+
+  Factor b;
+  const float* whole = nullptr;
+};
+
+}  // namespace ulpine::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
