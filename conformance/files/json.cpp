@@ -71,8 +71,13 @@ void limitSize(std::size_t bytes, std::string_view name) {
 
 }  // namespace
 
+std::string describeLfsPointer(std::string_view name) {
+  return fmt::format("{} is a Git LFS pointer, not the file itself: run git lfs pull", name);
+}
+
 json parseJson(std::string_view text, std::string_view name) {
   limitSize(text.size(), name);
+  if (text.starts_with("version https://git-lfs")) throw InputError(describeLfsPointer(name));
   Inspector inspector(name);
   json::sax_parse(text, &inspector);
   return json::parse(text);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <nlohmann/json_fwd.hpp>
+#include <string>
 #include <string_view>
 
 namespace ulpine {
@@ -18,5 +19,8 @@ nlohmann::json parseJson(std::string_view text, std::string_view name);
 
 /// `parseJson` of a file, whose size is checked before it is read.
 nlohmann::json readJson(const std::filesystem::path& path);
+
+/// The complaint about a file that a clone without Git LFS has left as a stub.
+std::string describeLfsPointer(std::string_view name);
 
 }  // namespace ulpine

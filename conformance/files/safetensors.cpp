@@ -114,7 +114,7 @@ class Reader {
   /// What people have in hand when a file's first eight bytes are no sensible length.
   [[noreturn]] void refuseLength(std::uint64_t length) const {
     const std::string_view start(reinterpret_cast<const char*>(&length), sizeof length);
-    if (start == "version ") refuse("is a Git LFS pointer, not the file itself: run git lfs pull");
+    if (start == "version ") throw InputError(describeLfsPointer(name_));
     if (start.starts_with("PK\3\4") || start.starts_with("\x80\2\x8a\n")) {
       refuse("is a PyTorch pickle, which can run code and is never loaded: save it as safetensors");
     }

@@ -1,0 +1,138 @@
+#include "conformance/model/checkpoint/config.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <numeric>
+
+#include "conformance/model/checkpoint/settings_file.h"
+
+namespace ulpine {
+namespace {
+using nlohmann::json;
+
+constexpr std::uint64_t maxSize = 1 << 24;
+
+/// Insertions, deletions and replacements, with case ignored.
+std::size_t editDistance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const unsigned char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 0; j < b.size(); ++j) {
+      const std::size_t replaced = diagonal + (std::tolower(letter) != b[j]);
+      diagonal = std::exchange(row[j + 1], std::min({replaced, row[j] + 1, row[j + 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+/// Every key that is read below.
+constexpr std::array keys{"activation_function",
+                          "add_cross_attention",
+                          "architectures",
+                          "auto_map",
+                          "eos_token_id",
+                          "hidden_size",
+                          "layer_norm_epsilon",
+                          "max_position_embeddings",
+                          "model_type",
+                          "n_embd",
+                          "n_head",
+                          "n_inner",
+                          "n_layer",
+                          "n_positions",
+                          "num_attention_heads",
+                          "num_hidden_layers",
+                          "pruned_heads",
+                          "quantization_config",
+                          "scale_attn_by_inverse_layer_idx",
+                          "scale_attn_weights",
+                          "tie_word_embeddings",
+                          "vocab_size"};
+
+/// Programs leave all kinds of keys in a config, so an unknown one cannot be an error. One that
+/// is a slip of the hand away from a key that matters is, unless the two agree.
+void refuseMisspellings(const SettingsFile& file) {
+  for (const auto& [given, value] : file[""].items()) {
+    if (given == "bos_token_id" || given == "cls_token_id" || given.size() > 64) continue;
+    for (const std::string key : keys) {
+      if (editDistance(given, key) > 2 || value == file[key]) continue;
+      file.refuse(given, value, "but the key is spelt " + key);
+    }
+  }
+}
+
+void requireGpt2(const SettingsFile& file) {
+  if (file["model_type"].is_null()) file.refuse("model_type", {}, "but must be \"gpt2\"");
+  file.allowOnly("architectures/0", {"GPT2LMHeadModel", "GPT2Model", "GPT2DoubleHeadsModel"});
+  // Names of the tanh form. Plain "gelu" is the erf form.
+  file.allowOnly("activation_function",
+                 {"gelu_new", "gelu_pytorch_tanh", "gelu_python_tanh", "gelu_accurate"});
+  file.allowOnly("scale_attn_weights", {true});
+  file.allowOnly("scale_attn_by_inverse_layer_idx", {false});
+  file.allowOnly("add_cross_attention", {false});
+  file.allowOnly("pruned_heads", {json::object()});
+  file.allowOnly("quantization_config", {});
+  file.allowOnly("auto_map", {});
+}
+
+std::size_t readSize(const SettingsFile& file, const std::string& key, std::size_t otherwise) {
+  return file[key].is_null() ? otherwise : file.whole(key, file[key], 1, maxSize);
+}
+
+/// transformers accepts a second name for some sizes.
+std::size_t readSize(const SettingsFile& file, const std::string& key, const std::string& alias,
+                     std::size_t otherwise) {
+  const std::size_t size = readSize(file, key, readSize(file, alias, otherwise));
+  if (readSize(file, alias, size) != size) {
+    file.refuse(alias, file[alias], fmt::format("but {} is {}", key, size));
+  }
+  return size;
+}
+
+double readEps(const SettingsFile& file) {
+  const json& eps = file["layer_norm_epsilon"];
+  if (eps.is_null()) return 1e-5;
+  if (!eps.is_number() || double(eps) < 1e-12 || double(eps) > 1e-2) {
+    file.refuse("layer_norm_epsilon", eps, "but must be a number from 1e-12 to 0.01");
+  }
+  return eps;
+}
+
+ModelSizes readSizes(const SettingsFile& file) {
+  const std::size_t width = readSize(file, "n_embd", "hidden_size", 768);
+  const std::size_t heads = readSize(file, "n_head", "num_attention_heads", 12);
+  if (width % heads != 0) {
+    file.refuse("n_head", heads, fmt::format("which does not divide n_embd, {}", width));
+  }
+  return {.layers = readSize(file, "n_layer", "num_hidden_layers", 12),
+          .heads = heads,
+          .width = width,
+          .hidden = readSize(file, "n_inner", 4 * width),
+          .vocabulary = readSize(file, "vocab_size", 50257),
+          .context = readSize(file, "n_positions", "max_position_embeddings", 1024),
+          .eps = readEps(file)};
+}
+
+std::vector<Token> readEndTokens(const SettingsFile& file) {
+  if (!file[""].contains("eos_token_id")) return {50256};
+  std::vector<Token> tokens;
+  for (const json& token : file["eos_token_id"]) {  // A number iterates as a list of one.
+    tokens.push_back(file.whole("eos_token_id", token, 0, maxSize));
+  }
+  return tokens;
+}
+
+}  // namespace
+
+Config readConfig(const std::filesystem::path& path) {
+  const SettingsFile file(path);
+  file.allowOnly("model_type", {"gpt2"});  // First, since other architectures spell keys their way.
+  refuseMisspellings(file);
+  requireGpt2(file);
+  return {readSizes(file), file.flag("tie_word_embeddings", true), readEndTokens(file)};
+}
+
+}  // namespace ulpine

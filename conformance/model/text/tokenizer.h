@@ -1,0 +1,54 @@
+// GPT-2's byte-level byte-pair encoding.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace ulpine {
+
+using Token = std::uint32_t;
+
+/// A tokenizer as its files spell it.
+struct Vocabulary {
+  /// Pieces and merges are written with one printable character for each byte: "Ġ" is a space.
+  std::unordered_map<std::string, Token> pieces;
+  /// The earlier a pair stands, the sooner it is joined.
+  std::vector<std::pair<std::string, std::string>> merges;
+  /// Plain text that is one token wherever it stands, such as "<|endoftext|>".
+  std::unordered_map<std::string, Token> added;
+  bool addPrefixSpace = false;
+};
+
+class Tokenizer {
+ public:
+  /// Throws InputError if a merge uses or makes a piece that the vocabulary lacks.
+  explicit Tokenizer(const Vocabulary& vocabulary);
+
+  /// Throws InputError unless `text` is UTF-8.
+  std::vector<Token> encode(std::string_view text) const;
+  /// May begin or end inside a character. Empty for a token that the vocabulary lacks.
+  std::string_view bytesOf(Token token) const;
+
+ private:
+  struct Merge {
+    std::size_t rank;
+    Token joined;
+  };
+
+  void encodeOrdinary(std::string text, std::vector<Token>& out) const;
+  void encodeWord(std::string_view word, std::vector<Token>& out) const;
+
+  std::array<std::optional<Token>, 256> tokenOfByte_;
+  std::unordered_map<std::uint64_t, Merge> merges_;  // By both tokens.
+  std::unordered_map<Token, std::string> bytes_;
+  std::vector<std::pair<std::string, Token>> added_;  // Longest first.
+  bool addPrefixSpace_;
+};
+
+}  // namespace ulpine
