@@ -8,4 +8,4 @@ target_link_libraries(ulpine_model
   PUBLIC ulpine_core
   PRIVATE ulpine_reference CURL::libcurl OpenSSL::Crypto PkgConfig::PCRE2
           nlohmann_json::nlohmann_json)
-ulpine_catch_tests(model_test SOURCES ${tests} LINK ulpine_model ulpine_reference)
+ulpine_catch_tests(model_test SOURCES ${tests} LINK ulpine_model ulpine_cpu)

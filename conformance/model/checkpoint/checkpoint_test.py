@@ -123,6 +123,7 @@ def test_f64_weights_are_not_rounded(tiny):
         ("N_Heads", 2, "the key is spelt n_head"),
         ("hidden_size", 20, "hidden_size is 20, but n_embd is 18"),
         ("n_head", 4, "does not divide n_embd"),
+        ("n_head", None, "n_head is not set"),
         ("n_head", 0, "whole number from 1"),
         ("n_positions", 2**63, "whole number from 1 to 16777216"),
         ("n_layer", 2**24, "h.2.attn.c_attn.weight is missing"),

@@ -79,7 +79,7 @@ void requireGpt2(const SettingsFile& file) {
 }
 
 std::size_t readSize(const SettingsFile& file, const std::string& key, std::size_t otherwise) {
-  return file[key].is_null() ? otherwise : file.whole(key, file[key], 1, maxSize);
+  return file[""].contains(key) ? file.whole(key, file[key], 1, maxSize) : otherwise;
 }
 
 /// transformers accepts a second name for some sizes.
@@ -110,7 +110,7 @@ ModelSizes readSizes(const SettingsFile& file) {
   return {.layers = readSize(file, "n_layer", "num_hidden_layers", 12),
           .heads = heads,
           .width = width,
-          .hidden = readSize(file, "n_inner", 4 * width),
+          .hidden = file["n_inner"].is_null() ? 4 * width : readSize(file, "n_inner", 0),
           .vocabulary = readSize(file, "vocab_size", 50257),
           .context = readSize(file, "n_positions", "max_position_embeddings", 1024),
           .eps = readEps(file)};

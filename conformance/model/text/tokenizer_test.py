@@ -56,6 +56,17 @@ def test_a_bad_merge_is_found_by_line(tiny):
     assert "merges.txt, line 3" in tiny.refusal()
 
 
+def test_merges_that_stop_early_are_noticed(tiny):
+    tiny.split_tokenizer()
+    file = tiny.folder / "merges.txt"
+    lines = file.read_bytes().splitlines()
+    file.write_bytes(b"\r".join(lines))
+    assert pieces(tiny, "##") == "##"
+    for kept in (lines[:-1], []):
+        file.write_bytes(b"\n".join(kept))
+        assert "merges.txt is truncated" in tiny.refusal()
+
+
 def test_a_prompt_must_be_text_that_fits(tiny):
     assert "the prompt is empty" in tiny.refusal(prompt="")
     assert "not valid UTF-8" in tiny.refusal(prompt=os.fsdecode(b"caf\xe9"))

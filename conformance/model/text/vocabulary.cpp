@@ -1,8 +1,10 @@
 #include "conformance/model/text/vocabulary.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 #include <limits>
 #include <sstream>
+#include <unordered_set>
 
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
@@ -40,7 +42,8 @@ std::vector<Pair> readMerges(const std::filesystem::path& path) {
   if (is_regular_file(path) && file_size(path) > maxJsonBytes) {
     throw InputError(fmt::format("{} is past the limit of {} bytes", path.string(), maxJsonBytes));
   }
-  const std::string text = readFile(path);
+  std::string text = readFile(path);
+  if (text.find('\n') == text.npos) std::ranges::replace(text, '\r', '\n');
   std::istringstream lines(text.substr(text.starts_with("\uFEFF") ? 3 : 0));
   std::vector<Pair> merges;
   std::string line;
@@ -104,6 +107,25 @@ Vocabulary readWhole(const SettingsFile& file) {
   return vocabulary;
 }
 
+/// A list that was cut short still reads as a list. It shows in the vocabulary, as a piece that is
+/// two others joined and that no merge makes.
+void requireAllMerges(const Vocabulary& vocabulary) {
+  constexpr std::size_t longestHalf = 256;
+  std::unordered_set<std::string> made;
+  for (const auto& [left, right] : vocabulary.merges) made.insert(left + right);
+  for (const auto& [piece, token] : vocabulary.pieces) {
+    if (made.contains(piece) || vocabulary.added.contains(piece)) continue;
+    for (std::size_t cut = 1; cut < std::min(piece.size(), longestHalf); ++cut) {
+      if (vocabulary.pieces.contains(piece.substr(0, cut)) &&
+          vocabulary.pieces.contains(piece.substr(cut))) {
+        throw InputError(fmt::format(
+            "merges.txt is truncated or is another model's: no merge makes token {} of vocab.json",
+            token));
+      }
+    }
+  }
+}
+
 Vocabulary readParts(Repository& repository) {
   const auto pieces = repository.find("vocab.json");
   if (!pieces) throw repository.missing("tokenizer.json, nor vocab.json with merges.txt");
@@ -112,6 +134,7 @@ Vocabulary readParts(Repository& repository) {
   if (const auto added = repository.find("added_tokens.json")) {
     vocabulary.added = readPieces(SettingsFile(*added), "");
   }
+  requireAllMerges(vocabulary);
   return vocabulary;
 }
 
