@@ -1,7 +1,5 @@
 #include "tools/bench/peaks.h"
 
-#include <utility>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tools/bench/peaks.cpp"
 #include <hwy/foreach_target.h>
@@ -14,37 +12,40 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Independent chains, enough to hide every latency and few enough to stay in registers. Unfused,
-/// half of them multiply and half add.
+/// Adds outer products to a tile of sums that fills three quarters of the registers. That hides
+/// every latency, and needs few loads, all from the nearest cache.
 template <class T, bool fused>
-HWY_INLINE double runChains(auto... chains) {
-  constexpr int steps = 1 << 19;
+double addOuterProducts() {
+  constexpr int rows = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 8 : 4, columns = 3;
+  constexpr int steps = 1 << 19, variants = 2;
   const hn::ScalableTag<T> d;
-  volatile T opaque = 1;  // The compiler may neither know the operand nor drop the result.
-  const auto one = hn::Set(d, T(opaque));
+  const size_t lanes = hn::Lanes(d);
+  volatile T opaque = 1;  // The compiler may neither know the factors nor drop the result.
+  HWY_ALIGN T factors[(rows + columns + variants) * hn::MaxLanes(d)];
+  for (T& factor : factors) factor = opaque;
+
+  hn::Vec<hn::ScalableTag<T>> sums[rows * columns];
+#pragma GCC unroll 24
+  for (auto& sum : sums) sum = hn::Zero(d);
   for (int step = 0; step < steps; ++step) {
-    if constexpr (fused) {
-      ((chains = hn::MulAdd(one, one, chains)), ...);
-    } else {
-      int index = 0;
-      ((chains = index++ % 2 == 0 ? hn::Mul(chains, one) : hn::Add(chains, one)), ...);
+    const T* left = factors + step % variants * lanes;
+    const T* right = left + rows * lanes;
+#pragma GCC unroll 24
+    for (int i = 0; i < rows * columns; ++i) {
+      const auto a = hn::Load(d, left + i / columns * lanes);
+      const auto b = hn::Load(d, right + i % columns * lanes);
+      sums[i] = fused ? hn::MulAdd(a, b, sums[i]) : hn::Add(sums[i], hn::Mul(a, b));
     }
   }
-  opaque = (hn::GetLane(hn::SumOfLanes(d, chains)) + ...);
-  return double(steps) * sizeof...(chains) * hn::Lanes(d) * (fused ? 2 : 1);
-}
-
-template <class T, bool fused, int... starts>
-double runFrom(std::integer_sequence<int, starts...>) {
-  return runChains<T, fused>(hn::Set(hn::ScalableTag<T>(), T(starts + 2))...);
+#pragma GCC unroll 24
+  for (const auto& sum : sums) opaque = hn::GetLane(hn::SumOfLanes(d, sum));
+  return 2.0 * steps * rows * columns * lanes;
 }
 
 double saturateOnTarget(Arithmetic arithmetic) {
-  constexpr int registers = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 32 : 16;
-  const std::make_integer_sequence<int, registers - 2> chains{};
-  if (arithmetic == Arithmetic::fusedF32) return runFrom<float, true>(chains);
-  if (arithmetic == Arithmetic::fusedF64) return runFrom<double, true>(chains);
-  return runFrom<double, false>(chains);
+  if (arithmetic == Arithmetic::fusedF32) return addOuterProducts<float, true>();
+  if (arithmetic == Arithmetic::fusedF64) return addOuterProducts<double, true>();
+  return addOuterProducts<double, false>();
 }
 
 }  // namespace
