@@ -1,0 +1,10 @@
+#include "kernels/vulkan/op.h"
+
+namespace ulpine::kernels::vulkan {
+namespace {
+
+const Registration op(
+    {.name = "log_softmax", .sizes = 2, .claim = {.batchInvariant = true}, .plan = planRowwise<2>});
+
+}
+}  // namespace ulpine::kernels::vulkan

@@ -1,0 +1,12 @@
+#include "kernels/vulkan/op.h"
+
+namespace ulpine::kernels::vulkan {
+namespace {
+
+const Registration op({.name = "sigmoid",
+                       .sizes = 1,
+                       .claim = {.batchInvariant = true, .maxUlp = 4},
+                       .plan = planElementwise<2>});
+
+}
+}  // namespace ulpine::kernels::vulkan

@@ -1,0 +1,12 @@
+#include "kernels/vulkan/op.h"
+
+namespace ulpine::kernels::vulkan {
+namespace {
+
+const Registration op({.name = "sigmoid_bwd",
+                       .sizes = 1,
+                       .claim = {.batchInvariant = true},
+                       .plan = planElementwise<3>});
+
+}
+}  // namespace ulpine::kernels::vulkan

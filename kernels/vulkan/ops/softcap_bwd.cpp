@@ -1,0 +1,13 @@
+#include "kernels/vulkan/op.h"
+
+namespace ulpine::kernels::vulkan {
+namespace {
+
+const Registration op({.name = "softcap_bwd",
+                       .sizes = 1,
+                       .scalars = 1,
+                       .claim = {.batchInvariant = true},
+                       .plan = planElementwise<3>});
+
+}
+}  // namespace ulpine::kernels::vulkan

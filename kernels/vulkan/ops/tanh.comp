@@ -1,0 +1,12 @@
+#version 450
+#include "tensors.glsl"
+#include "functions.glsl"
+
+NO_PARAMETERS
+INPUT(0, x)
+OUTPUT(1, y)
+
+void main() {
+  const uint i = invocationIndex();
+  if (i < items) STORE(y, i, hyperbolicTangent(LOAD(x, i)));
+}
