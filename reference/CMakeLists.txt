@@ -1,7 +1,13 @@
 ulpine_expose(ulpine_reference_headers reference)
 
+pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET GLOBAL mpfr)
+add_library(ulpine_exact STATIC exact/exact.cpp)
+target_link_libraries(ulpine_exact PUBLIC ulpine_reference_headers PkgConfig::mpfr)
+
 ulpine_find_sources(spec ordered math threads)
 add_library(ulpine_reference STATIC ${sources})
 target_link_libraries(ulpine_reference PUBLIC ulpine_reference_headers PRIVATE hwy::hwy TBB::tbb)
 
-ulpine_catch_tests(reference_test SOURCES ${tests} LINK ulpine_reference Eigen3::Eigen hwy::hwy)
+ulpine_catch_tests(reference_test
+  SOURCES ${tests}
+  LINK ulpine_reference ulpine_exact Eigen3::Eigen hwy::hwy)

@@ -95,9 +95,11 @@ Words invoke(Result (*function)(Parameters...), Texts arguments) {
   }
   return [&]<std::size_t... Position>(std::index_sequence<Position...>) {
     // Braces evaluate from left to right, so the first bad argument is the one named.
-    const std::tuple<std::decay_t<Parameters>...> values{decode<std::decay_t<Parameters>>(arguments, Position)...};
+    const std::tuple<std::decay_t<Parameters>...> values{
+        decode<std::decay_t<Parameters>>(arguments, Position)...};
     return encode(std::apply(function, values));
-  }(std::index_sequence_for<Parameters...>());
+  }
+  (std::index_sequence_for<Parameters...>());
 }
 
 #define NAMED(function)                                                    \

@@ -154,7 +154,7 @@ class CallMaker:
 
     def index(self, count):
         if self.odd():
-            return self.rng.choice([count, 2**62, 2**63, 2**63 + 1, 2**64 - 1, 2**64 - 2])
+            return self.rng.choice([count % 2**64, 2**62, 2**63, 2**63 + 1, 2**64 - 1, 2**64 - 2])
         return self.rng.randrange(max(count, 1))
 
     def value(self):
@@ -163,7 +163,9 @@ class CallMaker:
         return float(self.rng.randint(-2, 2)) if self.ties else self.rng.gauss(0, 1)
 
     def array(self, length):
-        return [self.value() for _ in range(self.rng.randint(0, length + 2) if self.odd() else length)]
+        return [
+            self.value() for _ in range(self.rng.randint(0, length + 2) if self.odd() else length)
+        ]
 
     def size(self, expression):
         terms = (term.split("*") for term in expression.split("+"))

@@ -1,0 +1,76 @@
+#include "reference/exact/exact.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+#include <string>
+
+namespace ulpine::reference::exact {
+namespace {
+
+Real evaluate(auto function, const auto&... operands) {
+  Real result;
+  function(result.get(), operands.get()..., MPFR_RNDN);
+  return result;
+}
+
+}  // namespace
+
+Real::Real(double x) {
+  mpfr_init2(value_, precision);
+  mpfr_set_d(value_, x, MPFR_RNDN);
+}
+
+Real::Real(const Real& other) : Real() { *this = other; }
+
+Real& Real::operator=(const Real& other) {
+  if (this != &other) mpfr_set(value_, other.value_, MPFR_RNDN);
+  return *this;
+}
+
+Real::~Real() { mpfr_clear(value_); }
+
+Real Real::parse(const char* decimal) {
+  Real result;
+  if (mpfr_set_str(result.get(), decimal, 10, MPFR_RNDN) != 0) {
+    throw std::invalid_argument(std::string(decimal) + " is not a decimal number");
+  }
+  return result;
+}
+
+Real Real::pi() { return evaluate(mpfr_const_pi); }
+
+Real::operator double() const { return mpfr_get_d(value_, MPFR_RNDN); }
+
+Real operator-(const Real& x) { return evaluate(mpfr_neg, x); }
+Real operator+(const Real& a, const Real& b) { return evaluate(mpfr_add, a, b); }
+Real operator-(const Real& a, const Real& b) { return evaluate(mpfr_sub, a, b); }
+Real operator*(const Real& a, const Real& b) { return evaluate(mpfr_mul, a, b); }
+Real operator/(const Real& a, const Real& b) { return evaluate(mpfr_div, a, b); }
+bool operator<(const Real& a, const Real& b) { return mpfr_less_p(a.get(), b.get()) != 0; }
+
+Real sqrt(const Real& x) { return evaluate(mpfr_sqrt, x); }
+Real exp(const Real& x) { return evaluate(mpfr_exp, x); }
+Real expm1(const Real& x) { return evaluate(mpfr_expm1, x); }
+Real log(const Real& x) { return evaluate(mpfr_log, x); }
+Real log1p(const Real& x) { return evaluate(mpfr_log1p, x); }
+Real tanh(const Real& x) { return evaluate(mpfr_tanh, x); }
+Real erf(const Real& x) { return evaluate(mpfr_erf, x); }
+Real erfc(const Real& x) { return evaluate(mpfr_erfc, x); }
+Real sin(const Real& x) { return evaluate(mpfr_sin, x); }
+Real cos(const Real& x) { return evaluate(mpfr_cos, x); }
+
+double ulpError(double got, const Real& truth, const Real& scale) {
+  using Limits = std::numeric_limits<double>;
+  const auto nearest = double(truth);
+  if (!std::isfinite(got) || !std::isfinite(nearest)) {
+    return got == nearest || (std::isnan(got) && std::isnan(nearest)) ? 0 : Limits::infinity();
+  }
+  const double magnitude = std::clamp(std::abs(double(scale)), Limits::min(), Limits::max());
+  return std::abs(double((got - truth) / std::ldexp(Limits::epsilon(), std::ilogb(magnitude))));
+}
+
+double ulpError(double got, const Real& truth) { return ulpError(got, truth, truth); }
+
+}  // namespace ulpine::reference::exact
