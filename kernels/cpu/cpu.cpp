@@ -166,23 +166,24 @@ ulpine_status run(ulpine_device* device, const ulpine_call* call) {
   });
 }
 
-constexpr ulpine_backend backend{
-    .struct_size = sizeof(ulpine_backend),
-    .version = ULPINE_BACKEND_VERSION,
-    .name = "cpu",
-    .last_error = []() -> const char* { return lastError; },
-    .list_devices = listDevices,
-    .open = open,
-    .close = close,
-    .describe = describe,
-    .supports = supports,
-    .allocate = allocate,
-    .wrap = wrap,
-    .free = release,
-    .upload = upload,
-    .download = download,
-    .run = run,
-    .finish = [](ulpine_device*) -> ulpine_status { return ULPINE_OK; }};
+constexpr ulpine_backend backend{.struct_size = sizeof(ulpine_backend),
+                                 .version = ULPINE_BACKEND_VERSION,
+                                 .name = "cpu",
+                                 .last_error = []() -> const char* { return lastError; },
+                                 .list_devices = listDevices,
+                                 .open = open,
+                                 .close = close,
+                                 .describe = describe,
+                                 .supports = supports,
+                                 .allocate = allocate,
+                                 .wrap = wrap,
+                                 .free = release,
+                                 .upload = upload,
+                                 .download = download,
+                                 .run = run,
+                                 .finish = [](ulpine_device*) -> ulpine_status {
+                                   return ULPINE_OK;
+                                 }};
 
 }  // namespace
 }  // namespace ulpine::kernels::cpu

@@ -7,7 +7,9 @@ HWY_BEFORE_NAMESPACE();
 namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
 inline void accum(Input x, Output y, Size n) {
-  const auto f = [](Vec x, Vec y) HWY_ATTR { return y + x; };
+  const auto f = [](Vec x, Vec y) HWY_ATTR {
+    return y + x;
+  };
   map(n, f, y, x, y.input());
 }
 

@@ -9,7 +9,9 @@ namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 inline void addBias(Input x, Input bias, Output y, Size rows, Size cols) {
   Reader reader(bias);
   const float* biases = reader.read(0, cols);
-  const auto body = [=](Size, float* y, const float* x) HWY_ATTR { addRows(x, biases, y, cols); };
+  const auto body = [=](Size, float* y, const float* x) HWY_ATTR {
+    addRows(x, biases, y, cols);
+  };
   forEachRow(rows, cols, body, y, x);
 }
 

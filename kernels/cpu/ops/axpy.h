@@ -8,7 +8,9 @@ namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
 inline void axpy(Input x, Input s, Output y, Size n) {
   const float factor = *Reader(s).read(0, 1);
-  const auto f = [=](Vec x, Vec y) HWY_ATTR { return hn::MulAdd(splat(factor), x, y); };
+  const auto f = [=](Vec x, Vec y) HWY_ATTR {
+    return hn::MulAdd(splat(factor), x, y);
+  };
   map(n, f, y, x, y.input());
 }
 

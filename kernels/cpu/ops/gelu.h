@@ -26,8 +26,9 @@ HWY_INLINE Scaled geluExp(Vec x) {
 }
 
 inline void gelu(Input x, Output y, Size n) {
-  const auto f = [](Vec x)
-                     HWY_ATTR { return timesLogistic(atLeast(x, -geluLimit), x, geluExp(x)); };
+  const auto f = [](Vec x) HWY_ATTR {
+    return timesLogistic(atLeast(x, -geluLimit), x, geluExp(x));
+  };
   map(n, f, y, x);
 }
 

@@ -17,8 +17,9 @@ HWY_INLINE Vec normalTail(Vec a) {
                       0.009927156705511, 0.188092055432, -0.2418277790244, 0.3293149327504,
                       -0.245082413289, 0.08574574984122, -0.01153550426716);
   };
-  const auto lost = [](DoubleVec a, DoubleVec rounded)
-                        HWY_ATTR { return hn::MulSub(a * a, hn::Set(f64, -0.5), rounded); };
+  const auto lost = [](DoubleVec a, DoubleVec rounded) HWY_ATTR {
+    return hn::MulSub(a * a, hn::Set(f64, -0.5), rounded);
+  };
   const Vec rounded = a * a * splat(-0.5f);
   const Scaled e = scaledExp(rounded, inDouble(lost, a, rounded));
   return scaleBy(inDouble(smooth, a) * e.mantissa, e.exponent);

@@ -14,8 +14,9 @@ inline void l2NormBwd(Input x, Input dy, Output dx, Size rows, Size cols, float 
     const double square = dot(x, x, cols), norm = std::sqrt(square);
     if (norm <= eps) return multiplyRow(dy, 1 / eps, dx, cols);
     const auto along = float(dot(x, dy, cols) / square), inverse = float(1 / norm);
-    const auto f = [=](Vec x, Vec dy)
-                       HWY_ATTR { return hn::NegMulAdd(x, splat(along), dy) * splat(inverse); };
+    const auto f = [=](Vec x, Vec dy) HWY_ATTR {
+      return hn::NegMulAdd(x, splat(along), dy) * splat(inverse);
+    };
     transform(cols, f, dx, x, dy);
   };
   forEachRow(rows, cols, body, dx, x, dy);

@@ -10,7 +10,9 @@ namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 inline void logSoftmax(Input x, Output y, Size rows, Size cols) {
   const auto body = [=](Size, float* y, const float* x) HWY_ATTR {
     const LogSumExp total(x, cols);
-    const auto f = [=](Vec x) HWY_ATTR { return x - splat(total.largest) - splat(total.excess); };
+    const auto f = [=](Vec x) HWY_ATTR {
+      return x - splat(total.largest) - splat(total.excess);
+    };
     transform(cols, f, y, x);
   };
   forEachRow(rows, cols, body, y, x);

@@ -7,7 +7,9 @@ HWY_BEFORE_NAMESPACE();
 namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
 inline void mul(Input a, Input b, Output y, Size n) {
-  const auto f = [](Vec a, Vec b) HWY_ATTR { return a * b; };
+  const auto f = [](Vec a, Vec b) HWY_ATTR {
+    return a * b;
+  };
   map(n, f, y, a, b);
 }
 

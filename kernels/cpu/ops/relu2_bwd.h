@@ -7,8 +7,9 @@ HWY_BEFORE_NAMESPACE();
 namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
 inline void relu2Bwd(Input x, Input dy, Output dx, Size n) {
-  const auto f = [](Vec x, Vec dy, Vec dx)
-                     HWY_ATTR { return hn::MulAdd(dy, splat(2) * atLeast(x, 0), dx); };
+  const auto f = [](Vec x, Vec dy, Vec dx) HWY_ATTR {
+    return hn::MulAdd(dy, splat(2) * atLeast(x, 0), dx);
+  };
   map(n, f, dx, x, dy, dx.input());
 }
 

@@ -14,7 +14,9 @@ inline void rmsNorm(Input x, Input gain, Output y, Size rows, Size cols, float e
   const float* gains = reader.read(0, cols);
   const auto body = [=](Size, float* y, const float* x) HWY_ATTR {
     const auto inverse = float(1 / std::sqrt(dot(x, x, cols) / double(cols) + eps));
-    const auto f = [=](Vec x, Vec gain) HWY_ATTR { return x * splat(inverse) * gain; };
+    const auto f = [=](Vec x, Vec gain) HWY_ATTR {
+      return x * splat(inverse) * gain;
+    };
     transform(cols, f, y, x, gains);
   };
   forEachRow(rows, cols, body, y, x);

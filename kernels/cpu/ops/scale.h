@@ -7,7 +7,9 @@ HWY_BEFORE_NAMESPACE();
 namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
 inline void scale(Input x, Output y, Size n, float s) {
-  const auto f = [=](Vec x) HWY_ATTR { return x * splat(s); };
+  const auto f = [=](Vec x) HWY_ATTR {
+    return x * splat(s);
+  };
   map(n, f, y, x);
 }
 

@@ -8,7 +8,9 @@ HWY_BEFORE_NAMESPACE();
 namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
 inline void sigmoid(Input x, Output y, Size n) {
-  const auto f = [](Vec x) HWY_ATTR { return timesLogistic(splat(1), x, expOfMinusMagnitude(x)); };
+  const auto f = [](Vec x) HWY_ATTR {
+    return timesLogistic(splat(1), x, expOfMinusMagnitude(x));
+  };
   map(n, f, y, x);
 }
 

@@ -7,8 +7,9 @@ HWY_BEFORE_NAMESPACE();
 namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
 inline void sigmoidBwd(Input y, Input dy, Output dx, Size n) {
-  const auto f = [](Vec y, Vec dy, Vec dx)
-                     HWY_ATTR { return hn::MulAdd(dy, y * (splat(1) - y), dx); };
+  const auto f = [](Vec y, Vec dy, Vec dx) HWY_ATTR {
+    return hn::MulAdd(dy, y * (splat(1) - y), dx);
+  };
   map(n, f, dx, y, dy, dx.input());
 }
 

@@ -8,7 +8,9 @@ HWY_BEFORE_NAMESPACE();
 namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
 inline void silu(Input x, Output y, Size n) {
-  const auto f = [](Vec x) HWY_ATTR { return siluOf(x); };
+  const auto f = [](Vec x) HWY_ATTR {
+    return siluOf(x);
+  };
   map(n, f, y, x);
 }
 

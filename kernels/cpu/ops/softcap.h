@@ -8,7 +8,9 @@ HWY_BEFORE_NAMESPACE();
 namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
 inline void softcap(Input x, Output y, Size n, float cap) {
-  const auto f = [=](Vec x) HWY_ATTR { return splat(cap) * tanhOf(x / splat(cap)); };
+  const auto f = [=](Vec x) HWY_ATTR {
+    return splat(cap) * tanhOf(x / splat(cap));
+  };
   map(n, f, y, x);
 }
 

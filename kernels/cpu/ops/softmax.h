@@ -8,7 +8,9 @@ HWY_BEFORE_NAMESPACE();
 namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
 inline void softmax(Input x, Output y, Size rows, Size cols) {
-  const auto body = [=](Size, float* y, const float* x) HWY_ATTR { softmaxRow(x, y, cols); };
+  const auto body = [=](Size, float* y, const float* x) HWY_ATTR {
+    softmaxRow(x, y, cols);
+  };
   forEachRow(rows, cols, body, y, x);
 }
 

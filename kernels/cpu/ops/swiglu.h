@@ -8,7 +8,9 @@ HWY_BEFORE_NAMESPACE();
 namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
 inline void swiglu(Input gate, Input up, Output y, Size n) {
-  const auto f = [](Vec gate, Vec up) HWY_ATTR { return siluOf(gate) * up; };
+  const auto f = [](Vec gate, Vec up) HWY_ATTR {
+    return siluOf(gate) * up;
+  };
   map(n, f, y, gate, up);
 }
 

@@ -8,7 +8,9 @@ HWY_BEFORE_NAMESPACE();
 namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
 inline void tanh(Input x, Output y, Size n) {
-  const auto f = [](Vec x) HWY_ATTR { return tanhOf(x); };
+  const auto f = [](Vec x) HWY_ATTR {
+    return tanhOf(x);
+  };
   map(n, f, y, x);
 }
 

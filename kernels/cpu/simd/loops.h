@@ -25,14 +25,17 @@ inline void forEachPiece(Size n, Size width, auto body, Output y, const auto&...
 /// y[i] = f(x[i]...) for i < n, a vector at a time. An accumulating op passes `y.input()`.
 inline void map(Size n, auto f, Output y, const auto&... x) {
   constexpr Size width = 1024;  // The converted pieces of every operand stay in the L1 cache.
-  const auto body = [f](Size, Size count, float* to, auto... from)
-                        HWY_ATTR { transform(count, f, to, from...); };
+  const auto body = [f](Size, Size count, float* to, auto... from) HWY_ATTR {
+    transform(count, f, to, from...);
+  };
   forEachPiece(n, width, body, y, x...);
 }
 
 /// Calls `body(row, y, x...)` with each row of the tensors, which are all [rows, cols].
 inline void forEachRow(Size rows, Size cols, auto body, Output y, const auto&... x) {
-  const auto wholeRow = [&](Size row, Size, auto... floats) HWY_ATTR { body(row, floats...); };
+  const auto wholeRow = [&](Size row, Size, auto... floats) HWY_ATTR {
+    body(row, floats...);
+  };
   forEachPiece(rows * cols, cols, wholeRow, y, x...);
 }
 

@@ -15,28 +15,37 @@ struct Factor {
   bool transposed;
 };
 
+inline void packColumns(const Factor& b, Span depths, Span columns, float* panels) {
+  Reader reader(b.elements);
+  for (Size j = 0; j < columns.count; ++j) {
+    const float* from = reader.read((columns.first + j) * b.depth + depths.first, depths.count);
+    float* to = panels + j / panelWidth * panelWidth * depths.count + j % panelWidth;
+    for (Size p = 0; p < depths.count; ++p) to[p * panelWidth] = from[p];
+  }
+}
+
+/// Takes a few rows at a time. The panels lie a power of two apart, so the pieces of a single row
+/// would all land in one cache set.
+inline void packRows(const Factor& b, Span depths, Span columns, float* panels) {
+  constexpr Size group = 8;
+  for (Size first = 0; first < depths.count; first += group) {
+    for (Size j = 0; j < columns.count; j += panelWidth) {
+      for (Size p = first; p < std::min(first + group, depths.count); ++p) {
+        loadRow(b.elements.from((depths.first + p) * b.columns + columns.first + j),
+                panels + j * depths.count + p * panelWidth,
+                std::min(panelWidth, columns.count - j));
+      }
+    }
+  }
+}
+
 /// Writes a block of `b` as consecutive panels of `depths.count` rows, padded with zero columns.
 inline void packBlock(const Factor& b, Span depths, Span columns, float* panels) {
   const Size panelSize = depths.count * panelWidth;
   if (columns.count % panelWidth != 0) {
     std::fill_n(panels + columns.count / panelWidth * panelSize, panelSize, 0.0f);
   }
-  Reader reader(b.elements);
-  if (b.transposed) {
-    for (Size j = 0; j < columns.count; ++j) {
-      const float* from = reader.read((columns.first + j) * b.depth + depths.first, depths.count);
-      float* to = panels + j / panelWidth * panelSize + j % panelWidth;
-      for (Size p = 0; p < depths.count; ++p) to[p * panelWidth] = from[p];
-    }
-    return;
-  }
-  for (Size p = 0; p < depths.count; ++p) {
-    const float* from = reader.read((depths.first + p) * b.columns + columns.first, columns.count);
-    for (Size j = 0; j < columns.count; j += panelWidth) {
-      copyRow(from + j, panels + j * depths.count + p * panelWidth,
-              std::min(panelWidth, columns.count - j));
-    }
-  }
+  (b.transposed ? packColumns : packRows)(b, depths, columns, panels);
 }
 
 /// The depth of a block. One panel of it stays in the nearest cache while the tiles pass over it.

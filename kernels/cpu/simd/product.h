@@ -2,7 +2,6 @@
 // a row has the same bits in a batch as alone, packed or not, on any number of threads.
 #pragma once
 
-#include <hwy/cache_control.h>
 #include <optional>
 
 #include "kernels/cpu/simd/packing.h"
@@ -49,11 +48,13 @@ class RowFinisher {
 /// As `multiplyPanel`, while fetching the panel that follows `b` in memory, a share for each tile.
 inline void multiplyAndFetchNext(Strided a, const float* b, float* c, Size rows, Size depth) {
   constexpr Size cacheLine = 16;
+  constexpr int intoL2 = 2;  // In L1 it would push out the panel in use.
   const Size panelSize = depth * panelWidth;
   const Size share = ceilDivide(panelSize, ceilDivide(rows, tileRows));
   for (Size r = 0, fetched = 0; r < rows; r += tileRows) {
     const Size end = std::min(fetched + share, panelSize);
-    for (; fetched < end; fetched += cacheLine) hwy::Prefetch(b + panelSize + fetched);
+    for (; fetched < end; fetched += cacheLine)
+      __builtin_prefetch(b + panelSize + fetched, 0, intoL2);
     multiplyPanel({a.data + r * a.rowStride, a.rowStride, 1}, b, c + r * panelWidth,
                   std::min(tileRows, rows - r), depth);
   }

@@ -26,23 +26,31 @@ HWY_INLINE Vec fold(Size count, float identity, auto step, auto merge, const aut
 
 /// `add(sum, x...)` adds a vector of terms.
 HWY_INLINE float sumWith(Size count, auto add, const auto*... x) {
-  const auto plus = [](Vec a, Vec b) HWY_ATTR { return a + b; };
+  const auto plus = [](Vec a, Vec b) HWY_ATTR {
+    return a + b;
+  };
   return hn::GetLane(hn::SumOfLanes(f32, fold(count, 0, add, plus, x...)));
 }
 
 inline float sum(const float* x, Size count) {
-  return sumWith(
-      count, [](Vec sum, Vec x) HWY_ATTR { return sum + x; }, x);
+  const auto add = [](Vec sum, Vec x) HWY_ATTR {
+    return sum + x;
+  };
+  return sumWith(count, add, x);
 }
 
 inline float dot(const float* a, const float* b, Size count) {
-  return sumWith(
-      count, [](Vec sum, Vec a, Vec b) HWY_ATTR { return hn::MulAdd(a, b, sum); }, a, b);
+  const auto add = [](Vec sum, Vec a, Vec b) HWY_ATTR {
+    return hn::MulAdd(a, b, sum);
+  };
+  return sumWith(count, add, a, b);
 }
 
 /// Unspecified if the row holds a NaN.
 inline float maximum(const float* x, Size count) {
-  const auto larger = [](Vec a, Vec b) HWY_ATTR { return hn::Max(a, b); };
+  const auto larger = [](Vec a, Vec b) HWY_ATTR {
+    return hn::Max(a, b);
+  };
   return hn::GetLane(hn::MaxOfLanes(f32, fold(count, -infinity, larger, larger, x)));
 }
 

@@ -53,8 +53,9 @@ class HeadRotator {
       partners.data()[first] = head[second];
       partners.data()[second] = head[first];
     }
-    const auto turn = [](Vec x, Vec cosine, Vec partner, Vec sine)
-                          HWY_ATTR { return hn::MulAdd(x, cosine, partner * sine); };
+    const auto turn = [](Vec x, Vec cosine, Vec partner, Vec sine) HWY_ATTR {
+      return hn::MulAdd(x, cosine, partner * sine);
+    };
     y.write(start, dim, [&](float* to) HWY_ATTR {
       float* turned = rotation.backward ? partners.data() : to;
       transform(dim, turn, turned, head, cosines.data(), partners.data(), sines.data());

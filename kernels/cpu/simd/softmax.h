@@ -12,8 +12,10 @@ namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 /// y = factor·softmax(x). `y` may be `x`.
 inline void softmaxRow(const float* x, float* y, Size count, float factor = 1) {
   const float largest = maximum(x, count);
-  transform(
-      count, [=](Vec x) HWY_ATTR { return expOfNonPositive(x - splat(largest)); }, y, x);
+  const auto f = [=](Vec x) HWY_ATTR {
+    return expOfNonPositive(x - splat(largest));
+  };
+  transform(count, f, y, x);
   multiplyRow(y, factor / sum(y, count), y, count);
 }
 
@@ -23,8 +25,9 @@ struct LogSumExp {
   float excess;
 
   LogSumExp(const float* x, Size count) : largest(maximum(x, count)) {
-    const auto add = [largest = largest](Vec sum, Vec x)
-                         HWY_ATTR { return sum + expOfNonPositive(x - splat(largest)); };
+    const auto add = [largest = largest](Vec sum, Vec x) HWY_ATTR {
+      return sum + expOfNonPositive(x - splat(largest));
+    };
     excess = float(std::log(double(sumWith(count, add, x))));
   }
 

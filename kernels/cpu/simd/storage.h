@@ -85,26 +85,30 @@ HWY_INLINE void convertRow(const From* from, To* to, Size count, auto convert) {
 }
 
 template <Vec (*widen)(Bits16)>
-void widenRow(const void* x, float* y, Size count) {
-  const auto convert = [](const std::uint16_t* from, float* to)
-                           HWY_ATTR { store(widen(hn::LoadU(u16, from)), to); };
+HWY_NOINLINE void widenRow(const void* x, float* y, Size count) {
+  const auto convert = [](const std::uint16_t* from, float* to) HWY_ATTR {
+    store(widen(hn::LoadU(u16, from)), to);
+  };
   convertRow(static_cast<const std::uint16_t*>(x), y, count, convert);
 }
 
 template <Bits16 (*narrow)(Vec)>
 void narrowRow(const float* x, void* y, Size count) {
-  const auto convert = [](const float* from, std::uint16_t* to)
-                           HWY_ATTR { hn::StoreU(narrow(load(from)), u16, to); };
+  const auto convert = [](const float* from, std::uint16_t* to) HWY_ATTR {
+    hn::StoreU(narrow(load(from)), u16, to);
+  };
   convertRow(x, static_cast<std::uint16_t*>(y), count, convert);
 }
 
-inline void copyRow(const float* from, float* to, Size count) {
-  transform(
-      count, [](Vec x) HWY_ATTR { return x; }, to, from);
+HWY_INLINE void copyRow(const float* from, float* to, Size count) {
+  const auto f = [](Vec x) HWY_ATTR {
+    return x;
+  };
+  transform(count, f, to, from);
 }
 
 /// Converts the first `count` elements of `x`, which is exact.
-inline void loadRow(const Input& x, float* to, Size count) {
+HWY_INLINE void loadRow(const Input& x, float* to, Size count) {
   switch (x.type) {
     case Type::f32: return copyRow(static_cast<const float*>(x.data), to, count);
     case Type::f16: return widenRow<fromF16>(x.data, to, count);

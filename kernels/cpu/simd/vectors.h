@@ -52,20 +52,26 @@ HWY_INLINE void transform(Size count, auto f, float* y, const auto*... x) {
 
 /// y = a + b
 HWY_INLINE void addRows(const float* a, const float* b, float* y, Size count) {
-  transform(
-      count, [](Vec a, Vec b) HWY_ATTR { return a + b; }, y, a, b);
+  const auto f = [](Vec a, Vec b) HWY_ATTR {
+    return a + b;
+  };
+  transform(count, f, y, a, b);
 }
 
 /// y = x·factor
 inline void multiplyRow(const float* x, float factor, float* y, Size count) {
-  transform(
-      count, [=](Vec x) HWY_ATTR { return x * splat(factor); }, y, x);
+  const auto f = [=](Vec x) HWY_ATTR {
+    return x * splat(factor);
+  };
+  transform(count, f, y, x);
 }
 
 /// y += x·factor
 inline void addMultiple(const float* x, float factor, float* y, Size count) {
-  transform(
-      count, [=](Vec x, Vec y) HWY_ATTR { return hn::MulAdd(x, splat(factor), y); }, y, x, y);
+  const auto f = [=](Vec x, Vec y) HWY_ATTR {
+    return hn::MulAdd(x, splat(factor), y);
+  };
+  transform(count, f, y, x, y);
 }
 
 /// c₀ + x·(c₁ + x·(…)), by Horner's rule.
