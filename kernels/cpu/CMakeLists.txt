@@ -16,12 +16,15 @@ target_link_libraries(ulpine_cpu_archive PUBLIC ulpine_kernels_headers PRIVATE h
 file(GLOB ops CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" ops/*.h)
 list(TRANSFORM ops REPLACE ".+" "#include \"\\0\"\n")
 list(JOIN ops "" includes)
+file(CONFIGURE OUTPUT all_ops.h CONTENT "${includes}")
 foreach(target ${highway_targets})
-  set(source "${CMAKE_CURRENT_BINARY_DIR}/ops_${target}.cpp")
-  file(CONFIGURE OUTPUT "${source}" CONTENT "${includes}")
-  target_sources(ulpine_cpu_archive PRIVATE "${source}")
-  set_source_files_properties("${source}" PROPERTIES
-    COMPILE_DEFINITIONS "HWY_COMPILE_ONLY_STATIC;HWY_BASELINE_TARGETS=HWY_${target}")
+  set(objects ulpine_cpu_${target})
+  add_library(${objects} OBJECT ops/ops.cpp)
+  target_include_directories(${objects} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+  target_compile_definitions(${objects}
+    PRIVATE HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_${target})
+  target_link_libraries(${objects} PRIVATE ulpine_kernels_headers hwy::hwy)
+  target_sources(ulpine_cpu_archive PRIVATE $<TARGET_OBJECTS:${objects}>)
 endforeach()
 
 ulpine_catch_tests(cpu_test SOURCES ${tests} LINK ulpine_cpu)

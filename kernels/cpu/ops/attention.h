@@ -78,7 +78,7 @@ inline void attendBlock(const Attention& a, Size head, Span queries) {
 inline void attention(Input q, Input k, Input v, Output y, Size t, Size past, Size heads,
                       Size kvHeads, Size dim, float scale) {
   const Attention problem{q, k, v, y, past, heads, kvHeads, dim, scale};
-  const bool decoding = t <= panelWidth / 8 || t == 1;  // A panel would be nearly empty.
+  const bool decoding = t <= ceilDivide(panelWidth, 8);  // A panel would be nearly empty.
   const Size height = decoding ? 1 : 128, blocks = ceilDivide(t, height);
   const Size cost = (past + t) * dim * ceilDivide(std::min(t, height), lanes);
   parallelFor(heads * blocks, cost, [&](Size first, Size last) HWY_ATTR {
