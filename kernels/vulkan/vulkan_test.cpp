@@ -1,95 +1,18 @@
 // What the judge cannot see from outside: refusals, split bindings and the command stream.
 // Whether results are right is for `ulpine check vulkan` to say; see check_test.py.
-#include "kernels/vulkan/vulkan.h"
-
 #include <spirv/unified1/spirv.h>
 
 #include <bit>
-#include <cstdlib>
-#include <map>
+#include <cstring>
 #include <numeric>
 #include <set>
 
 #include "kernels/vulkan/executor.h"
 #include "kernels/vulkan/shaders.h"
-#include "testing.h"
+#include "kernels/vulkan/test_bench.h"
 
 namespace ulpine::kernels::vulkan {
 namespace {
-
-using Words = std::vector<uint32_t>;
-using Environment = std::map<std::string, std::string>;
-
-const ulpine_backend& backend = *vulkanBackend();
-
-bool errorMentions(const std::string& text) {
-  return std::string(backend.last_error()).find(text) != std::string::npos;
-}
-
-ulpine_status openWith(const Environment& environment, const char* selector, ulpine_device** out) {
-  for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
-  const ulpine_open_options options{sizeof options, 0, selector};
-  const ulpine_status status = backend.open(&options, out);
-  for (const auto& [name, value] : environment) unsetenv(name.c_str());
-  return status;
-}
-
-struct Call {
-  const char* op;
-  std::vector<uint64_t> sizes;
-  std::vector<float> scalars;
-  std::vector<ulpine_region> operands;
-  const char* type = "f32";
-
-  ulpine_call plain() const {
-    return {sizeof(ulpine_call),
-            uint32_t(sizes.size()),
-            uint32_t(scalars.size()),
-            uint32_t(operands.size()),
-            op,
-            type,
-            sizes.data(),
-            scalars.data(),
-            operands.data()};
-  }
-};
-
-/// An open device, with the buffers made on it.
-struct Bench {
-  explicit Bench(const Environment& environment = {}) {
-    REQUIRE(openWith(environment, "", &device) == ULPINE_OK);
-  }
-  Bench(const Bench&) = delete;
-  ~Bench() {
-    for (ulpine_buffer* buffer : buffers) backend.free(device, buffer);
-    backend.close(device);
-  }
-
-  ulpine_region put(const Words& words, uint64_t offset = 0) {
-    ulpine_region region{nullptr, offset, words.size() * wordBytes};
-    REQUIRE(backend.allocate(device, offset + region.bytes, 0, &region.buffer) == ULPINE_OK);
-    buffers.push_back(region.buffer);
-    REQUIRE(backend.upload(device, &region, words.data()) == ULPINE_OK);
-    return region;
-  }
-  Words get(const ulpine_region& region) const {
-    Words words(region.bytes / wordBytes);
-    REQUIRE(backend.download(device, &region, words.data()) == ULPINE_OK);
-    return words;
-  }
-  ulpine_status run(const Call& call) const {
-    const ulpine_call plain = call.plain();
-    return backend.run(device, &plain);
-  }
-  ulpine_status supports(const Call& call) const {
-    const ulpine_call plain = call.plain();
-    ulpine_claim claim{sizeof claim};
-    return backend.supports(device, &plain, &claim);
-  }
-
-  ulpine_device* device = nullptr;
-  std::vector<ulpine_buffer*> buffers;
-};
 
 Words repeated(size_t count, float value) {
   Words words(count, std::bit_cast<uint32_t>(value));
@@ -122,6 +45,29 @@ std::vector<Words> outcome(Bench& bench, Call call, const std::vector<Words>& te
   after.reserve(tensors.size());
   for (const ulpine_region& region : call.operands) after.push_back(bench.get(region));
   return after;
+}
+
+using Halves = std::vector<uint16_t>;
+
+/// The output of an elementwise op on an even number of 16-bit elements.
+Halves mapped(Bench& bench, Call call, const std::vector<Halves>& inputs) {
+  Halves result(inputs[0].size());
+  std::vector<Words> tensors(inputs.size() + 1, Words(result.size() / 2));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    std::memcpy(tensors[i].data(), inputs[i].data(), 2 * result.size());
+  }
+  call.sizes = {result.size()};
+  std::memcpy(result.data(), outcome(bench, call, tensors, 2).back().data(), 2 * result.size());
+  return result;
+}
+
+/// `pattern` of each number in [first, end), with either sign.
+Halves patterns(int first, int end, auto pattern) {
+  Halves all;
+  for (const int sign : {0, 0x8000}) {
+    for (int i = first; i < end; ++i) all.push_back(sign | pattern(i));
+  }
+  return all;
 }
 
 std::set<uint32_t> operandsOf(const Words& spirv, SpvOp opcode, size_t position) {
@@ -162,6 +108,38 @@ TEST_CASE("A device with small limits gives the same bits, at any offset") {
   agree({"cross_entropy", {41, 97}}, {v(41 * 97), indices(41, 0, 96), v(1)});
   agree({"rnnt_loss", {13, 5, 3, 7}},
         {v(1820), indices(39, 1, 6), indices(13, 1, 5), indices(13, 0, 3), v(13), v(1820)});
+}
+
+TEST_CASE("16-bit stores break ties to even, overflow to infinity and keep f16's subnormals") {
+  Bench bench;
+  const auto same = [](int bits) { return bits; };
+  for (const auto& [type, infinity] : {std::pair{"f16", 0x7c00}, std::pair{"bf16", 0x7f80}}) {
+    const int fractionBits = std::countr_zero(unsigned(infinity));
+    const int first = (fractionBits + 2) << fractionBits;
+    const Halves halfUlps = patterns(first, infinity, [&](int bits) {
+      return ((bits >> fractionBits) - fractionBits - 1) << fractionBits;
+    });
+    CHECK(
+        (mapped(bench, {.op = "add", .type = type}, {patterns(first, infinity, same), halfUlps}) ==
+         patterns(first, infinity, [](int bits) { return bits + bits % 2; })));
+  }
+  const auto scaled = [&](float factor, const Halves& x) {
+    return mapped(bench, {.op = "scale", .scalars = {factor}, .type = "f16"}, {x});
+  };
+  CHECK((scaled(1, patterns(0, 0x7c01, same)) == patterns(0, 0x7c01, same)));
+  CHECK((scaled(0.5, patterns(0, 0x800, same)) ==
+         patterns(0, 0x800, [](int bits) { return bits / 2 + (bits % 4 == 3); })));
+  CHECK(scaled(1e30F, {1, 0xfbff, 0x7c01, 0}) == Halves{0x7c00, 0xfc00, 0x7e00, 0});
+}
+
+TEST_CASE("The longest row that is accepted is finished") {
+  Bench bench;
+  const uint64_t cols = loopBudget / 3 * groupSize;
+  CHECK(bench.supports({"softmax", {1, cols + 1}}) == ULPINE_UNSUPPORTED);
+  CHECK(errorMentions("too long"));
+  const Words zeros = repeated(cols, 0);
+  CHECK((outcome(bench, {"softmax", {1, cols}}, {zeros, zeros}, 0)[1] ==
+         repeated(cols, 1.0F / cols)));
 }
 
 TEST_CASE("Many runs take effect in order, in one submission") {
@@ -238,8 +216,6 @@ TEST_CASE("supports accepts GPT-2's largest shapes, and refuses what cannot be d
   CHECK(bench.supports({"embed", {1024, 50257, 768}}) == ULPINE_OK);
   CHECK(bench.supports({"softmax", {1024, 50257}}) == ULPINE_OK);
 
-  CHECK(bench.supports({"softmax", {1, 10'000'000}}) == ULPINE_UNSUPPORTED);
-  CHECK(errorMentions("too long"));
   CHECK(bench.supports({"attention", {1, 65536, 12, 12, 64}}) == ULPINE_UNSUPPORTED);
   CHECK(errorMentions("one binding"));
   CHECK(bench.supports({"attention", {1 << 30, 0, 1 << 30, 1, 1 << 30}}) == ULPINE_UNSUPPORTED);

@@ -1,6 +1,6 @@
 // A team is the `lanes` invocations of a workgroup that share one item, such as a row. Teams reduce
-// through shared memory, so neither the result nor its bits depend on the subgroup size. A reduction
-// holds barriers: every invocation must reach it, those whose item is past `items` included.
+// through shared memory, so neither the result nor its bits depend on the subgroup size.
+// A reduction holds barriers: every invocation must reach it, even one whose item is past the last.
 // Include this after PARAMETERS.
 uint item;
 uint lane;
@@ -21,7 +21,8 @@ void joinInterleavedTeam() {
 }
 
 // Loops over this lane's share of 0, ..., count - 1; over nothing for an item past the last.
-#define FOR_SHARE(i, count) for (uint i = lane, i##End = item < items ? (count) : 0; i < i##End; i += lanes)
+#define FOR_SHARE(i, count) \
+  for (uint i = lane, i##End = item < items ? (count) : 0; i < i##End; i += lanes)
 
 // Defines `name`, which combines the lanes' values pairwise and gives the result to all of them.
 #define TEAM_REDUCTION(Value, name, combine) \

@@ -19,7 +19,8 @@ layout(constant_id = 1) const uint VARIANT = 0;
 #define NO_PARAMETERS PARAMETERS(uint unused;)
 
 #define TENSOR(slot, access, Element, name) \
-  layout(binding = slot) access buffer name##Block { Element name[]; }; const uint name##Slot = slot;
+  layout(binding = slot) access buffer name##Block { Element name[]; }; \
+  const uint name##Slot = slot;
 #define INPUT(slot, name) TENSOR(slot, readonly, Stored, name)
 #define OUTPUT(slot, name) TENSOR(slot, restrict, Stored, name)
 

@@ -1,5 +1,5 @@
 #version 450
-// A workgroup computes a 64 × 128 tile of y, and each invocation an 8 × 8 block of it in registers.
+// A workgroup computes a 64 × 128 tile of y, each invocation an 8 × 8 block in registers.
 #extension GL_EXT_control_flow_attributes : require
 #include "product.glsl"
 

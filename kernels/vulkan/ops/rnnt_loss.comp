@@ -1,7 +1,7 @@
 #version 450
-// The transducer loss (Graves 2012) in three variants: each cell's softmax, the forward and backward
-// sums over the lattice, and the gradient. Log-probabilities are pairs, since they grow with the
-// length of a path while the gradient needs their differences.
+// The transducer loss (Graves 2012) in three variants: each cell's softmax, the forward and
+// backward sums over the lattice, and the gradient. Log-probabilities are pairs, since they grow
+// with the length of a path while the gradient needs their differences.
 #include "tensors.glsl"
 
 PARAMETERS(uint t; uint u; uint vocab; uint firstDiagonal; uint diagonals;)
@@ -24,14 +24,16 @@ TENSOR(6, coherent, Cell, cells)
 #define LOGIT(i) LOAD(x, i)
 #include "softmax.glsl"
 
-// A place is (frame, labels emitted). One cell follows another by a label, or `u + 1` on by a blank.
+// A place is (frame, labels emitted). A label leads to the next cell, a blank u + 1 cells on.
 uint cellsPerSequence() { return t * (u + 1); }
 uint cellAt(uint sequence, uvec2 place) { return (sequence * t + place.x) * (u + 1) + place.y; }
 uvec2 placeOf(uint cell) { return uvec2(cell / (u + 1) % t, cell % (u + 1)); }
 uvec2 lastPlace(uint sequence) {
   return min(uvec2(AT(tLen, sequence) - 1, AT(uLen, sequence)), uvec2(t - 1, u));
 }
-uint labelAt(uint sequence, uint emitted) { return min(AT(labels, sequence * u + emitted), vocab - 1); }
+uint labelAt(uint sequence, uint emitted) {
+  return min(AT(labels, sequence * u + emitted), vocab - 1);
+}
 
 vec2 logProbabilityPair(float logit, float maximum, float logTotal) {
   return pairSum(twoSum(logit, -maximum), vec2(-logTotal, 0));
@@ -61,7 +63,8 @@ vec2 logAdd(vec2 a, vec2 b) {
 
 // ln P of finishing from a cell by each step. The last cell's blank ends the path.
 vec2 afterBlank(uint cell, bool isLast) {
-  return isLast ? AT(cells, cell).blank : pairSum(AT(cells, cell).blank, AT(cells, cell + u + 1).beta);
+  const vec2 blank = AT(cells, cell).blank;
+  return isLast ? blank : pairSum(blank, AT(cells, cell + u + 1).beta);
 }
 vec2 afterLabel(uint cell) { return pairSum(AT(cells, cell).label, AT(cells, cell + 1).beta); }
 
@@ -69,7 +72,8 @@ vec2 afterLabel(uint cell) { return pairSum(AT(cells, cell).label, AT(cells, cel
 void relax(uint cell, uvec2 steps, bool forwards) {
   vec2 byBlank = vec2(0), byLabel = vec2(0);
   if (forwards) {
-    if (steps.x > 0) byBlank = pairSum(AT(cells, cell - u - 1).alpha, AT(cells, cell - u - 1).blank);
+    const uint earlier = cell - (u + 1);
+    if (steps.x > 0) byBlank = pairSum(AT(cells, earlier).alpha, AT(cells, earlier).blank);
     if (steps.y > 0) byLabel = pairSum(AT(cells, cell - 1).alpha, AT(cells, cell - 1).label);
   } else {
     if (steps.x > 0 || steps.y == 0) byBlank = afterBlank(cell, steps.x == 0);

@@ -16,7 +16,8 @@ uint rankOf(uint i, int order) {
   uint low = 0, high = min(run, count - otherStart);
   while (low < high) {
     const uint middle = (low + high) / 2;
-    if (orderOf(LOAD_BITS(x, otherStart + middle)) >= leastAhead) low = middle + 1; else high = middle;
+    const bool ahead = orderOf(LOAD_BITS(x, otherStart + middle)) >= leastAhead;
+    if (ahead) low = middle + 1; else high = middle;
   }
   return i % run + low;
 }

@@ -63,6 +63,7 @@ void Stream::barrier(VkPipelineStageFlags nextStages, VkAccessFlags nextAccess) 
 /// Orders the next command after all earlier ones, those of earlier submissions included.
 void Stream::beginCommand() {
   if (!recording_) {
+    check(vkResetCommandPool(*device_, *commandPool_, 0), "reset a command pool");
     const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                         .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
     check(vkBeginCommandBuffer(commands_, &info), "begin a command buffer");
@@ -178,7 +179,6 @@ void Stream::finish() {
   check(vkWaitForFences(*device_, 1, &*fence_, VK_TRUE, UINT64_MAX), "finish its commands");
 
   check(vkResetFences(*device_, 1, &*fence_), "reset a fence");
-  check(vkResetCommandPool(*device_, *commandPool_, 0), "reset a command pool");
   for (const DescriptorPool& pool : descriptorPools_) vkResetDescriptorPool(*device_, *pool, 0);
   descriptorsUsed_ = 0;
   blocksInUse_.clear();
