@@ -38,6 +38,11 @@ struct Support {
   bool supported = false;
   std::string reason;  ///< Why not.
   Claim claim;
+  /// Changes that this kernel makes to its device's profile.
+  std::string profile;
+  /// Limits that the kernel declares. With any, a call that it refuses is out of scope, not
+  /// skipped.
+  std::vector<std::string> restrictions;
 };
 
 /// Which end of a buffer touches an unreadable page, on a backend that works in host memory.

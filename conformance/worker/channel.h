@@ -53,7 +53,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, op, type, sizes, scalars)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, driver, profile, alignment, fenced)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceEntry, selector, name, judgedByDefault)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, maxUlp, repeatable, batchInvariant)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Support, supported, reason, claim)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Support, supported, reason, claim, profile, restrictions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BufferOptions, constant, fence)
 
 inline void to_json(nlohmann::json& json, const Region& region) {

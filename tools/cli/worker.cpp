@@ -1,26 +1,18 @@
+#include "conformance/check/targets.h"
 #include "conformance/errors.h"
+#include "conformance/files/names.h"
 #include "conformance/worker/serve.h"
-#include "tools/cli/command.h"
-#if __has_include("kernels/cpu/cpu.h")
 #include "kernels/cpu/cpu.h"
-#define HAS_CPU
-#endif
-#if __has_include("kernels/vulkan/vulkan.h")
 #include "kernels/vulkan/vulkan.h"
-#define HAS_VULKAN
-#endif
+#include "tools/cli/command.h"
 
 namespace ulpine::cli {
 namespace {
 
 DeviceSource load(const std::string& backend) {
-#ifdef HAS_CPU
   if (backend == "cpu") return sourceOf(*kernels::cpuBackend());
-#endif
-#ifdef HAS_VULKAN
   if (backend == "vulkan") return sourceOf(*kernels::vulkanBackend());
-#endif
-  throw InputError("unknown target '" + backend + "'");
+  throw InputError(unknownName("target", backend, builtInBackends));
 }
 
 const Command worker("worker", "", [](CLI::App& app) -> Action {

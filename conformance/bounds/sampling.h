@@ -1,0 +1,22 @@
+// Which tokens an honest top-k sampler may draw. `explain sample_top_k` has the derivation.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "conformance/bounds/profile.h"
+
+namespace ulpine {
+
+/// For each token, the share of the total weight that it and those before it hold. Ends in 1.
+std::vector<double> keptShares(std::span<const double> scores, std::size_t k, double temperature);
+
+/// Every token that the draw after `state` may give, the specification's own first. `scoreError`
+/// is δ, how far the sampler's scores may be from these: it widens each weight, and a token within
+/// 2δ of the k-th score may be kept or not.
+std::vector<std::uint64_t> allowedTokens(std::span<const double> scores, std::size_t k,
+                                         double temperature, std::uint64_t state,
+                                         const Profile& profile, double scoreError = 0);
+
+}  // namespace ulpine

@@ -1,0 +1,39 @@
+// Which cases an op is judged on, and in what order.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "conformance/cases/draft.h"
+
+namespace ulpine {
+
+enum class Effort { quick, normal, thorough };
+
+/// Where a case's tensors lie on the device, and what surrounds them.
+struct Layout {
+  /// With none, the tensors lie between canaries, `shift` apart from any round address.
+  Fence fence = Fence::none;
+  unsigned shift = 0;
+  /// Chooses the bits of the canaries and of the outputs before the call.
+  unsigned poison = 0;
+  /// Whether the inputs are in buffers marked constant, as a model's weights are.
+  bool constant = false;
+};
+
+struct PlannedCase {
+  Recipe recipe;
+  Layout layout;
+  /// Whether to run it a second time, and its last row alone, and compare the bits.
+  bool repeated = false;
+};
+
+/// A kernel's own limits on shapes. Empty admits every shape.
+using Restriction = std::function<bool(const Sizes&)>;
+
+/// In order: every telling value of each size; the op's landmarks; every family at drawn shapes,
+/// some followed by a call that differs only in contents or only in scalars.
+std::vector<PlannedCase> planCases(const Op& op, std::uint64_t seed, Effort effort,
+                                   const Restriction& restriction = {});
+
+}  // namespace ulpine

@@ -1,0 +1,28 @@
+// From the first sight of a fault to its report.
+#pragma once
+
+#include "conformance/check/replay.h"
+#include "conformance/check/shrink.h"
+#include "conformance/check/subject.h"
+
+namespace ulpine {
+
+struct Finding {
+  Counterexample example;
+  Recipe recipe;
+  /// The case that ran just before it.
+  std::optional<PlannedCase> previous;
+};
+
+/// Shrinks the finding and saves its replay file.
+Failure explainFailure(Subject& subject, Finding finding, const Profile& profile,
+                       const Restriction& restriction, const CheckOptions& options);
+
+/// Saves `replay` where the options say, and gives the path; empty if they name no folder. A file
+/// that cannot be written costs a warning, and not the verdict.
+std::string saveFailure(const Replay& replay, const CheckOptions& options);
+
+/// Runs a saved failure on `subject`.
+Result runReplay(const Replay& replay, Subject& subject, const CheckOptions& options);
+
+}  // namespace ulpine

@@ -1,0 +1,160 @@
+#include "conformance/check/generated.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <set>
+
+#include "conformance/check/failure.h"
+
+namespace ulpine {
+namespace {
+
+/// Each crash costs a new worker, and a few say all that more would.
+constexpr int mostCrashes = 8;
+
+/// One subject's progress through an op's cases.
+class Candidate {
+ public:
+  Candidate(Subject& subject, const Op& op, Type type, const CheckOptions& options)
+      : subject_(subject),
+        options_(options),
+        support_(subject.rig.device().supports({op.name, type})),
+        profile_(subject.profileFor(support_, options)),
+        result_(subject.newResult(op, type, support_, options)) {
+    if (!support_.supported) result_.skip(support_.reason);
+    if (support_.restrictions.empty()) return;
+    Call call{op.name, type};
+    for (const Scalar& scalar : op.scalars) call.scalars.push_back(float(scalar.usual));
+    restriction_ = [&subject, call](const Sizes& sizes) mutable {
+      call.sizes = sizes;
+      return subject.rig.device().supports(call).supported;
+    };
+  }
+
+  bool active() const { return support_.supported && crashes_ < mostCrashes; }
+  const Profile& profile() const { return profile_; }
+  const Restriction& restriction() const { return restriction_; }
+  bool sharesCasesWith(const Candidate& other) const {
+    return profile_ == other.profile_ && !restriction_ && !other.restriction_;
+  }
+
+  void meet(const PlannedCase& planned, const Case& subject, const Expectation& expectation) {
+    const bool onlyNoted = subject.inputs == Inputs::special && !options_.strict;
+    if (onlyNoted && noted_.contains(subject.family)) return;
+    Trial trial = tryCase(subject_.rig, subject, planned.layout, profile_, expectation);
+    if (!trial.ran()) {
+      if (!restriction_) result_.skip(trial.outcome.reason);
+      return;
+    }
+    if (onlyNoted) return note(subject, trial);
+    if (planned.repeated && !trial.failed()) repeat(planned, subject, expectation, trial);
+    result_.add(trial.measurement);
+    if (trial.failed()) keep(planned, subject, std::move(trial));
+    previous_ = planned;
+  }
+
+  Result finish() && {
+    if (found_)
+      result_.failure =
+          explainFailure(subject_, std::move(*found_), profile_, restriction_, options_);
+    return std::move(result_);
+  }
+
+ private:
+  void note(const Case& subject, const Trial& trial) {
+    if (!trial.failed()) return;
+    noted_.insert(subject.family);
+    result_.notes.push_back(
+        fmt::format("with {}, {}", subject.family, trial.measurement.fault->what));
+  }
+
+  /// Replaces `trial` if the second run fails, or breaks a claim.
+  void repeat(const PlannedCase& planned, const Case& subject, const Expectation& expectation,
+              Trial& trial) {
+    Trial again = tryCase(subject_.rig, subject, planned.layout, profile_, expectation);
+    if (!again.ran()) return;
+    if (again.failed()) {
+      trial = std::move(again);
+      return;
+    }
+    const auto record = [&](std::optional<bool>& seen, bool holds, bool claimed,
+                            const char* broken) {
+      seen = seen.value_or(true) && holds;
+      if (claimed && !holds) trial.measurement.fault = {Gate::claim, "the kernel", broken};
+    };
+    const auto& after = trial.outcome.after;
+    record(result_.repeatable, sameBits(subject, expectation, after, again.outcome.after),
+           support_.claim.repeatable,
+           "claims to be repeatable, but gave other bits the second time");
+    if (const auto agrees = lastRowAloneAgrees(subject_.rig, subject, planned.layout, after)) {
+      record(result_.batchInvariant, *agrees, support_.claim.batchInvariant,
+             "claims batch invariance, but the last row has other bits when run alone");
+    }
+  }
+
+  /// Keeps the failure that will be easiest to read: one wrong element, in little work.
+  void keep(const PlannedCase& planned, const Case& subject, Trial trial) {
+    if (trial.outcome.kind == Outcome::Kind::crashed) ++crashes_;
+    if (trial.outcome.kind == Outcome::Kind::hung) crashes_ = mostCrashes;
+    const auto rank = [](const Case& c, const Trial& t) {
+      const Gate gate = t.measurement.fault->gate;
+      return std::tuple(t.outcome.kind == Outcome::Kind::hung,
+                        gate == Gate::precision || gate == Gate::claim, c.op->work(c.call.sizes));
+    };
+    if (found_ && rank(found_->example.subject, found_->example.trial) <= rank(subject, trial))
+      return;
+    found_ = Finding{{subject, planned.layout, std::move(trial)}, planned.recipe, previous_};
+  }
+
+  Subject& subject_;
+  const CheckOptions& options_;
+  Support support_;
+  Profile profile_;
+  Result result_;
+  Restriction restriction_;
+  std::optional<PlannedCase> previous_;
+  std::optional<Finding> found_;
+  std::set<std::string> noted_;
+  int crashes_ = 0;
+};
+
+void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
+             const CheckOptions& options) {
+  const Profile& profile = group.front()->profile();
+  const Domain domain(type, profile);
+  const auto plan = planCases(op, options.seed, options.effort, group.front()->restriction());
+  for (std::size_t i = 0; i < plan.size() && std::ranges::any_of(group, &Candidate::active); ++i) {
+    if (options.progress)
+      options.progress(fmt::format("{} {}", op.name, nameOf(type)),
+                       double(i) / double(plan.size()));
+    const Case subject = makeCase(op, type, domain, plan[i].recipe);
+    const Expectation expectation = subject.expect(profile);
+    for (Candidate* candidate : group) {
+      if (candidate->active()) candidate->meet(plan[i], subject, expectation);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Result> checkOp(const Op& op, Type type, std::span<Subject* const> subjects,
+                            const CheckOptions& options) {
+  std::vector<Candidate> candidates;
+  candidates.reserve(subjects.size());
+  std::vector<std::vector<Candidate*>> groups;
+  for (Subject* subject : subjects) {
+    Candidate& candidate = candidates.emplace_back(*subject, op, type, options);
+    if (!candidate.active()) continue;
+    auto group = std::ranges::find_if(
+        groups, [&](auto& others) { return candidate.sharesCasesWith(*others.front()); });
+    if (group == groups.end()) group = groups.emplace(group);
+    group->push_back(&candidate);
+  }
+  for (const auto& group : groups) runPlan(op, type, group, options);
+  std::vector<Result> results;
+  results.reserve(candidates.size());
+  for (Candidate& candidate : candidates) results.push_back(std::move(candidate).finish());
+  return results;
+}
+
+}  // namespace ulpine

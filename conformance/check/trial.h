@@ -1,0 +1,30 @@
+// One case, run and judged by every gate.
+#pragma once
+
+#include "conformance/verdict/rig.h"
+
+namespace ulpine {
+
+struct Trial {
+  Outcome outcome;
+  /// A fault of behaviour comes before any in the numbers.
+  Measurement measurement;
+
+  bool ran() const { return outcome.kind != Outcome::Kind::unsupported; }
+  bool failed() const { return measurement.fault.has_value(); }
+};
+
+Trial tryCase(Rig& rig, const Case& subject, const Layout& layout, const Profile& profile,
+              const Expectation& expectation);
+Trial tryCase(Rig& rig, const Case& subject, const Layout& layout, const Profile& profile);
+
+/// Whether two runs of `subject` agree bit for bit in every judged element.
+bool sameBits(const Case& subject, const Expectation& expectation, std::span<const Tensor> first,
+              std::span<const Tensor> second);
+
+/// Whether the last row of `subject` has the same bits when it is run alone. Nothing if the op's
+/// first size does not count independent rows, or if the call fails.
+std::optional<bool> lastRowAloneAgrees(Rig& rig, const Case& subject, const Layout& layout,
+                                       std::span<const Tensor> after);
+
+}  // namespace ulpine

@@ -1,0 +1,41 @@
+#include "conformance/files/names.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <utility>
+
+namespace ulpine {
+namespace {
+
+/// Levenshtein's distance, ignoring case.
+std::size_t editDistance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const unsigned char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= to.size(); ++j) {
+      const bool differs = std::tolower(letter) != std::tolower((unsigned char)to[j - 1]);
+      const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + differs});
+      diagonal = std::exchange(row[j], best);
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string unknownName(std::string_view kind, std::string_view name,
+                        const std::vector<std::string>& known) {
+  name = name.substr(0, 200);
+  std::string message = fmt::format("unknown {} '{}'", kind, name);
+  if (known.empty()) return message;
+  const auto distance = [&](const std::string& other) { return editDistance(name, other); };
+  message += fmt::format("; the nearest is '{}'", std::ranges::min(known, {}, distance));
+  if (known.size() > 1 && known.size() <= 20)
+    message += fmt::format(" of: {}", fmt::join(known, ", "));
+  return message;
+}
+
+}  // namespace ulpine

@@ -1,0 +1,14 @@
+// The message for a name that is not one of the known ones.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ulpine {
+
+/// "unknown op 'sofmax'; the nearest is 'softmax'", followed by all of `known` if they are few.
+std::string unknownName(std::string_view kind, std::string_view name,
+                        const std::vector<std::string>& known);
+
+}  // namespace ulpine

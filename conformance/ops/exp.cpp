@@ -1,0 +1,23 @@
+#include "conformance/catalogue/forms.h"
+#include "reference/math/functions.h"
+
+namespace ulpine {
+namespace {
+
+Estimate estimate(double x, const Profile& profile) {
+  const double y = reference::exp(x), ulps = profile.builtinExp(x) / (2 * u);
+  return {y, (y > 0 ? ulps * formatOf(Type::f32).ulp(y) : 0) + underflow(y)};
+}
+
+const Registration exp(elementwise({
+    .name = "exp",
+    .result = "eˣ",
+    .bound = "4 ULP",
+    .derivation =
+        R"(The profile's own figure for a built-in function: 4 ULP of y under ieee, 3 + 2|x| under vulkan.
+Other ops may use exp2(x·log₂e), which is off by up to |x| ULP; as the op exp, that fails.)",
+    .expect = functionOfX(estimate),
+}));
+
+}  // namespace
+}  // namespace ulpine

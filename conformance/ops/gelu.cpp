@@ -1,0 +1,28 @@
+#include "conformance/catalogue/forms.h"
+#include "reference/math/functions.h"
+
+namespace ulpine {
+namespace {
+
+Estimate estimate(double x, const Profile& profile) {
+  const double y = reference::math::gelu(x), step = profile.rounding() * std::abs(x);
+  return {y, 8 * step + underflow(y), std::abs(x), step};
+}
+
+const Registration gelu(elementwise({
+    .name = "gelu",
+    .result = "x/2·(1 + tanh(√(2/π)·(x + 0.044715x³)))",
+    .bound = "8 ULP of x",
+    .derivation =
+        R"(The textbook formula cancels in 1 + tanh z below 0, so errors are relative to |x|, not to y.
+z carries at most 7 roundings, those of its constants included, and moves tanh by
+7u·|z|·sech²z ≤ 3.2u. tanh adds 4 ULP of a number below 1, which is 4u, and the addition 2u at
+most. Halved, that is 4.6u|x|, and the last product adds u|x|. The forms x·sigmoid(2z) and
+1 − 2/(e²ᶻ + 1) add at most 2u|x| more for their division:
+
+    H = 8u|x|,  σ = u|x|.)",
+    .expect = functionOfX(estimate),
+}));
+
+}  // namespace
+}  // namespace ulpine

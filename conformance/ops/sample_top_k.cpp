@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include "conformance/bounds/sampling.h"
+#include "conformance/cases/families.h"
+
+namespace ulpine {
+namespace {
+
+Expectation expect(const Case& subject, const Profile& profile) {
+  const std::uint64_t state = subject["state"].view<std::uint64_t>()[0];
+  const auto tokens = allowedTokens(subject.values("x"), subject.size("k"),
+                                    subject.scalar("temperature"), state, profile);
+  return {{.allowed = {reference::splitMix(state).first}}, {.allowed = tokens}};
+}
+
+/// The state whose next draw has `fraction`'s leading bits. Every step of SplitMix64 is invertible.
+std::uint64_t stateDrawing(double fraction, Random& random) {
+  const auto unfold = [](std::uint64_t word, int shift) {
+    return word ^ (word >> shift) ^ (word >> shift >> shift);
+  };
+  const std::uint64_t word = std::uint64_t(fraction * 0x1p53) << 11 | random.below(1 << 11);
+  const std::uint64_t next =
+      unfold(unfold(unfold(word, 31) * 0x319642b2d24d8ec3, 27) * 0x96de1b173f119089, 30);
+  return next - reference::splitMix(0).first;
+}
+
+/// One call shows one token, so a random draw would test little. This one lies at either end of
+/// [0, 1), or just to one side of the edge between two tokens.
+void aimDraw(Draft& draft) {
+  Random& random = draft.random;
+  std::vector<double> x;
+  for (const double value : draft.main()) x.push_back(draft.stored(value));
+  const auto shares = keptShares(x, draft.size("k"), draft.scalar("temperature"));
+  const double any = random.uniform(0, 1);
+  const double edge = *std::ranges::lower_bound(shares, any);
+  const double gap = random.logUniform(0x1p-20, 0x1p-6);
+  const double aim =
+      random.oneOf({0, 1, gap, 1 - gap, any, edge - gap, edge - gap, edge + gap, edge + gap});
+  draft.setWord("state", stateDrawing(std::clamp(aim, 0.0, 1 - 0x1p-53), random));
+}
+
+/// Scores of nearly equal weight, in order, so that the first or the last token is the one at the
+/// threshold or the one just below it.
+void fillGentleSlope(Draft& draft) {
+  const auto x = draft.main();
+  const double slope = draft.random.sign() * draft.scalar("temperature") / double(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = slope * double(i);
+}
+
+const Registration sampleTopK({
+    .name = "sample_top_k",
+    .result = "a token drawn, in index order, among the scores that reach the k-th largest, with "
+              "weights exp((x − max)/temperature); state advances one SplitMix64 step",
+    .operands = {input("x", {"n"}), updated("state", {"1"}, Type::u64),
+                 output("token", {"1"}, Type::u32)},
+    .sizes = {{"n"}, {"k", 4097}},
+    .scalars = {{"temperature", 0.05, 10, 1}},
+    .domain = "k may exceed n. −∞ is allowed if some entry is finite.",
+    .bound = "draw within rounding",
+    .derivation =
+        R"(The draw U is the top 53 bits of the generator's word, as a fraction. Each kept token owns an
+interval of [0, 1). An f32 kernel forms a weight's exponent with at most three roundings at the
+magnitude of either score, and adds an exp and a sum over the n finite scores kept, so each
+weight's logarithm is within
+
+    ρ = u(n + 8 + 6·max|score|/temperature).
+
+A token is right if U is within 2u of the widest interval that weights within exp(±ρ) can give
+it. The next state is exact.)",
+    .expect = expect,
+    .families = rankFamilies() + maskFamilies() +
+                Families{{"gentle slope", fillGentleSlope, Inputs::any, 6}},
+    .complete = aimDraw,
+    .landmarks = {{1031, 1031}, {4099, 300}, {50257, 40}},
+    .arithmetic = [](const Sizes& s) { return double(s[0]) * double(s[1]); },
+});
+
+}  // namespace
+}  // namespace ulpine

@@ -1,0 +1,25 @@
+#include "conformance/catalogue/forms.h"
+#include "reference/math/functions.h"
+
+namespace ulpine {
+namespace {
+
+Estimate estimate(double x, const Profile& profile) {
+  const double y = reference::math::tanh(x);
+  if (profile.base == Profile::Base::vulkan) return {y, profile.tanh(x, y)};
+  return {y, 4 * formatOf(Type::f32).ulp(y) + underflow(y)};
+}
+
+const Registration tanh(elementwise({
+    .name = "tanh",
+    .result = "tanh x",
+    .bound = "4 ULP",
+    .derivation =
+        R"(The profile's own figure for a built-in function: 4 ULP of y under ieee. Vulkan defines tanh by
+two exponentials, which leaves an absolute error near 0. The true value comes from a form that
+does not cancel, since the specification's 1 − 2/(e²ˣ + 1) does.)",
+    .expect = functionOfX(estimate),
+}));
+
+}  // namespace
+}  // namespace ulpine

@@ -1,0 +1,16 @@
+// The report as JSON. docs/formats.md describes it.
+#pragma once
+
+#include <string>
+
+#include "conformance/report/report.h"
+
+namespace ulpine {
+
+inline constexpr int reportFormat = 1;
+/// Raised whenever a bound's derivation changes.
+inline constexpr int boundsVersion = 1;
+
+std::string toJson(const Report& report);
+
+}  // namespace ulpine

@@ -1,0 +1,35 @@
+#include "conformance/report/report.h"
+
+#include <algorithm>
+
+namespace ulpine {
+
+void Result::add(const Measurement& measurement) {
+  ++cases;
+  failedCases += measurement.fault.has_value();
+  maxUlp = worse(maxUlp, measurement.maxUlp);
+  ofBound = worse(ofBound, measurement.ofBound);
+  if (measurement.ofTypical) ofTypical = worse(ofTypical.value_or(0), *measurement.ofTypical);
+  evidence += measurement.evidence;
+}
+
+void Result::skip(const std::string& reason) {
+  if (skippedCases++ == 0) skipReason = reason;
+}
+
+Verdict Result::verdict() const {
+  if (failure || failedCases != 0) return Verdict::fail;
+  return skippedCases != 0 || evidence == 0 ? Verdict::skipped : Verdict::pass;
+}
+
+Verdict Report::verdict() const {
+  const auto any = [&](Verdict verdict) {
+    return std::ranges::count(results, verdict, &Result::verdict) != 0;
+  };
+  if (any(Verdict::fail)) return Verdict::fail;
+  const bool incomplete =
+      results.empty() || any(Verdict::skipped) || std::ranges::any_of(omissions, &Omission::asked);
+  return incomplete ? Verdict::skipped : Verdict::pass;
+}
+
+}  // namespace ulpine

@@ -1,0 +1,77 @@
+// What a run found.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "conformance/verdict/gates.h"
+
+namespace ulpine {
+
+enum class Verdict { pass, fail, skipped };
+
+struct Failure {
+  Fault fault;
+  /// The smallest failing case, or the place in a model.
+  std::string smallestCase;
+  /// Empty if no hypothesis fits.
+  std::string cause;
+  /// The path of the replay file, if one was saved.
+  std::string replay;
+};
+
+/// One op, in one type, on one device.
+struct Result {
+  std::string backend;  ///< The target's label.
+  DeviceInfo device;    ///< With the profile that it was judged under.
+  std::string op;
+  Type type = Type::f32;
+  /// Where the cases came from: empty for generated ones, otherwise a model's name.
+  std::string model;
+  /// The stated bound, in a few words.
+  std::string bound;
+  Claim claim;
+
+  std::size_t cases = 0, failedCases = 0;
+  /// Cases that the device refused, and the first reason.
+  std::size_t skippedCases = 0;
+  std::string skipReason;
+  /// The worst of each figure of `Measurement`, and the sum of its evidence.
+  double maxUlp = 0, ofBound = 0;
+  std::optional<double> ofTypical;
+  std::size_t evidence = 0;
+  /// Unset where it was not tried.
+  std::optional<bool> repeatable, batchInvariant;
+  /// What the kernel does outside the domain.
+  std::vector<std::string> notes;
+  /// What the kernel asks of its caller.
+  std::vector<std::string> restrictions;
+  std::optional<Failure> failure;
+
+  /// Counts one case. It does not set `failure`, which says more than a measurement knows.
+  void add(const Measurement& measurement);
+  void skip(const std::string& reason);
+  /// A pass needs evidence, and every case run.
+  Verdict verdict() const;
+};
+
+/// Something that was not run at all.
+struct Omission {
+  std::string what, why;
+  /// Whether the user named it, which makes the report incomplete.
+  bool asked = false;
+};
+
+struct Report {
+  std::uint64_t seed = 0;
+  std::string effort;
+  std::vector<Result> results;
+  std::vector<Omission> omissions;
+
+  /// `skipped` stands for incomplete, which an empty report is too.
+  Verdict verdict() const;
+};
+
+}  // namespace ulpine

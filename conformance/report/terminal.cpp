@@ -1,0 +1,163 @@
+#include "conformance/report/terminal.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <map>
+
+namespace ulpine {
+namespace {
+
+using Row = std::vector<std::string>;
+
+/// Keeps the first of each value, in order.
+template <class T>
+void addOnce(std::vector<T>& items, const T& item) {
+  if (std::ranges::find(items, item) == items.end()) items.push_back(item);
+}
+
+std::size_t widthOf(const std::string& text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+std::string aligned(const std::vector<Row>& rows) {
+  std::map<std::size_t, std::size_t> widths;
+  for (const Row& row : rows) {
+    for (std::size_t c = 0; c < row.size(); ++c) widths[c] = std::max(widths[c], widthOf(row[c]));
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    for (std::size_t c = 0; c < row.size(); ++c) {
+      text += row[c] + std::string(widths[c] - widthOf(row[c]) + 2, ' ');
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string deviceText(const DeviceInfo& device) {
+  return device.driver.empty() ? device.name : fmt::format("{} ({})", device.name, device.driver);
+}
+
+std::string cell(const Result& result) {
+  const Verdict verdict = result.verdict();
+  if (verdict == Verdict::skipped) return "skipped";
+  const std::string claim = result.claim.maxUlp > 0 && result.type == Type::f32
+                                ? fmt::format("/{}", result.claim.maxUlp)
+                                : "";
+  const std::string ulps =
+      fmt::format(fmt::runtime(result.maxUlp < 1e3 ? "{:.3g}" : "{:.2g}"), result.maxUlp);
+  return fmt::format("{} {}{}", verdict == Verdict::pass ? "pass" : "FAIL", ulps, claim);
+}
+
+std::string table(const Report& report, const std::string& model) {
+  std::vector<std::string> backends;
+  std::vector<Row> rows;
+  for (const Result& result : report.results) {
+    if (result.model == model) addOnce(backends, result.backend);
+  }
+  for (const Result& result : report.results) {
+    if (result.model != model) continue;
+    const Row head{result.op, std::string(nameOf(result.type)), result.bound};
+    auto row = std::ranges::find_if(
+        rows, [&](Row& r) { return std::equal(head.begin(), head.end(), r.begin()); });
+    if (row == rows.end()) row = rows.insert(row, head);
+    row->resize(head.size() + backends.size(), "-");
+    (*row)[head.size() + (std::ranges::find(backends, result.backend) - backends.begin())] =
+        cell(result);
+  }
+  backends.insert(backends.begin(), {"op", "type", "stated bound"});
+  rows.insert(rows.begin(), backends);
+  return fmt::format("\n{}: verdict, and the worst error in ULPs (/ the kernel's own claim)\n{}",
+                     model.empty() ? "Generated cases" : "Model " + model, aligned(rows));
+}
+
+/// `word` as a POSIX shell reads it back.
+std::string quoted(const std::string& word) {
+  constexpr auto plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-./:";
+  if (word.find_first_not_of(plain) == std::string::npos) return word;
+  std::string out = "'";
+  for (const char letter : word) out += letter == '\'' ? std::string("'\\''") : std::string{letter};
+  return out + "'";
+}
+
+std::string failureText(const Result& result, const Failure& failure) {
+  std::vector<Row> rows{
+      {"", result.model.empty() ? "smallest case" : "first at", failure.smallestCase},
+      {"", failure.fault.where, failure.fault.what},
+      {"", "gate", std::string(nameOf(failure.fault.gate))}};
+  if (!failure.cause.empty()) rows.push_back({"", "likely cause", failure.cause});
+  if (!failure.replay.empty())
+    rows.push_back({"", "replay", "ulpine replay " + quoted(failure.replay)});
+  return fmt::format("\nFAIL  {} {}  {} on {}   {} of {} cases\n{}", result.op, nameOf(result.type),
+                     result.backend, deviceText(result.device), result.failedCases, result.cases,
+                     aligned(rows));
+}
+
+/// Each remark once, with all the backends that it is about.
+std::string remarks(const Report& report) {
+  std::vector<std::string> order;
+  std::map<std::string, std::vector<std::string>> backendsOf;
+  for (const Result& result : report.results) {
+    const auto add = [&](const char* kind, const std::string& text) {
+      const auto line = fmt::format("{}  {} {}: {}", kind, result.op, nameOf(result.type), text);
+      if (!backendsOf.contains(line)) order.push_back(line);
+      addOnce(backendsOf[line], result.backend);
+    };
+    for (const std::string& restriction : result.restrictions) add("only", restriction);
+    for (const std::string& note : result.notes) add("note", note);
+    if (result.repeatable == false) add("note", "the same call can give different bits");
+    if (result.skippedCases != 0) {
+      add("SKIP", fmt::format("{} of {} cases: {}", result.skippedCases,
+                              result.skippedCases + result.cases, result.skipReason));
+    } else if (result.verdict() == Verdict::skipped) {
+      add("SKIP", "no case had a bound tight enough to be evidence");
+    }
+  }
+  std::string text;
+  for (const auto& line : order)
+    text += fmt::format("{}  [{}]\n", line, fmt::join(backendsOf[line], ", "));
+  for (const auto& [what, why, asked] : report.omissions)
+    text += fmt::format("NOT RUN  {}: {}\n", what, why);
+  return text.empty() ? text : '\n' + text;
+}
+
+std::string closingLine(const Report& report) {
+  const auto count = [&](Verdict verdict) {
+    return std::ranges::count(report.results, verdict, &Result::verdict);
+  };
+  std::size_t cases = 0;
+  for (const Result& result : report.results) cases += result.cases;
+  const Verdict verdict = report.verdict();
+  return fmt::format("\n{}  {} passed, {} failed, {} skipped; {} cases, {} effort, seed {}\n",
+                     verdict == Verdict::pass   ? "PASS"
+                     : verdict == Verdict::fail ? "FAIL"
+                                                : "INCOMPLETE",
+                     count(Verdict::pass), count(Verdict::fail), count(Verdict::skipped), cases,
+                     report.effort, report.seed);
+}
+
+}  // namespace
+
+std::string toText(const Report& report) {
+  std::vector<Row> devices;
+  std::vector<std::string> models;
+  for (const Result& result : report.results) {
+    addOnce(devices,
+            {result.backend, deviceText(result.device), "profile " + result.device.profile});
+    addOnce(models, result.model);
+  }
+  std::string text = aligned(devices);
+  for (const std::string& model : models) text += table(report, model);
+  text += remarks(report);
+  for (const Result& result : report.results) {
+    if (result.failure) text += failureText(result, *result.failure);
+  }
+  text += closingLine(report);
+  // Names come from users and drivers, and must not steer the terminal.
+  std::ranges::replace_if(
+      text, [](unsigned char byte) { return byte < ' ' && byte != '\n'; }, '?');
+  return text;
+}
+
+}  // namespace ulpine

@@ -1,0 +1,202 @@
+#include "conformance/verdict/gates.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <array>
+
+namespace ulpine {
+namespace {
+
+/// The precision gate's limits on R and on any one e/σ, and the sample that it needs.
+constexpr double mostRms = 2, mostSingle = 16;
+constexpr std::size_t fewestElements = 1024, fewestRows = 64;
+
+std::string number(double x) {
+  if (std::isnan(x)) return "NaN";
+  return fmt::format("{:.9g}", x);
+}
+
+/// The element that exceeds one limit by the largest factor.
+struct Worst {
+  double ratio = 0;
+  std::size_t index = 0;
+
+  void offer(double candidate, std::size_t at) {
+    if (!(candidate <= ratio) && !std::isnan(ratio)) *this = {candidate, at};
+  }
+};
+
+class FloatJudge {
+ public:
+  FloatJudge(const Case& subject, std::size_t operand, const Expected& expected, const Tensor& got,
+             const Profile& profile, const Claim& claim)
+      : subject_(subject),
+        operand_(operand),
+        expected_(expected),
+        got_(got.values()),
+        claim_(claim),
+        storage_(formatOf(got.type())),
+        largest_(storage_.largest()),
+        smallestNormal_(storage_.smallestNormal()),
+        storageUlps_(got.type() == Type::f32 ? 0
+                     : profile.directed      ? 1
+                                             : 0.5),
+        special_(subject.inputs == Inputs::special) {}
+
+  Measurement measure() {
+    for (std::size_t i = 0; i < got_.size(); ++i) visit(i, expected_.elements[i], got_[i]);
+    out_.ofBound = bound_.ratio;
+    if (subject_.inputs == Inputs::independent && sampled_ >= fewestElements &&
+        got_.size() / expected_.rowLength >= fewestRows) {
+      out_.ofTypical = std::sqrt(squares_ / double(sampled_));
+    }
+    out_.fault = fault();
+    return out_;
+  }
+
+ private:
+  void visit(std::size_t i, const Estimate& estimate, double got) {
+    if (special_ && judgeSpecial(i, estimate, got)) return;
+    if (!estimate.judged()) return;
+    const double y = estimate.value, size = std::abs(y), bound = estimate.bound;
+    if (std::isinf(y) && bound == 0) return countExact(i, got == y);
+    if (size > largest_) return;  // The result does not fit the type: outside the domain.
+    if (std::isinf(got) && got * y > 0 && size + bound > largest_) return;
+    if (got == 0 && size != 0 && size - bound < smallestNormal_ && !special_) return;  // Flushed.
+
+    const double error = std::abs(got - y), scale = std::max(size, estimate.scale);
+    // What is left once the rounding to 16 bits has explained all that it can. NaN stays NaN.
+    const double rounding = storageUlps_ * storage_.ulp(std::min(std::abs(got), size + bound));
+    const double excess = error <= rounding ? 0 : error - rounding;
+    bound_.offer(excess == 0 && bound >= 0 ? 0 : excess / bound, i);
+    if (bound < scale || bound <= 2 * negligible) ++out_.evidence;
+    if (bound < scale || !(excess <= bound)) {
+      out_.maxUlp = worse(out_.maxUlp, error / storage_.ulp(scale));
+    }
+    if (claim_.maxUlp > 0 && underflow(y) == 0) {
+      claimed_.offer(excess / (claim_.maxUlp * f32_.ulp(y)), i);
+    }
+    if (estimate.typical > 0) {
+      const double ratio = excess / estimate.typical;
+      squares_ += ratio * ratio;
+      ++sampled_;
+      typical_.offer(ratio, i);
+    }
+  }
+
+  /// Outside the domain IEEE 754's answers are expected. False if the bound should decide.
+  bool judgeSpecial(std::size_t i, const Estimate& estimate, double got) {
+    const double y = estimate.value, stored = storage_.round(y);
+    if (std::isnan(y)) {
+      countExact(i, std::isnan(got));
+    } else if (std::isinf(y) || (std::isinf(stored) && std::abs(y) - estimate.bound > largest_)) {
+      countExact(i, got == stored);
+    } else if (y == 0 && got == 0) {
+      countExact(i, std::signbit(y) == std::signbit(got));
+    } else if (got == 0 && std::abs(y) >= std::max(estimate.scale / 4, 4 * storage_.ulp(0))) {
+      countExact(i, false);
+    } else if (std::isnan(estimate.bound)) {
+      countExact(i, std::abs(got - y) <= 4 * storage_.ulp(y));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void countExact(std::size_t i, bool right) {
+    ++out_.evidence;
+    if (right) return;
+    bound_.offer(infinity, i);
+    out_.maxUlp = worse(out_.maxUlp, infinity);
+  }
+
+  std::optional<Fault> fault() const {
+    if (!(bound_.ratio <= 1)) {
+      const Estimate& estimate = expected_.elements[bound_.index];
+      return at(bound_.index, estimate.bound == 0 ? Gate::exact : Gate::bound, tolerance(estimate));
+    }
+    if (out_.ofTypical && !(*out_.ofTypical <= mostRms && typical_.ratio <= mostSingle)) {
+      return at(
+          typical_.index, Gate::precision,
+          fmt::format("; that is {:.3g}σ (limit {}), and all errors average {:.3g}σ (limit {})",
+                      typical_.ratio, mostSingle, *out_.ofTypical, mostRms));
+    }
+    if (!(claimed_.ratio <= 1)) {
+      return at(claimed_.index, Gate::claim,
+                fmt::format("; that is {:.3g} ULP, and the kernel claims {}",
+                            claimed_.ratio * claim_.maxUlp, claim_.maxUlp));
+    }
+    return std::nullopt;
+  }
+
+  std::string tolerance(const Estimate& estimate) const {
+    const double y = estimate.value;
+    if (!std::isfinite(y) || !std::isfinite(estimate.bound)) return "";
+    if (estimate.bound == 0) return storageUlps_ == 0 ? " exactly" : ", rounded once";
+    const double ulps = estimate.bound / storage_.ulp(y) + storageUlps_;
+    return ulps < 1e5 ? fmt::format(" ± {:.4g} ULP", ulps)
+                      : fmt::format(" ± {:.3g}", estimate.bound);
+  }
+
+  Fault at(std::size_t index, Gate gate, const std::string& rest) const {
+    return {gate, elementName(subject_, operand_, index),
+            fmt::format("got {}, expected {}{}", number(got_[index]),
+                        number(expected_.elements[index].value), rest)};
+  }
+
+  const Case& subject_;
+  std::size_t operand_;
+  const Expected& expected_;
+  std::vector<double> got_;
+  const Claim& claim_;
+  Format storage_, f32_ = formatOf(Type::f32);
+  double largest_, smallestNormal_, storageUlps_;
+  bool special_;
+
+  Measurement out_;
+  Worst bound_, typical_, claimed_;
+  double squares_ = 0;
+  std::size_t sampled_ = 0;
+};
+
+Measurement judgeInteger(const Case& subject, std::size_t operand, const Expected& expected,
+                         const Tensor& got) {
+  const bool wide = got.type() == Type::u64;
+  const std::uint64_t value = wide ? got.view<std::uint64_t>()[0] : got.view<std::uint32_t>()[0];
+  if (std::ranges::count(expected.allowed, value) != 0) return {.evidence = 1};
+  const auto shown =
+      std::span(expected.allowed).first(std::min<std::size_t>(expected.allowed.size(), 4));
+  const std::string what =
+      wide ? fmt::format("got {:#x}, expected {:#x}", value, fmt::join(shown, " or "))
+           : fmt::format("got {}, expected {}", value, fmt::join(shown, " or "));
+  return {infinity, infinity, {}, 1, Fault{Gate::exact, elementName(subject, operand, 0), what}};
+}
+
+}  // namespace
+
+std::string_view nameOf(Gate gate) {
+  constexpr std::array names{"bound", "precision", "exact", "behaviour", "claim"};
+  return names.at(std::size_t(gate));
+}
+
+Measurement judge(const Case& subject, const Expectation& expectation,
+                  std::span<const Tensor> after, const Profile& profile, const Claim& claim) {
+  Measurement all;
+  auto expected = expectation.begin();
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    if (!subject.op->operands[i].isWritten()) continue;
+    const Measurement one =
+        isFloating(after[i].type())
+            ? FloatJudge(subject, i, *expected, after[i], profile, claim).measure()
+            : judgeInteger(subject, i, *expected, after[i]);
+    ++expected;
+    all.maxUlp = worse(all.maxUlp, one.maxUlp);
+    all.ofBound = worse(all.ofBound, one.ofBound);
+    if (one.ofTypical) all.ofTypical = worse(all.ofTypical.value_or(0), *one.ofTypical);
+    all.evidence += one.evidence;
+    if (!all.fault) all.fault = one.fault;
+  }
+  return all;
+}
+
+}  // namespace ulpine

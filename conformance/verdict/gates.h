@@ -1,0 +1,52 @@
+// The comparison of a kernel's outputs with the oracle's. No other code compares.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "conformance/catalogue/case.h"
+
+namespace ulpine {
+
+enum class Gate {
+  bound,      ///< An error above H, or a value that is not finite.
+  precision,  ///< Errors far above σ.
+  exact,      ///< Any error where H = 0, or an integer that is not allowed.
+  behaviour,  ///< A crash, a hang, a stray write or a changed input.
+  claim       ///< The kernel's own promise is broken.
+};
+
+std::string_view nameOf(Gate gate);
+
+struct Fault {
+  Gate gate;
+  /// "y[256]", or "the kernel" if no element is to blame.
+  std::string where;
+  /// "got NaN, expected 1 ± 24 ULP"
+  std::string what;
+};
+
+struct Measurement {
+  /// The largest error, in ULPs of the storage type at the element's scale.
+  double maxUlp = 0;
+  /// h: the largest error as a share of its bound.
+  double ofBound = 0;
+  /// R: the root mean square of e/σ, if the precision gate applied.
+  std::optional<double> ofTypical;
+  /// The elements whose bound is tight enough to exclude something.
+  std::size_t evidence = 0;
+  /// The worst one.
+  std::optional<Fault> fault;
+};
+
+/// Applies every gate that needs only the outputs. `after` holds the operands after the call, in
+/// the op's order; those that the op only reads are not looked at.
+Measurement judge(const Case& subject, const Expectation& expectation,
+                  std::span<const Tensor> after, const Profile& profile, const Claim& claim = {});
+
+/// Like std::max, but a NaN stays.
+inline double worse(double a, double b) { return a != a || b <= a ? a : b; }
+
+}  // namespace ulpine

@@ -1,0 +1,60 @@
+// Runs cases on a device under the behaviour gate: canaries, fences, poison and reused buffers.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <tuple>
+
+#include "conformance/cases/plan.h"
+#include "conformance/verdict/gates.h"
+
+namespace ulpine {
+
+/// What a call did.
+struct Outcome {
+  enum class Kind { returned, unsupported, wroteOutside, changedInput, crashed, hung };
+
+  Kind kind = Kind::returned;
+  /// Why the call is unsupported.
+  std::string reason;
+  Claim claim;
+  /// The operands after the call; empty unless it came back.
+  std::vector<Tensor> after;
+  /// Set for the last four kinds.
+  std::optional<Fault> fault;
+};
+
+class Rig {
+ public:
+  /// `open` is called again after each crash or hang.
+  explicit Rig(std::function<std::unique_ptr<Device>()> open) : open_(std::move(open)) {}
+
+  Device& device();
+  /// Makes the next call the first that its device sees.
+  void restart();
+
+  Outcome run(const Case& subject, const Layout& layout);
+
+ private:
+  struct Buffer {
+    BufferId id = 0;
+    std::size_t capacity = 0;
+  };
+  /// A tensor between its canaries.
+  struct Placed {
+    Region whole, tensor;
+    std::vector<std::byte> sent;
+  };
+
+  Placed place(const Case& subject, std::size_t operand, const Layout& layout);
+  Buffer bufferFor(std::size_t operand, BufferOptions options, std::size_t bytes);
+  void fetch(const Case& subject, std::size_t operand, const Placed& placed, Outcome& outcome);
+
+  std::function<std::unique_ptr<Device>()> open_;
+  std::unique_ptr<Device> device_;
+  /// Kept from case to case, so that a kernel meets new contents at old addresses.
+  std::map<std::tuple<std::size_t, bool, Fence>, Buffer> buffers_;
+};
+
+}  // namespace ulpine

@@ -1,0 +1,37 @@
+#include "conformance/check/failure.h"
+#include "conformance/check/targets.h"
+#include "tools/cli/judging.h"
+
+namespace ulpine::cli {
+namespace {
+
+struct Arguments {
+  std::string file, target;
+  JudgingFlags judging;
+};
+
+ExitCode run(const Arguments& arguments) {
+  arguments.judging.validate();
+  const Replay replay = loadReplay(arguments.file);
+  // The saved profile belongs to the saved target. Another target brings its own.
+  const bool sameTarget = arguments.target.empty() || arguments.target == replay.target;
+  const CheckOptions options{.profile = (sameTarget ? replay.profile + ',' : "") +
+                                        arguments.judging.profile};
+  Report report{.effort = "replay"};
+  for (const auto& subject : openSubjects({sameTarget ? replay.target : arguments.target},
+                                          arguments.judging.worker, report.omissions)) {
+    report.results.push_back(runReplay(replay, *subject, options));
+  }
+  return arguments.judging.deliver(report);
+}
+
+const Command command("replay", "Run one saved failure again", [](CLI::App& app) -> Action {
+  const auto arguments = std::make_shared<Arguments>();
+  app.add_option("file", arguments->file, "A replay file")->required();
+  app.add_option("target", arguments->target, "By default, the one that failed");
+  arguments->judging.declare(app);
+  return [=] { return run(*arguments); };
+});
+
+}  // namespace
+}  // namespace ulpine::cli
