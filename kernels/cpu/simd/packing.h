@@ -48,8 +48,9 @@ inline void packBlock(const Factor& b, Span depths, Span columns, float* panels)
   (b.transposed ? packColumns : packRows)(b, depths, columns, panels);
 }
 
-/// The depth of a block. One panel of it stays in the nearest cache while the tiles pass over it.
-inline constexpr Size blockDepth = 256;
+/// The depth of a block. One panel of it, 16 KiB or with AVX-512 32 KiB, stays in the L1 cache
+/// while the tiles pass over it.
+inline constexpr Size blockDepth = panelWidth > 16 ? 128 : 256;
 
 /// A constant matrix is packed once, as a run of panels for each block of depths.
 class Panels {
