@@ -33,6 +33,7 @@ inline void geluErf(Input x, Output y, Size n) {
   map(n, f, y, x);
 }
 
+// Measured: at most 2.23 ULP, at -0x1.d5cd02p+0.
 inline const Kernel geluErfKernel(HWY_TARGET, "gelu_erf; x[n] y[n]; n", geluErf,
                                   {.maxUlp = 4, .batchInvariant = true});
 

@@ -14,6 +14,7 @@ inline void sigmoid(Input x, Output y, Size n) {
   map(n, f, y, x);
 }
 
+// Measured: at most 2.41 ULP, at -0x1.0a111ap+2.
 inline const Kernel sigmoidKernel(HWY_TARGET, "sigmoid; x[n] y[n]; n", sigmoid,
                                   {.maxUlp = 3, .batchInvariant = true});
 

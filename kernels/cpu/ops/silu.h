@@ -14,6 +14,7 @@ inline void silu(Input x, Output y, Size n) {
   map(n, f, y, x);
 }
 
+// Measured: at most 3.35 ULP, at -0x1.7c16d4p+2.
 inline const Kernel siluKernel(HWY_TARGET, "silu; x[n] y[n]; n", silu,
                                {.maxUlp = 4, .batchInvariant = true});
 

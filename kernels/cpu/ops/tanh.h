@@ -14,6 +14,7 @@ inline void tanh(Input x, Output y, Size n) {
   map(n, f, y, x);
 }
 
+// Measured: at most 1.44 ULP, at 0x1.42e4fcp-1.
 inline const Kernel tanhKernel(HWY_TARGET, "tanh; x[n] y[n]; n", tanh,
                                {.maxUlp = 2, .batchInvariant = true});
 
