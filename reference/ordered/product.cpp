@@ -1,5 +1,6 @@
 #include "reference/ordered/product.h"
 
+#include <memory>
 #include <stdexcept>
 
 #include "reference/ordered/product_kernels.h"
@@ -8,42 +9,61 @@
 namespace ulpine::reference::ordered {
 namespace {
 
+using std::size_t;
+
 /// Fewer terms than this do not repay waking a thread.
-constexpr std::size_t termsPerThread = std::size_t{1} << 17;
+constexpr size_t termsPerThread = size_t{1} << 17;
 
-/// Threads share out columns in multiples of this: whole tiles, and whole cache lines.
-constexpr std::size_t columnUnit = 48;
+size_t divideUp(size_t a, size_t b) { return (a + b - 1) / b; }
 
-std::size_t divideUp(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
+/// Calls `body(first)` for each `step` of `count`, on several threads if `terms` are enough.
+void forEachStep(size_t count, size_t step, size_t terms, auto body) {
+  if (terms < 2 * termsPerThread) {
+    for (size_t first = 0; first < count; first += step) body(first);
+  } else {
+    parallelFor(divideUp(count, step), [&](size_t i) { body(i * step); });
+  }
+}
+
+/// Reads `b` once, so nothing is packed, and each thread takes as long a run of a row as it can.
+template <class A, class B, class Y>
+void multiplyRow(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
+  const auto kernels = productKernels<A, B, Y>();
+  const size_t k = b.rows, n = b.columns;
+  const size_t threads = n > blockColumns ? threadCount() : 1;
+  const size_t width = divideUp(n, threads * blockColumns) * blockColumns;
+  std::fill_n(y, n, Y{0});
+  forEachStep(n, width, k * n,
+              [&](size_t c) { kernels.accumulateRow(a, b.part(0, c, k, width), y + c, term); });
+}
+
+/// For at most `blockRows` rows.
+template <class A, class B, class Y>
+void multiplyRows(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
+  const auto kernels = productKernels<A, B, Y>();
+  const size_t m = a.rows, k = b.rows, n = b.columns;
+  const auto packed = std::make_unique_for_overwrite<Y[]>(m * k);
+  forEachStep(k, blockDepth, m * k * n, [&](size_t first) {
+    kernels.packLeft(a.part(0, first, m, blockDepth), &packed[first * m], term);
+  });
+  forEachStep(n, blockColumns, m * k * n, [&](size_t c) {
+    kernels.multiplyBlock(packed.get(), m, b.part(0, c, k, blockColumns), y + c, n, term);
+  });
+}
 
 }  // namespace
 
 template <class A, class B, class Y>
 void multiply(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
   if (a.columns != b.rows) throw std::invalid_argument("a product's inner sizes differ");
-  const std::size_t m = a.rows, k = a.columns, n = b.columns;
-  if (m == 1 || k == 0) std::fill_n(y, m * n, Y{0});
-  if (m * k * n == 0) return;
-
-  const std::size_t useful = m * k * n / termsPerThread;
-  const std::size_t threads = useful > 1 ? std::min(useful, threadCount()) : 1;
-  const std::size_t rowBlocks = divideUp(m, blockRows);
-  // One row reads `b` once, which memory serves fastest in long runs, so it has no blocks.
-  const std::size_t share = divideUp(n, divideUp(threads, rowBlocks) * columnUnit) * columnUnit;
-  const std::size_t width = m == 1 ? share : std::min(share, blockColumns);
-  const std::size_t blocks = rowBlocks * divideUp(n, width);
-
-  const auto kernels = productKernels<A, B, Y>();
-  parallelFor(blocks, threads > 1 ? 1 : blocks, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t block = begin; block < end; ++block) {
-      const std::size_t r = block % rowBlocks * blockRows, c = block / rowBlocks * width;
-      const Matrix<B> columns = b.part(0, c, k, width);
-      if (m == 1) {
-        kernels.accumulateRow(a, columns, y + c, term);
-      } else {
-        kernels.multiplyBlock(a.part(r, 0, blockRows, k), columns, y + r * n + c, n, term);
-      }
-    }
+  const size_t m = a.rows, k = b.rows, n = b.columns;
+  if (k == 0 || n == 0) {
+    std::fill_n(y, m * n, Y{0});
+    return;
+  }
+  forEachStep(m, blockRows, m * k * n, [&](size_t r) {
+    const Matrix<A> rows = a.part(r, 0, blockRows, k);
+    (rows.rows == 1 ? multiplyRow<A, B, Y> : multiplyRows<A, B, Y>)(rows, b, y + r * n, term);
   });
 }
 

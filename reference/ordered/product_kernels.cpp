@@ -3,6 +3,7 @@
 #include "reference/ordered/product_kernels.h"
 
 #include <hwy/aligned_allocator.h>
+#include <hwy/cache_control.h>
 #include <cmath>
 #include <tuple>
 #include <type_traits>
@@ -30,8 +31,11 @@ using Tag = hn::CappedTag<Y, 64 / sizeof(Y)>;
 // A tile's sums fill three quarters of the registers: 24 of AVX-512's 32, 12 of AVX2's 16.
 constexpr size_t tileRows = HWY_TARGET <= HWY_AVX3 || !HWY_ARCH_X86 ? 8 : 4;
 constexpr size_t tileVectors = 3;
-/// So many steps of k keep a block's packed `b` in the second-level cache.
-constexpr size_t blockDepth = 128;
+
+template <class Y>
+HWY_INLINE size_t tileWidth() {
+  return tileVectors * hn::Lanes(Tag<Y>());
+}
 
 template <class Y>
 HWY_INLINE Y factor(Y x, Term term) {
@@ -49,39 +53,63 @@ HWY_INLINE auto loadFactors(D d, const T* from, Term term) {
   return term == Term::product ? x : term == Term::magnitude ? hn::Abs(x) : hn::Mul(x, x);
 }
 
-/// Writes the factors of `from` as rows that lie `stride` apart.
-template <class T, class Y>
-HWY_INLINE void copyFactors(Matrix<T> from, Y* to, size_t stride, Term term) {
-  const Tag<Y> d;
-  const size_t lanes = hn::Lanes(d);
-  const size_t whole = from.columnStride == 1 ? from.columns / lanes * lanes : 0;
-  for (size_t r = 0; r < from.rows; ++r, to += stride) {
-    const T* row = &from(r, 0);
-    for (size_t c = 0; c < whole; c += lanes) hn::StoreU(loadFactors(d, row + c, term), d, to + c);
-    for (size_t c = whole; c < from.columns; ++c) to[c] = factor(Y(from(r, c)), term);
+/// Calls `body(term)` with a constant for plain products, which frees their loops of branches.
+HWY_INLINE void specialised(Term term, auto body) {
+  if (term == Term::product) return body(std::integral_constant<Term, Term::product>());
+  body(term);
+}
+
+/// The factors of the first `Rows` rows of `a`, column by column.
+template <size_t Rows, class A, class Y>
+HWY_INLINE void packTile(Matrix<A> a, Y* packed, Term term) {
+  for (size_t k = 0; k < a.columns; ++k) {
+    ULPINE_UNROLL for (size_t r = 0; r < Rows; ++r) packed[k * Rows + r] = factor(Y(a(r, k)), term);
   }
+}
+
+/// Whole tiles, and then the rows left over as tiles of one row.
+template <class A, class Y>
+void packLeft(Matrix<A> a, Y* packed, Term anyTerm) {
+  specialised(anyTerm, [&](auto term) HWY_ATTR {
+    const size_t k = a.columns;
+    size_t r = 0;
+    for (; r + tileRows <= a.rows; r += tileRows)
+      packTile<tileRows>(a.part(r, 0, tileRows, k), packed + r * k, term);
+    for (; r < a.rows; ++r) packTile<1>(a.part(r, 0, 1, k), packed + r * k, term);
+  });
 }
 
 /// Lays `b` out as strips [b.rows, width], one for each column of tiles, padded with zeros.
 template <class B, class Y>
-HWY_NOINLINE void pack(Matrix<B> b, Y* strips, Term term) {
-  const size_t width = tileVectors * hn::Lanes(Tag<Y>());
-  if (const size_t spare = b.columns % width; spare > 0) {
-    std::fill_n(strips + (b.columns - spare) * b.rows, width * b.rows, Y{0});
+HWY_NOINLINE void packRight(Matrix<B> b, Y* strips, auto term) {
+  constexpr size_t rowsAhead = 8;
+  const Tag<Y> d;
+  const size_t lanes = hn::Lanes(d), width = tileWidth<Y>();
+  const size_t streamed = b.columnStride == 1 ? b.columns / width * width : 0;
+  // Contiguous rows are read from end to end, and anything else a strip at a time.
+  for (size_t k = 0; k < b.rows; ++k) {
+    const B *row = &b(k, 0), *ahead = &b(std::min(k + rowsAhead, b.rows - 1), 0);
+    for (size_t c = 0; c < streamed; c += width) {
+      hwy::Prefetch(ahead + c);
+      Y* const to = strips + c * b.rows + k * width;
+      ULPINE_UNROLL for (size_t v = 0; v < tileVectors; ++v) {
+        hn::Store(loadFactors(d, row + c + v * lanes, term), d, to + v * lanes);
+      }
+    }
   }
-  // Few rows at a time where rows are contiguous, so that each is read as one stream.
-  const size_t height = b.columnStride == 1 ? 8 : b.rows;
-  for (size_t k = 0; k < b.rows; k += height) {
-    for (size_t c = 0; c < b.columns; c += width) {
-      copyFactors(b.part(k, c, height, width), strips + c * b.rows + k * width, width, term);
+  for (size_t c = streamed; c < b.columns; c += width) {
+    const Matrix<B> part = b.part(0, c, b.rows, width);
+    Y* const strip = strips + c * b.rows;
+    if (part.columns < width) std::fill_n(strip, b.rows * width, Y{0});
+    for (size_t k = 0; k < b.rows; ++k) {
+      for (size_t j = 0; j < part.columns; ++j) strip[k * width + j] = factor(Y(part(k, j)), term);
     }
   }
 }
 
-/// sums[Rows, width] += a[Rows, depth] · strip[depth, width].
+/// sums[Rows, width] += a[depth, Rows]ᵀ · strip[depth, width].
 template <size_t Rows, bool Fused, class Y>
-HWY_NOINLINE void accumulateTile(const Y* a, size_t aStride, const Y* strip, size_t depth,
-                                 Y* sums) {
+HWY_INLINE void accumulateTile(const Y* a, const Y* strip, size_t depth, Y* sums) {
   const Tag<Y> d;
   const size_t lanes = hn::Lanes(d);
   hn::Vec<Tag<Y>> tile[Rows][tileVectors];
@@ -92,7 +120,7 @@ HWY_NOINLINE void accumulateTile(const Y* a, size_t aStride, const Y* strip, siz
   }
   for (size_t k = 0; k < depth; ++k, strip += tileVectors * lanes) {
     ULPINE_UNROLL for (size_t r = 0; r < Rows; ++r) {
-      const auto left = hn::Set(d, a[r * aStride + k]);
+      const auto left = hn::Set(d, a[k * Rows + r]);
       ULPINE_UNROLL for (size_t v = 0; v < tileVectors; ++v) {
         const auto right = hn::Load(d, strip + v * lanes);
         auto& sum = tile[r][v];
@@ -107,19 +135,22 @@ HWY_NOINLINE void accumulateTile(const Y* a, size_t aStride, const Y* strip, siz
   }
 }
 
-/// One row of tiles: sums[Rows, columns] += a·strips.
-template <size_t Rows, class A, class Y>
-void accumulateTiles(Matrix<A> a, const Y* strips, size_t columns, Y* sums, Term term, bool fused) {
-  Y factors[Rows * blockDepth];
-  const Y* left = factors;
-  size_t stride = blockDepth;
-  if constexpr (std::is_same_v<A, Y>) {
-    if (term == Term::product && a.columnStride == 1) left = a.data, stride = a.rowStride;
+/// sums[rows, columns] += a·b, both packed.
+template <bool Fused, class Y>
+HWY_NOINLINE void accumulateTiles(const Y* a, const Y* strips, size_t rows, size_t depth,
+                                  size_t columns, Y* sums) {
+  const size_t tiled = rows / tileRows * tileRows, width = tileWidth<Y>();
+  for (size_t r = 0; r < tiled; r += tileRows) {
+    for (size_t c = 0; c < columns; c += width) {
+      accumulateTile<tileRows, Fused>(a + r * depth, strips + c * depth, depth,
+                                      sums + r * blockColumns + c);
+    }
   }
-  if (left == factors) copyFactors(a, factors, blockDepth, term);
-  const auto tile = fused ? accumulateTile<Rows, true, Y> : accumulateTile<Rows, false, Y>;
-  for (size_t c = 0; c < columns; c += tileVectors * hn::Lanes(Tag<Y>())) {
-    tile(left, stride, strips + c * a.columns, a.columns, sums + c);
+  for (size_t r = tiled; r < rows; ++r) {
+    for (size_t c = 0; c < columns; c += width) {
+      accumulateTile<1, Fused>(a + r * depth, strips + c * depth, depth,
+                               sums + r * blockColumns + c);
+    }
   }
 }
 
@@ -131,27 +162,22 @@ Y* threadScratch() {
 }
 
 template <class A, class B, class Y>
-void multiplyBlock(Matrix<A> a, Matrix<B> b, Y* y, size_t yStride, Term term) {
+void multiplyBlock(const Y* a, size_t rows, Matrix<B> b, Y* y, size_t yStride, Term term) {
   // The product of two f32 values is exact in binary64, so fusing it changes no bit.
-  const bool fused = sizeof(A) < sizeof(Y) && sizeof(B) < sizeof(Y) && term != Term::square;
-  const size_t width = tileVectors * hn::Lanes(Tag<Y>());
-  const size_t padded = (b.columns + width - 1) / width * width;
+  constexpr bool widened = sizeof(A) < sizeof(Y) && sizeof(B) < sizeof(Y);
+  const auto accumulate =
+      term == Term::square ? accumulateTiles<false, Y> : accumulateTiles<widened, Y>;
+  const size_t width = tileWidth<Y>(), padded = (b.columns + width - 1) / width * width;
   Y* const sums = threadScratch<Y>();
   Y* const strips = sums + blockRows * blockColumns;
-  for (size_t r = 0; r < a.rows; ++r) std::fill_n(sums + r * blockColumns, padded, Y{0});
+  for (size_t r = 0; r < rows; ++r) std::fill_n(sums + r * blockColumns, padded, Y{0});
   for (size_t k = 0; k < b.rows; k += blockDepth) {
-    pack(b.part(k, 0, blockDepth, b.columns), strips, term);
-    for (size_t r = 0; r < a.rows;) {
-      const size_t rows = r + tileRows <= a.rows ? tileRows : 1;
-      const auto tiles = rows > 1 ? accumulateTiles<tileRows, A, Y> : accumulateTiles<1, A, Y>;
-      tiles(a.part(r, k, rows, blockDepth), strips, b.columns, sums + r * blockColumns, term,
-            fused);
-      r += rows;
-    }
+    const Matrix<B> slice = b.part(k, 0, blockDepth, b.columns);
+    specialised(term, [&](auto t) HWY_ATTR { packRight(slice, strips, t); });
+    accumulate(a + k * rows, strips, rows, slice.rows, b.columns, sums);
   }
-  for (size_t r = 0; r < a.rows; ++r) {
+  for (size_t r = 0; r < rows; ++r)
     std::copy_n(sums + r * blockColumns, b.columns, y + r * yStride);
-  }
 }
 
 /// y += a·b over `Steps` contiguous rows of `b`, whose columns are whole vectors.
@@ -200,13 +226,12 @@ HWY_INLINE void accumulateRowOf(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
 
 template <class A, class B, class Y>
 void accumulateRow(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
-  // Decoding is all plain products; naming the constant frees their inner loops of branches.
-  if (term == Term::product) return accumulateRowOf(a, b, y, Term::product);
-  accumulateRowOf(a, b, y, term);
+  specialised(term, [&](auto t) HWY_ATTR { accumulateRowOf(a, b, y, t); });
 }
 
 template <class A, class B, class Y>
-constexpr ProductKernels<A, B, Y> kernelsFor{multiplyBlock<A, B, Y>, accumulateRow<A, B, Y>};
+constexpr ProductKernels<A, B, Y> kernelsFor{packLeft<A, Y>, multiplyBlock<A, B, Y>,
+                                             accumulateRow<A, B, Y>};
 
 auto allKernels() {
   return std::tuple(kernelsFor<double, double, double>, kernelsFor<double, float, double>,

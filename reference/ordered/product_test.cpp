@@ -21,10 +21,9 @@ struct Shape {
 
 /// Each side of the edges of vectors, tiles, blocks and a thread's share, then drawn ones.
 std::vector<Shape> shapes() {
-  std::vector<Shape> all{{1, 1, 1},     {3, 0, 5},     {0, 4, 5},     {4, 3, 0},
-                         {1, 50257, 1}, {1, 7, 15},    {1, 9, 17},    {1, 301, 1409},
-                         {2, 129, 193}, {129, 17, 49}, {257, 33, 47}, {9, 257, 385},
-                         {128, 128, 1}, {8, 128, 192}, {7, 127, 191}};
+  std::vector<Shape> all{{1, 1, 1},     {3, 0, 5},     {0, 4, 5},      {4, 3, 0},    {1, 50257, 1},
+                         {1, 7, 15},    {1, 9, 17},    {1, 301, 1409}, {2, 513, 97}, {129, 17, 49},
+                         {259, 33, 47}, {9, 257, 385}, {128, 128, 1},  {8, 256, 96}, {7, 255, 95}};
   Draw draw(1);
   for (int i = 0; i < 20; ++i) {
     all.push_back({1 + draw.word() % 19, 1 + draw.word() % 40, 1 + draw.word() % 60});
