@@ -1,4 +1,26 @@
-// Judging devices on a whole GPT-2.
+// Judging devices on a whole GPT-2: each op, then the logits, then sampling.
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "conformance/check/selection.h"
+#include "conformance/model/model.h"
+#include "conformance/model/text/tokenizer.h"
+
+namespace ulpine {
+
+using Subjects = std::span<const std::unique_ptr<Subject>>;
+
+/// Adds the results to `report` under `name`. The oracle stands in for an op that a subject lacks
+/// or that `selection` leaves out.
+void checkModel(Subjects subjects, const std::string& name, const Model& model,
+                const std::vector<Token>& prompt, const Selection& selection,
+                const CheckOptions& options, Report& report);
+
+/// The same on `seededModel`, for each subject that can run all of it, unless `selection` asks
+/// for certain ops or leaves f32 out.
+void checkSeededModel(Subjects subjects, const Selection& selection, const CheckOptions& options,
+                      Report& report);
+
+}  // namespace ulpine

@@ -46,7 +46,7 @@ def greedy_tokens(tiny, prompt, count):
     return tokens[len(prompt) :]
 
 
-@pytest.mark.parametrize("backend", ["reference", "cpu"])
+@pytest.mark.parametrize("backend", ["reference", "cpu", "vulkan"])
 def test_the_greedy_continuation_is_printed_as_text(tiny, backend):
     tiny.weights["wte.weight"][:32] = tiny.weights["wte.weight"][256:] = 0  # Only bytes get drawn.
     tiny.weights["wpe.weight"] *= 32  # Otherwise one token repeats.

@@ -53,7 +53,7 @@ Runner::~Runner() {
   }
 }
 
-void Runner::restart(std::function<void(const Step&)> run) {
+void Runner::restart(std::function<void(const Launch&)> run) {
   run_ = std::move(run);
   length_ = latest_ = 0;
 }
@@ -172,18 +172,18 @@ void Runner::add(const std::string& place, const Region& a, const Region& b, con
 
 // A row of every published GPT-2 is a multiple of 256 bytes. At other widths, an operand that
 // starts at a later row may miss the device's alignment, and then a copy stands in for it.
-void Runner::dispatch(Step step) {
-  const std::vector<Region> wanted = step.operands;
+void Runner::dispatch(Launch launch) {
+  const std::vector<Region> wanted = launch.operands;
   std::vector<BufferId> standIns;
-  for (Region& operand : step.operands) {
+  for (Region& operand : launch.operands) {
     if (operand.offset % device_.info().alignment == 0) continue;
     const Region standIn{standIns.emplace_back(device_.allocate(operand.bytes, {})), 0,
                          operand.bytes};
     copy(device_, std::exchange(operand, standIn), standIn);
   }
-  run_ ? run_(step) : device_.run(step.call, step.operands);
-  if (step.operands.back().buffer != wanted.back().buffer) {
-    copy(device_, step.operands.back(), wanted.back());
+  run_ ? run_(launch) : device_.run(launch.call, launch.operands);
+  if (launch.operands.back().buffer != wanted.back().buffer) {
+    copy(device_, launch.operands.back(), wanted.back());
   }
   for (const BufferId buffer : standIns) device_.release(buffer);
 }

@@ -1,6 +1,7 @@
 // GPT-2 in f32 on any backend, composed from the catalogue's ops.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <string>
@@ -13,7 +14,7 @@
 namespace ulpine {
 
 /// One call of a running model. Its last operand is an output.
-struct Step {
+struct Launch {
   Call call;
   std::vector<Region> operands;
   std::string place;  ///< "layer 3, query"
@@ -23,6 +24,9 @@ struct Step {
 /// constant buffer, and each layer's keys and values are written straight into its cache.
 class Runner final : public Decoder {
  public:
+  /// Those that it calls, in order of first use.
+  static constexpr std::array ops{"embed", "layer_norm", "linear",   "attention",
+                                  "add",   "gelu",       "matmul_t", "sample_top_k"};
   /// The most rows of logits that one call of the head computes.
   static constexpr std::size_t headRows = 64;
 
@@ -37,8 +41,8 @@ class Runner final : public Decoder {
   void seed(std::uint64_t state) override;
   Token sample(const Sampling& sampling) override;
 
-  /// Starts a new text, whose steps go to `run` instead of straight to the device.
-  void restart(std::function<void(const Step&)> run);
+  /// Starts a new text, whose calls go to `run` instead of straight to the device.
+  void restart(std::function<void(const Launch&)> run);
   /// The weight that `region` is the whole of, if any.
   const Tensor* weightAt(const Region& region) const;
 
@@ -56,13 +60,13 @@ class Runner final : public Decoder {
   void normalize(const std::string& place, const Region& x, const Affine& norm, const Region& y);
   void project(const std::string& place, const Region& x, const Affine& map, const Region& y);
   void add(const std::string& place, const Region& a, const Region& b, const Region& y);
-  void dispatch(Step step);
+  void dispatch(Launch launch);
 
   Device& device_;
   Model model_;
   std::size_t capacity_;
   std::size_t length_ = 0, latest_ = 0;  // Tokens in all, and before the latest `append`.
-  std::function<void(const Step&)> run_;
+  std::function<void(const Launch&)> run_;
   std::vector<BufferId> buffers_;
   std::map<const Tensor*, Region> weights_;
   std::vector<Cache> caches_;

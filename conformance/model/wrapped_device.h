@@ -18,7 +18,9 @@ class WrappedDevice : public Device {
   void release(BufferId buffer) override { cpu_->release(buffer); }
   void upload(const Region& to, const std::byte* from) override { cpu_->upload(to, from); }
   void download(const Region& from, std::byte* to) override { cpu_->download(from, to); }
-  void run(const Call& call, std::span<const Region> operands) override { cpu_->run(call, operands); }
+  void run(const Call& call, std::span<const Region> operands) override {
+    cpu_->run(call, operands);
+  }
   void finish() override { cpu_->finish(); }
 
   DeviceInfo stated{.name = "a wrapped CPU", .profile = "ieee"};

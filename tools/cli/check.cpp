@@ -5,6 +5,7 @@
 #include "conformance/check/targets.h"
 #include "conformance/errors.h"
 #include "conformance/model/check.h"
+#include "conformance/model/checkpoint/checkpoint.h"
 #include "reference/threads/threads.h"
 #include "tools/cli/judging.h"
 
@@ -14,6 +15,8 @@ namespace {
 struct Arguments {
   std::vector<std::string> targets, ops, types;
   std::string seed = std::to_string(defaultSeed), failures = "ulpine-failures";
+  std::optional<std::string> model;
+  std::string prompt = "The capital of France is";
   bool quick = false, thorough = false, strict = false;
   JudgingFlags judging;
 };
@@ -46,7 +49,14 @@ Report check(const Arguments& arguments) {
                               : arguments.thorough ? "thorough"
                                                    : "normal"};
   const auto subjects = openSubjects(arguments.targets, arguments.judging.worker, report.omissions);
-  checkGenerated(subjects, selection, options, report);
+  if (arguments.model) {
+    const Checkpoint checkpoint = loadCheckpoint(*arguments.model, arguments.prompt);
+    checkModel(subjects, *arguments.model, checkpoint.model, checkpoint.prompt, selection, options,
+               report);
+  } else {
+    checkGenerated(subjects, selection, options, report);
+    checkSeededModel(subjects, selection, options, report);
+  }
   return report;
 }
 
@@ -60,6 +70,12 @@ Action declare(CLI::App& app) {
   app.add_option("--type", arguments->types, "f32, f16 or bf16; may be repeated")
       ->allow_extra_args(false)
       ->delimiter(',');
+  CLI::Option* model = app.add_option_function<std::string>(
+      "--model", [=](const std::string& name) { arguments->model = name; },
+      "Judge on this GPT-2's activations: a folder, or a Hugging Face name");
+  app.add_option("--prompt", arguments->prompt, "The model's text")
+      ->needs(model)
+      ->capture_default_str();
   app.add_option("--seed", arguments->seed, "A number, or 'fresh'")->capture_default_str();
   CLI::Option* quick = app.add_flag("--quick", arguments->quick, "Fewer and smaller cases");
   app.add_flag("--thorough", arguments->thorough, "More and larger cases")->excludes(quick);

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import pty
+import ssl
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -157,6 +158,20 @@ def test_the_token_goes_to_the_hub_and_no_further(hub, source):
     assert hub.generate(HF_TOKEN="variable" if source == "variable" else "").returncode == 0
     seen = {(server, token) for server, _, _, token in hub.requests}
     assert seen == {(hub.front, f"Bearer {source}"), (hub.store, None)}
+
+
+def test_a_server_is_trusted_only_by_its_certificate(hub, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = (
+        "openssl req -x509 -newkey ed25519 -noenc -subj /CN=hub -addext subjectAltName=IP:127.0.0.1"
+    )
+    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    hub.front.socket = context.wrap_socket(hub.front.socket, server_side=True)
+    endpoint = hub.front.url.replace("http:", "https:")
+    assert "certificate" in hub.refusal(HF_ENDPOINT=endpoint)
+    assert hub.generate(HF_ENDPOINT=endpoint, SSL_CERT_FILE=str(certificate)).returncode == 0
 
 
 def test_the_cache_serves_offline(hub):

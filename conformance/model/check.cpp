@@ -1,0 +1,171 @@
+#include "conformance/model/check.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "conformance/cases/random.h"
+#include "conformance/errors.h"
+#include "conformance/model/judge/audit.h"
+#include "conformance/model/judge/end_to_end.h"
+
+namespace ulpine {
+namespace {
+
+std::size_t decodeSteps(Effort effort) {
+  return effort == Effort::quick ? 2 : effort == Effort::thorough ? 16 : 4;
+}
+
+bool selects(const auto& chosen, const auto& item) {
+  return chosen.empty() || std::ranges::count(chosen, item) != 0;
+}
+
+/// One profile for the whole run: the loosest of each setting among its ops.
+Profile loosestProfile(const std::vector<Result>& results) {
+  const auto narrow = [](Precision& kept, Precision other) {
+    if (formatOf(other).precision < formatOf(kept).precision) kept = other;
+  };
+  Profile loosest;
+  for (const Result& result : results) {
+    const Profile profile = Profile().with(result.device.profile);
+    if (profile.base == Profile::Base::vulkan) loosest.base = profile.base;
+    loosest.directed = loosest.directed || profile.directed;
+    narrow(loosest.multiplicands, profile.multiplicands);
+    narrow(loosest.accumulator, profile.accumulator);
+    narrow(loosest.probabilities, profile.probabilities);
+  }
+  return loosest;
+}
+
+// The text runs twice. Judging an op makes the device wait, which would hide a missing barrier,
+// so the logits come from a second run, in which it is left alone.
+std::vector<Result> checkSubject(Subject& subject, const std::vector<const Op*>& ops,
+                                 Baseline& baseline, const CheckOptions& options) {
+  Audit audit(subject, ops, options);
+  const Profile profile = loosestProfile(audit.results());
+  Result logits{.backend = subject.label, .device = subject.rig.device().info()};
+  logits.device.profile = profile.name();
+  Result sampling = logits;
+  logits.op = "logits";
+  logits.bound = fmt::format("{}× the RMS error of the reference in f32", mostYardsticks);
+  sampling.op = "sampling";
+  sampling.bound = "the oracle's draw, within the logits' error";
+
+  const auto abandon = [&](const std::string& reason) {
+    subject.rig.restart();
+    if (!logits.failure) logits.skip(reason);
+    sampling.skip(reason);
+  };
+  try {
+    Runner runner(subject.rig.device(), baseline.model(), baseline.length());
+    audit.judgeText(runner, baseline);
+    if (options.progress) options.progress("the logits", 1);
+    runner.restart([&](const Launch& launch) { audit.enqueue(runner, launch); });
+    const Transcript run = runText(runner, baseline);
+    judgeLogits(run, baseline, profile, audit.firstFault(), logits);
+    judgeDraws(run, baseline, profile, sampling);
+  } catch (const KernelFault& crash) {
+    if (audit.firstFault().empty()) {
+      const Fault fault{Gate::behaviour, "the device", crash.what()};
+      logits.add({.fault = fault});
+      logits.failure = {fault, "a point that no single op explains"};
+    }
+    abandon("the device failed");
+  } catch (const Unavailable& reason) {
+    abandon(reason.what());
+  }
+
+  std::vector<Result> results = audit.results();
+  for (Result& result : results) {
+    if (result.cases + result.skippedCases == 0) result.skip("the run stopped before this op");
+  }
+  results.push_back(std::move(logits));
+  results.push_back(std::move(sampling));
+  return results;
+}
+
+/// The selected ops of the model that `subject` has.
+std::vector<const Op*> opsToJudge(Subject& subject, const std::string& name,
+                                  const Selection& selection, std::vector<Omission>& omissions) {
+  std::vector<const Op*> ops;
+  std::vector<std::string> lacking;
+  for (const char* op : Runner::ops) {
+    if (!selects(selection.ops, &opNamed(op))) continue;
+    if (subject.rig.device().supports({op}).supported) {
+      ops.push_back(&opNamed(op));
+    } else {
+      lacking.emplace_back(op);
+    }
+  }
+  if (!lacking.empty()) {
+    omissions.push_back(
+        {fmt::format("{} of {} on {}", fmt::join(lacking, ", "), name, subject.label),
+         ops.empty() ? "no f32 kernel" : "no f32 kernel, so the oracle stood in",
+         ops.empty() || !selection.ops.empty()});
+  }
+  return ops;
+}
+
+void checkEach(const std::vector<Subject*>& subjects, const std::string& name, const Model& model,
+               const std::vector<Token>& prompt, const Selection& selection,
+               const CheckOptions& options, Report& report) {
+  std::optional<Baseline> baseline;
+  for (std::size_t i = 0; i < subjects.size(); ++i) {
+    Subject& subject = *subjects[i];
+    const auto ops = opsToJudge(subject, name, selection, report.omissions);
+    if (ops.empty()) continue;
+    CheckOptions own = options;
+    if (options.progress) {
+      own.progress = [&](const std::string& what, double done) {
+        options.progress(fmt::format("{} on {}: {}", name, subject.label, what),
+                         (double(i) + done) / double(subjects.size()));
+      };
+    }
+    if (!baseline) baseline.emplace(model, prompt, decodeSteps(options.effort), options.seed);
+    for (Result& result : checkSubject(subject, ops, *baseline, own)) {
+      result.model = name;
+      report.results.push_back(std::move(result));
+    }
+  }
+}
+
+bool runsAnyModel(Subject& subject) {
+  return std::ranges::all_of(Runner::ops, [&](const char* op) {
+    const Support support = subject.rig.device().supports({op});
+    return support.supported && support.restrictions.empty();
+  });
+}
+
+}  // namespace
+
+void checkModel(Subjects subjects, const std::string& name, const Model& model,
+                const std::vector<Token>& prompt, const Selection& selection,
+                const CheckOptions& options, Report& report) {
+  for (const Type type : selection.types) {
+    if (type == Type::f32) continue;
+    report.omissions.push_back({std::string(nameOf(type)), "a model runs in f32", true});
+  }
+  for (const Op* op : selection.ops) {
+    if (std::ranges::count(Runner::ops, op->name) != 0) continue;
+    report.omissions.push_back({op->name, "the model does not use it", true});
+  }
+  if (!selects(selection.types, Type::f32)) return;
+  std::vector<Subject*> all;
+  for (const auto& subject : subjects) all.push_back(subject.get());
+  checkEach(all, name, model, prompt, selection, options, report);
+}
+
+void checkSeededModel(Subjects subjects, const Selection& selection, const CheckOptions& options,
+                      Report& report) {
+  if (!selection.ops.empty() || !selects(selection.types, Type::f32)) return;
+  std::vector<Subject*> able;
+  for (const auto& subject : subjects) {
+    if (runsAnyModel(*subject)) able.push_back(subject.get());
+  }
+  Random random(options.seed, "model");
+  const Model model = seededModel(random.word());
+  std::vector<Token> prompt(37);  // Past one tile of 32 rows.
+  for (Token& token : prompt) token = random.below(model.sizes.vocabulary);
+  checkEach(able, "seeded GPT-2", model, prompt, selection, options, report);
+}
+
+}  // namespace ulpine

@@ -1,0 +1,47 @@
+// Judges each op of a running model on the inputs that the backend itself made, so that errors
+// never compound and a fault is named where it arises.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "conformance/check/subject.h"
+#include "conformance/model/judge/baseline.h"
+#include "conformance/model/runner.h"
+
+namespace ulpine {
+
+class Audit {
+ public:
+  /// Only `ops` run on the subject. The oracle stands in for the others.
+  Audit(Subject& subject, const std::vector<const Op*>& ops, const CheckOptions& options);
+
+  /// Runs the text and judges every call. A crash is recorded against its op, and thrown again.
+  void judgeText(Runner& runner, const Baseline& baseline);
+  /// Enqueues a call with no judgement and no wait, unless the oracle has to stand in.
+  void enqueue(const Runner& runner, const Launch& launch);
+
+  const std::vector<Result>& results() const { return results_; }
+  /// "gelu at layer 3, MLP"; empty if every call passed.
+  const std::string& firstFault() const { return firstFault_; }
+
+ private:
+  Result* resultFor(const Call& call);
+  void judgeCall(const Runner& runner, const Launch& launch, const std::string& when);
+  Case fetchInputs(const Runner& runner, const Launch& launch);
+  std::vector<Tensor> runPoisoned(const Case& inputs, const Launch& launch);
+  void standIn(const Case& inputs, const Launch& launch);
+  void record(Result& result, const Measurement& measurement, const Case& inputs,
+              const Launch& launch, const std::string& when);
+
+  Subject& subject_;
+  Device& device_;
+  const CheckOptions& options_;
+  std::vector<Result> results_;
+  std::string firstFault_;
+};
+
+/// "tokens 0 to 4" or "token 5"
+std::string describeStretch(Stretch stretch);
+
+}  // namespace ulpine
