@@ -5,6 +5,8 @@ find_program(ULPINE_SPIRV_VAL spirv-val REQUIRED)
 find_package(SPIRV-Headers REQUIRED)
 
 # Each shader is compiled twice, since one that mentions 16-bit storage needs a device that has it.
+# Optimising is left to the driver: glslc 2023.2 -O folds a branch on a specialisation constant
+# wrongly, which made top_k pad f16 with the bits of bf16.
 file(GLOB shaders CONFIGURE_DEPENDS ops/*.comp)
 file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/spirv")
 set(modules)
@@ -14,7 +16,7 @@ foreach(shader ${shaders})
     set(module "${CMAKE_CURRENT_BINARY_DIR}/spirv/${name}.${bits}.spv")
     add_custom_command(
       OUTPUT "${module}"
-      COMMAND "${ULPINE_GLSLC}" --target-env=vulkan1.2 -O -Werror -DSTORAGE_BITS=${bits}
+      COMMAND "${ULPINE_GLSLC}" --target-env=vulkan1.2 -Werror -DSTORAGE_BITS=${bits}
               -I "${CMAKE_CURRENT_SOURCE_DIR}/glsl" -MD -MF "${module}.d" -o "${module}" "${shader}"
       COMMAND "${ULPINE_SPIRV_VAL}" --target-env vulkan1.2 "${module}"
       DEPENDS "${shader}"

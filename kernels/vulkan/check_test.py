@@ -1,0 +1,75 @@
+"""The shaders, judged by `ulpine check vulkan` on each driver and subgroup size at hand."""
+
+import json
+import os
+import re
+
+import pytest
+
+TYPES = ["f32", "f16", "bf16"]
+
+# At the level "info" the layer announces itself, with the checks that it has turned on.
+LAYER_SETTINGS = """\
+khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
+khronos_validation.report_flags = error,warn,perf,info
+khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG
+khronos_validation.log_filename = stdout
+"""
+
+
+@pytest.fixture
+def passes(ulpine, tmp_path):
+    """Asserts that every op passes in `types`, and gives all that was printed."""
+
+    def check(types, *flags, env):
+        type_flags = [word for name in types for word in ("--type", name)]
+        done = ulpine("check", "vulkan", *type_flags, *flags, "--json", "report.json", env=env)
+        assert done.returncode == 0, done.stdout + done.stderr
+        results = json.loads((tmp_path / "report.json").read_text())["results"]
+        verdicts = {(result["type"], result["verdict"]) for result in results}
+        assert verdicts == {(name, "pass") for name in types}
+        return done.stdout + done.stderr
+
+    return check
+
+
+@pytest.fixture
+def lavapipe():
+    """The environment that selects the system's lavapipe, even beside a GPU."""
+    return {"VK_LOADER_DRIVERS_SELECT": "*lvp*"}
+
+
+@pytest.mark.parametrize("storage", ["f32", "f16", pytest.param("bf16", marks=pytest.mark.full)])
+def test_the_validation_layers_find_nothing(passes, tmp_path, storage):
+    settings = tmp_path / "vk_layer_settings.txt"
+    settings.write_text(LAYER_SETTINGS)
+    layers = {
+        "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+        "VK_LAYER_SETTINGS_PATH": str(settings),
+    }
+    printed = passes([storage], "--quick", env=layers)
+    assert re.search(r"Current Enables: \w*SYNCHRONIZATION_VALIDATION", printed)
+    assert not re.findall(r"Validation (?:Error|Warning|Performance).*", printed)
+
+
+def test_without_a_driver_it_says_how_to_get_one(ulpine):
+    done = ulpine("check", "vulkan", env={"VK_DRIVER_FILES": "absent.json"})
+    assert done.returncode == 3
+    assert "mesa-vulkan-drivers" in done.stdout + done.stderr
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("subgroup", [4, 8, 16])
+def test_every_subgroup_size_passes(passes, lavapipe, subgroup):
+    printed = passes(TYPES, env=lavapipe | {"LP_NATIVE_VECTOR_WIDTH": str(32 * subgroup)})
+    assert f"subgroup {subgroup}" in printed
+
+
+@pytest.mark.full
+def test_the_newer_lavapipe_passes(passes):
+    driver = os.environ.get("ULPINE_NEW_LAVAPIPE_ICD")
+    if not driver:
+        pytest.skip("ULPINE_NEW_LAVAPIPE_ICD does not name a newer lavapipe's ICD file")
+    printed = passes(TYPES, env={"VK_DRIVER_FILES": driver})
+    mesa = re.search(r"Mesa (\d+)\.", printed)
+    assert mesa and int(mesa[1]) > 22
