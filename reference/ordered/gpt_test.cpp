@@ -108,11 +108,11 @@ TEST_CASE("Vectorised exp, gelu and softmax have the plain ones' bits") {
   for (const double scale : {1e-9, 1.0, 12.0, 750.0})
     xs = appendBlock(xs, draw.values(2000, scale));
   const auto expect = [](const Array& x, void (*fast)(std::span<double>), const Array& plain) {
-    CHECK(machinesWhereFalse([&] {
-            Array y = x;
-            fast(y);
-            return sameBits(y, plain);
-          }) == "");
+    checkOnEveryMachine([&] {
+      Array y = x;
+      fast(y);
+      return sameBits(y, plain);
+    });
   };
   expect(xs, ordered::exp, build(xs.size(), [&](Index i) { return exp(xs[i]); }));
   expect(xs, ordered::gelu, geluArray(xs));
@@ -133,11 +133,11 @@ TEST_CASE("Fast attention with a past and shared key heads is the end of plain a
   };
   const Array p = softmaxRows(maskedScores(q, repeated(k), all, heads, dim, 0.3), all, heads);
   const Array plain = causalMatMul(p, repeated(v), all, heads, dim);
-  CHECK(machinesWhereFalse([&] {
-          return sameBits(ordered::attention<double>(std::span(q).subspan(past * d), k, v,
-                                                     {t, past, heads, kvHeads, dim}, 0.3),
-                          Array(plain.begin() + past * d, plain.end()));
-        }) == "");
+  checkOnEveryMachine([&] {
+    return sameBits(ordered::attention<double>(std::span(q).subspan(past * d), k, v,
+                                               {t, past, heads, kvHeads, dim}, 0.3),
+                    Array(plain.begin() + past * d, plain.end()));
+  });
 }
 
 TEMPLATE_TEST_CASE("Cached steps and the fast model have the bits of forward", "", float, double) {
@@ -149,8 +149,7 @@ TEMPLATE_TEST_CASE("Cached steps and the fast model have the bits of forward", "
     CHECK(sameBits(model.plainSteps(), plain));
     for (const size_t chunk : {size_t{1}, size_t{5}, sizes.t}) {
       CAPTURE(chunk);
-      CHECK(machinesWhereFalse(
-                [&] { return sameBits(model.template fast<double>(chunk), plain); }) == "");
+      checkOnEveryMachine([&] { return sameBits(model.template fast<double>(chunk), plain); });
     }
   }
 }
@@ -183,7 +182,7 @@ TEST_CASE("The f32 yardstick") {
   const std::vector<float> logits = model.fast<float>(model.t);
 
   SECTION("has the same bits everywhere, however the tokens are split") {
-    CHECK(machinesWhereFalse([&] { return sameBits(model.fast<float>(7), logits); }) == "");
+    checkOnEveryMachine([&] { return sameBits(model.fast<float>(7), logits); });
   }
   SECTION("errs as f32 does, and more with narrow multiplicands") {
     const auto toTf32 = [](std::span<float> xs) {

@@ -66,11 +66,11 @@ void expectPlainBits(Matrix<A> a, Matrix<B> b, Term term) {
   expected.push_back(untouched);
   CAPTURE(a.rows, a.columns, b.columns, a.columnStride, b.columnStride, term, sizeof(A), sizeof(B),
           sizeof(Y));
-  CHECK(machinesWhereFalse([&] {
-          std::vector<Y> y(expected.size(), untouched);
-          ordered::multiply(a, b, y.data(), term);
-          return sameBits(y, expected);
-        }) == "");
+  checkOnEveryMachine([&] {
+    std::vector<Y> y(expected.size(), untouched);
+    ordered::multiply(a, b, y.data(), term);
+    return sameBits(y, expected);
+  });
 }
 
 /// A view of `data` with a gap after each row or, transposed, after each column.

@@ -2,26 +2,24 @@
 #pragma once
 
 #include <hwy/targets.h>
-#include <string>
 
 #include "reference/threads/threads.h"
+#include "testing.h"
 
 namespace ulpine::reference {
 
-/// The ways of running, such as "AVX2 on 3 threads", under which `holds()` is false.
-std::string machinesWhereFalse(auto holds) {
-  std::string failures;
+/// Checks `holds()` on every instruction set that the CPU has, with several thread counts.
+void checkOnEveryMachine(auto holds) {
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
     for (const std::size_t threads : {1, 2, 3, 8}) {
-      withThreads(threads, [&] {
-        if (holds()) return;
-        failures += hwy::TargetName(target) + (" on " + std::to_string(threads)) + " threads; ";
-      });
+      bool held = false;
+      hwy::SetSupportedTargetsForTest(target);
+      withThreads(threads, [&] { held = holds(); });
+      hwy::SetSupportedTargetsForTest(0);
+      CAPTURE(hwy::TargetName(target), threads);
+      CHECK(held);
     }
   }
-  hwy::SetSupportedTargetsForTest(0);
-  return failures;
 }
 
 }  // namespace ulpine::reference
