@@ -1,0 +1,37 @@
+#include "conformance/bounds/activations.h"
+#include "conformance/cases/families.h"
+#include "conformance/catalogue/forms.h"
+
+namespace ulpine {
+namespace {
+
+Expectation expect(const Case& subject, const Profile& profile) {
+  const auto gate = subject.values("gate"), up = subject.values("up");
+  return eachElement(gate.size(), [&](std::size_t i) {
+    return estimateScaled(up[i], estimateSilu(gate[i], profile), profile);
+  });
+}
+
+/// A large `up` magnifies whatever is left of a closed gate.
+void fillWideUp(Draft& draft) {
+  fillWide(draft);
+  for (double& gate : draft["gate"]) gate = draft.random.uniform(-110, 30);
+}
+
+const Registration swiglu(elementwise({
+    .name = "swiglu",
+    .result = "silu(gate)·up",
+    .operands = {input("gate", {"n"}), input("up", {"n"}), output("y", {"n"})},
+    .bound = "13 + 2|gate|(1 − s) ULP, s = sigmoid gate",
+    .derivation =
+        R"(The bound of s = sigmoid gate, and two products in any order:
+
+    H = (13 + 2|gate|(1 − s))u·|y|.
+
+An s below 2⁻¹⁰⁰ may be lost, which adds 2⁻¹⁰⁰|gate·up|.)",
+    .expect = expect,
+    .families = {{"up of every scale", fillWideUp}},
+}));
+
+}  // namespace
+}  // namespace ulpine
