@@ -35,8 +35,8 @@ def passes(ulpine, tmp_path):
 
 @pytest.fixture
 def lavapipe():
-    """The environment that selects the system's lavapipe, even beside a GPU."""
-    return {"VK_LOADER_DRIVERS_SELECT": "*lvp*"}
+    """The environment that selects the system's lavapipe, even beside a GPU, compiling afresh."""
+    return {"VK_LOADER_DRIVERS_SELECT": "*lvp*", "MESA_SHADER_CACHE_DISABLE": "true"}
 
 
 @pytest.mark.parametrize("storage", ["f32", "f16", pytest.param("bf16", marks=pytest.mark.full)])
