@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "conformance/errors.h"
+#include "conformance/model/checkpoint/checkpoint.h"
 #include "conformance/model/wrapped_device.h"
 #include "testing.h"
 
@@ -24,7 +25,7 @@ class FaultyDevice : public WrappedDevice {
     return WrappedDevice::supports(call);
   }
   void run(const Call& call, Regions operands) override {
-    REQUIRE(call.op != lacks);
+    if (call.op == lacks) FAIL("an op was run that is not supported");
     if (call.op == "embed") earlier_ = 0;
     call.op == op_ ? instead_(*this, call, operands, earlier_++) : runHonestly(call, operands);
     busy = true;
@@ -66,18 +67,24 @@ struct Findings {
   Failure failure(const std::string& op) const { return (*this)[op].failure.value_or(Failure{}); }
 };
 
-Findings check(const std::string& op, const FaultyDevice::Fault& fault,
-               const std::string& profile = "", const std::string& lacks = "") {
-  const auto open = [&] {
+auto plant(const std::string& op, const FaultyDevice::Fault& fault, const std::string& lacks = "") {
+  const auto open = [=] {
     auto device = std::make_unique<FaultyDevice>(op, fault);
     device->lacks = lacks;
     return device;
   };
-  const std::array subjects{std::make_unique<Subject>(Subject{"planted", Rig(open)})};
+  return std::array{std::make_unique<Subject>(Subject{"planted", Rig(open)})};
+}
+
+Findings check(Subjects subjects, const std::string& profile = "") {
   Findings findings;
   checkModel(subjects, "seeded", seededModel(1), {3, 1, 4, 1, 5, 9, 2, 6}, {},
              {.effort = Effort::quick, .profile = profile}, findings.report);
   return findings;
+}
+
+Findings check(const std::string& op, const FaultyDevice::Fault& fault) {
+  return check(plant(op, fault));
 }
 
 bool contains(const std::string& text, const std::string& part) {
@@ -113,7 +120,7 @@ TEST_CASE("One wrong element in one layer is named, and no later op is blamed") 
         if (layer == 1) device.edit(operands[1], [=](std::span<float> y) { y[7] *= factor; });
       });
   CHECK(findings.failed() == "gelu logits ");
-  CHECK(contains(findings.failure("gelu").smallestCase, "layer 1, MLP, tokens 0 to 7"));
+  CHECK(contains(findings.failure("gelu").smallestCase, "layer 1, MLP, tokens 0 to 13"));
   CHECK(findings.failure("gelu").fault.where == "y[7]");
   CHECK(contains(findings.failure("logits").cause, "gelu at layer 1"));
 }
@@ -128,8 +135,8 @@ TEST_CASE("A fault that only a cached step meets is named with its token") {
     device.runHonestly(call, shorter);
   });
   CHECK(findings.failed() == "attention logits ");
-  CHECK(contains(findings.failure("attention").smallestCase, "layer 0, attention, token 8"));
-  CHECK(contains(findings.failure("logits").smallestCase, "token 8, in a cached decode step"));
+  CHECK(contains(findings.failure("attention").smallestCase, "layer 0, attention, token 14"));
+  CHECK(contains(findings.failure("logits").smallestCase, "token 14, in a cached decode step"));
 }
 
 TEST_CASE("An op that writes nothing cannot pass on what was there") {
@@ -141,7 +148,31 @@ TEST_CASE("tf32 multiplicands fail until the profile admits to them") {
   const Findings findings = check("linear", multiplyInTf32);
   CHECK(findings.failed() == "linear logits ");
   CHECK(contains(findings.failure("linear").smallestCase, "layer 0, query"));
-  CHECK(check("linear", multiplyInTf32, "multiplicands=tf32").report.verdict() == Verdict::pass);
+  CHECK(check(plant("linear", multiplyInTf32), "multiplicands=tf32").report.verdict() ==
+        Verdict::pass);
+}
+
+TEST_CASE("Sums that truncate fail the logits gate until the profile admits to them") {
+  const auto truncating = [](FaultyDevice& device, const Call& call, Regions operands, int) {
+    const auto [m, k, n] = std::tuple(call.sizes[0], call.sizes[1], call.sizes[2]);
+    std::array<std::vector<float>, 2> in;
+    for (const int i : {0, 1})
+      device.edit(operands[i], [&](auto x) { in[i].assign(x.begin(), x.end()); });
+    device.edit(operands[2], [&](std::span<float> y) {
+      for (std::size_t at = 0; at < m * n; ++at) {
+        y[at] = 0;
+        for (std::size_t j = 0; j < k; ++j) {
+          const double sum = y[at] + double(in[0][at / n * k + j]) * in[1][at % n * k + j];
+          y[at] = float(sum);
+          if (y[at] > sum) y[at] = std::nextafter(y[at], -INFINITY);
+        }
+      }
+    });
+  };
+  const Findings findings = check("matmul_t", truncating);
+  CHECK(findings.failed() == "logits ");
+  CHECK(contains(findings.failure("logits").cause, "--profile rounding=directed would pass"));
+  CHECK(check(plant("matmul_t", truncating), "rounding=directed").failed().empty());
 }
 
 TEST_CASE("A stray write into the cache is seen by the logits gate alone") {
@@ -151,7 +182,7 @@ TEST_CASE("A stray write into the cache is seen by the logits gate alone") {
     if (y.offset > 0) device.edit({y.buffer, y.offset - 4, 4}, [](auto before) { before[0] = 9; });
   });
   CHECK(findings.failed() == "logits ");
-  CHECK(contains(findings.failure("logits").smallestCase, "token 8"));
+  CHECK(contains(findings.failure("logits").smallestCase, "token 14"));
   CHECK(contains(findings.failure("logits").cause, "between ops"));
 }
 
@@ -194,11 +225,37 @@ TEST_CASE("A crash that only the unwatched run meets fails the logits") {
 
 TEST_CASE("The oracle stands in for an op that a backend lacks, and the report says so") {
   const std::string op = GENERATE("attention", "sample_top_k");
-  const Findings findings = check("", {}, "", op);
+  const Findings findings = check(plant("", {}, op));
   CHECK(findings["logits"].verdict() == Verdict::pass);
   CHECK(std::ranges::count(findings.report.results, op, &Result::op) == 0);
   REQUIRE(findings.report.omissions.size() == 1);
   CHECK(contains(findings.report.omissions[0].what, op));
+}
+
+TEST_CASE("The seeded model raises no false alarm") {
+  const std::uint64_t seed = GENERATE(range(1, 9));
+  Findings findings;
+  checkSeededModel(plant("", {}), {}, {.seed = seed}, findings.report);
+  CHECK(findings.report.verdict() == Verdict::pass);
+}
+
+TEST_CASE("The seeded model is left out for a backend that has only some kernels") {
+  Report report;
+  checkSeededModel(plant("", {}, "gelu"), {}, {}, report);
+  CHECK(report.results.empty());
+  CHECK(report.omissions.empty());
+}
+
+TEST_CASE("On GPT-2, one product in tf32 is caught", "[.full]") {
+  const Checkpoint gpt2 = loadCheckpoint("openai-community/gpt2", "The capital of France is");
+  const auto oneOfAll = [](FaultyDevice& device, const Call& call, Regions operands, int earlier) {
+    earlier == 5 * 6 + 4 ? multiplyInTf32(device, call, operands, 0)
+                         : device.runHonestly(call, operands);
+  };
+  Findings findings;
+  checkModel(plant("linear", oneOfAll), "gpt2", gpt2.model, gpt2.prompt, {}, {}, findings.report);
+  CHECK(findings.failed() == "linear logits ");
+  CHECK(contains(findings.failure("linear").smallestCase, "layer 5, MLP input"));
 }
 
 }  // namespace

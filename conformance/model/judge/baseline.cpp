@@ -11,6 +11,10 @@
 namespace ulpine {
 namespace {
 
+/// A trained model's logits share much of their error along a row, so a position is worth little
+/// more than one sample, and the ratio of two RMS errors is steady only over several.
+constexpr std::size_t fewestPositions = 16;
+
 RowError compareRow(std::span<const float> got, std::span<const double> expected) {
   double squares = 0, largest = 0, scale = 0;
   for (std::size_t i = 0; i < got.size(); ++i) {
@@ -47,7 +51,8 @@ double pooledRms(std::span<const RowError> rows) {
 Baseline::Baseline(const Model& model, std::vector<Token> prompt, std::size_t steps,
                    std::uint64_t seed)
     : model_(model.as(Type::f32)), seed_(seed), text_(std::move(prompt)) {
-  const std::size_t length = std::min(text_.size() + steps, model_.sizes.context);
+  const std::size_t length =
+      std::min(std::max(text_.size() + steps, fewestPositions), model_.sizes.context);
   const std::unique_ptr<Decoder> oracle = oracleDecoder(model_);
   oracle->seed(seed);
   oracle->append(text_);

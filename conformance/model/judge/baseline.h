@@ -29,8 +29,8 @@ double pooledRms(std::span<const RowError> rows);
 
 class Baseline {
  public:
-  /// The oracle draws `steps` tokens after the prompt, and every backend is fed those. Where the
-  /// context has no room for them, the prompt's own last tokens are the decode steps.
+  /// The oracle continues the prompt by `steps` tokens, or more if it is short, as far as the
+  /// context allows. The last `steps` tokens of that text are the decode steps.
   Baseline(const Model& model, std::vector<Token> prompt, std::size_t steps, std::uint64_t seed);
 
   /// In f32, as a backend gets it.

@@ -19,7 +19,7 @@ std::string guessCause(double rms, Baseline& baseline, const Profile& profile) {
   const std::string wiring =
       "each op passes alone, so data goes wrong between ops (a missing barrier, a stray write, a "
       "stale buffer)";
-  for (const char* narrower : {"multiplicands=tf32", "multiplicands=bf16"}) {
+  for (const char* narrower : {"rounding=directed", "multiplicands=tf32", "multiplicands=bf16"}) {
     if (!(rms <= mostYardsticks * baseline.yardstick(profile.with(narrower)))) continue;
     return fmt::format("{}, or precision is lost: --profile {} would pass", wiring, narrower);
   }
