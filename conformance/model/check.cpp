@@ -120,7 +120,10 @@ void checkEach(const std::vector<Subject*>& subjects, const std::string& name, c
                          (double(i) + done) / double(subjects.size()));
       };
     }
-    if (!baseline) baseline.emplace(model, prompt, decodeSteps(options.effort), options.seed);
+    if (!baseline) {
+      if (options.progress) options.progress(name + " on the oracle", 0);
+      baseline.emplace(model, prompt, decodeSteps(options.effort), options.seed);
+    }
     for (Result& result : checkSubject(subject, ops, *baseline, own)) {
       result.model = name;
       report.results.push_back(std::move(result));

@@ -233,7 +233,7 @@ TEST_CASE("The oracle stands in for an op that a backend lacks, and the report s
 }
 
 TEST_CASE("The seeded model raises no false alarm") {
-  const std::uint64_t seed = GENERATE(range(1, 9));
+  const std::uint64_t seed = GENERATE(range(1, 51));
   Findings findings;
   checkSeededModel(plant("", {}), {}, {.seed = seed}, findings.report);
   CHECK(findings.report.verdict() == Verdict::pass);

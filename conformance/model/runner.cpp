@@ -170,7 +170,7 @@ void Runner::add(const std::string& place, const Region& a, const Region& b, con
   dispatch({{"add", Type::f32, {countOf(y)}}, {a, b, y}, place});
 }
 
-// A row of every published GPT-2 is a multiple of 256 bytes. At other widths, an operand that
+// A row of each of OpenAI's GPT-2s is a multiple of 256 bytes. At other widths, an operand that
 // starts at a later row may miss the device's alignment, and then a copy stands in for it.
 void Runner::dispatch(Launch launch) {
   const std::vector<Region> wanted = launch.operands;

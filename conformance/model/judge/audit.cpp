@@ -37,10 +37,12 @@ Audit::Audit(Subject& subject, const std::vector<const Op*>& ops, const CheckOpt
 
 void Audit::judgeText(Runner& runner, const Baseline& baseline) {
   Stretch now{};
+  // Rows judged, of about 12 calls a block and 3 outside them for each token.
+  const auto all = double(baseline.length() * (12 * baseline.model().sizes.layers + 3));
+  double done = 0;
   runner.restart([&](const Launch& launch) {
-    if (options_.progress) {
-      options_.progress(launch.place, double(now.first) / double(baseline.length()));
-    }
+    if (options_.progress) options_.progress(launch.place, std::min(done / all, 1.0));
+    done += double(now.count);
     judgeCall(runner, launch, describeStretch(now));
   });
   runner.seed(baseline.seed());
