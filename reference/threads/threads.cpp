@@ -42,7 +42,7 @@ ThreadLimit::ThreadLimit(std::size_t threads) {
 
 void withThreads(std::size_t threads, const std::function<void()>& work) {
   const ThreadLimit limit(threads);
-  tbb::task_arena(int(threads)).execute(work);
+  tbb::task_arena(int(tbb::global_control::active_value(parallelism))).execute(work);
 }
 
 }  // namespace ulpine::reference
