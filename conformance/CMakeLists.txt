@@ -14,4 +14,5 @@ target_link_libraries(ulpine_judge_archive
   PRIVATE nlohmann_json::nlohmann_json rapidcheck)
 ulpine_catch_tests(judge_test SOURCES ${tests} LINK ulpine_judge)
 
+add_subdirectory(adapters)
 add_subdirectory(model)

@@ -27,7 +27,7 @@ class Candidate {
     for (const Scalar& scalar : op.scalars) call.scalars.push_back(float(scalar.usual));
     restriction_ = [&subject, call](const Sizes& sizes) mutable {
       call.sizes = sizes;
-      return subject.rig.device().supports(call).supported;
+      return !subject.rig.device().supports(call).declined;
     };
   }
 
@@ -43,7 +43,7 @@ class Candidate {
     if (onlyNoted && noted_.contains(subject.family)) return;
     Trial trial = tryCase(subject_.rig, subject, planned.layout, profile_, expectation);
     if (!trial.ran()) {
-      if (!restriction_) result_.skip(trial.outcome.reason);
+      if (trial.outcome.kind == Outcome::Kind::unsupported) result_.skip(trial.outcome.reason);
       return;
     }
     if (onlyNoted) return note(subject, trial);

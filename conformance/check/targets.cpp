@@ -30,10 +30,12 @@ std::vector<std::unique_ptr<Subject>> openSubjects(const std::vector<std::string
                                                    std::vector<Omission>& omissions) {
   std::vector<std::unique_ptr<Subject>> subjects;
   for (const std::string& text : targets.empty() ? builtInBackends : targets) {
+    WorkerOptions own = options;
+    own.stash = std::make_shared<MemoryFile>();
     try {
-      for (const Target& target : expand(Target::parse(text), options)) {
+      for (const Target& target : expand(Target::parse(text), own)) {
         if (std::ranges::count(subjects, target.label(), &Subject::label) != 0) continue;
-        subjects.push_back(openSubject(target, options));
+        subjects.push_back(openSubject(target, own));
       }
     } catch (const Unavailable& reason) {
       omissions.push_back({text, reason.what(), !targets.empty()});

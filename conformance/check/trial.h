@@ -10,7 +10,9 @@ struct Trial {
   /// A fault of behaviour comes before any in the numbers.
   Measurement measurement;
 
-  bool ran() const { return outcome.kind != Outcome::Kind::unsupported; }
+  bool ran() const {
+    return outcome.kind != Outcome::Kind::unsupported && outcome.kind != Outcome::Kind::declined;
+  }
   bool failed() const { return measurement.fault.has_value(); }
 };
 

@@ -25,6 +25,8 @@ struct DeviceInfo {
   std::string profile;
   std::size_t alignment = 1;
   bool fenced = false;  ///< Whether `Fence` has any effect.
+  /// Seconds after which a small call is taken to hang, unless the user says otherwise.
+  double patience = 120;
 };
 
 /// See `ulpine_claim`.
@@ -40,9 +42,11 @@ struct Support {
   Claim claim;
   /// Changes that this kernel makes to its device's profile.
   std::string profile;
-  /// Limits that the kernel declares. With any, a call that it refuses is out of scope, not
-  /// skipped.
+  /// Limits that the kernel declares, for the report.
   std::vector<std::string> restrictions;
+  /// Whether it is one of those limits that excludes the call, which is then out of scope. Any
+  /// other refusal skips the case.
+  bool declined = false;
 };
 
 /// Which end of a buffer touches an unreadable page, on a backend that works in host memory.

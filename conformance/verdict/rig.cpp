@@ -106,7 +106,9 @@ Outcome Rig::run(const Case& subject, const Layout& layout) {
   Outcome outcome;
   try {
     const Support support = device().supports(subject.call);
-    if (!support.supported) return {Outcome::Kind::unsupported, support.reason};
+    if (!support.supported)
+      return {support.declined ? Outcome::Kind::declined : Outcome::Kind::unsupported,
+              support.reason};
     outcome.claim = support.claim;
     std::vector<Placed> placed;
     std::vector<Region> operands;

@@ -13,10 +13,10 @@ namespace ulpine {
 
 /// What a call did.
 struct Outcome {
-  enum class Kind { returned, unsupported, wroteOutside, changedInput, crashed, hung };
+  enum class Kind { returned, unsupported, declined, wroteOutside, changedInput, crashed, hung };
 
   Kind kind = Kind::returned;
-  /// Why the call is unsupported.
+  /// Why the call is unsupported or declined; see `Support`.
   std::string reason;
   Claim claim;
   /// The operands after the call; empty unless it came back.

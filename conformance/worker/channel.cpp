@@ -17,8 +17,9 @@ constexpr std::size_t longestLine = 1 << 20;
 
 }  // namespace
 
-Channel::Channel(int socket, std::optional<std::chrono::duration<double>> patience)
-    : socket_(socket), patienceMs_(patience ? int(std::min(patience->count() * 1e3, 2e9)) : -1) {}
+void Channel::setPatience(double seconds) {
+  patienceMs_ = int(std::clamp(seconds * 1e3, 1.0, 2e9));
+}
 
 Channel::~Channel() { close(socket_); }
 

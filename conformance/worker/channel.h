@@ -1,10 +1,8 @@
 // The socket between the judge and a worker. A message is one line of JSON; tensor bytes follow it.
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <nlohmann/json.hpp>
-#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -24,11 +22,14 @@ struct ChannelError : std::runtime_error {
 
 class Channel {
  public:
-  /// Takes over `socket`. `patience` is how long the other end may stay silent.
-  Channel(int socket, std::optional<std::chrono::duration<double>> patience);
+  /// Takes over `socket`.
+  explicit Channel(int socket) : socket_(socket) {}
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
   ~Channel();
+
+  /// How long the other end may stay silent. At first there is no limit.
+  void setPatience(double seconds);
 
   /// Small messages wait for `flush`, so that a whole case costs few system calls.
   void send(const nlohmann::json& message, std::span<const std::byte> payload = {});
@@ -43,17 +44,18 @@ class Channel {
   std::size_t readSome(std::span<std::byte> bytes) const;
 
   int socket_;
-  int patienceMs_;
+  int patienceMs_ = -1;
   std::string outgoing_;
   std::string incoming_;
   std::size_t consumed_ = 0;  // Of `incoming_`.
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, op, type, sizes, scalars)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, driver, profile, alignment, fenced)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, driver, profile, alignment, fenced, patience)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceEntry, selector, name, judgedByDefault)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, maxUlp, repeatable, batchInvariant)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Support, supported, reason, claim, profile, restrictions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Support, supported, reason, claim, profile, restrictions,
+                                   declined)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BufferOptions, constant, fence)
 
 inline void to_json(nlohmann::json& json, const Region& region) {

@@ -99,7 +99,7 @@ void serve(const std::function<DeviceSource()>& load) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // A hung kernel must not outlive the judge.
   const rlimit noCoreFiles{0, 0};
   setrlimit(RLIMIT_CORE, &noCoreFiles);
-  Channel channel(workerSocket, std::nullopt);
+  Channel channel(workerSocket);
   try {
     Server server(channel, load());
     while (true) server.answer(channel.receive());

@@ -17,19 +17,28 @@ namespace {
 using namespace std::chrono_literals;
 using nlohmann::json;
 
+/// Starting may mean compiling.
+constexpr double startingSeconds = 600;
+/// What a call may take beyond its device's patience: plain loops on a busy machine stay far
+/// inside.
+constexpr double secondsPerByte = 4e-6;
+
 /// A worker process and the channel to it. Whatever goes wrong becomes one of errors.h.
 class Connection {
  public:
-  Connection(const std::string& backend, const WorkerOptions& options) : timeout_(options.timeout) {
+  Connection(const std::string& backend, const WorkerOptions& options) {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
       throw Unavailable(fmt::format("cannot connect to a worker: {}", strerror(errno)));
     }
-    channel_.emplace(ends[0], std::chrono::duration<double>(timeout_));
-    const Channel theirs(ends[1], std::nullopt);
+    channel_.emplace(ends[0]);
+    allow(std::max(options.timeout, startingSeconds));
+    const auto stash = options.stash ? options.stash : std::make_shared<MemoryFile>();
+    const Channel theirs(ends[1]);
     // What a kernel prints must not mix with the report on standard output.
     process_.emplace(std::vector<std::string>{options.program, "worker", "--", backend},
                      std::vector<std::pair<int, int>>{{ends[1], workerSocket},
+                                                      {stash->descriptor(), workerStash},
                                                       {STDERR_FILENO, STDOUT_FILENO}});
   }
 
@@ -37,6 +46,8 @@ class Connection {
     channel_.reset();  // Hanging up asks the worker to close its device.
     process_->stop(5s);
   }
+
+  void allow(double seconds) { channel_->setPatience(timeout_ = seconds); }
 
   void tell(const json& message, std::span<const std::byte> payload = {}) {
     guarded([&] { channel_->send(message, payload); });
@@ -84,12 +95,13 @@ class Connection {
     }
     process_->stop(0s);
     if (kind == ChannelError::Kind::timedOut) {
-      throw KernelHang(fmt::format("gave no answer in {:g} s (--timeout sets the wait)", timeout_));
+      throw KernelHang(
+          fmt::format("gave no answer in {:.3g} s (--timeout sets the wait)", timeout_));
     }
     throw KernelFault("corrupted its worker's messages");
   }
 
-  double timeout_;
+  double timeout_ = 0;
   std::optional<Channel> channel_;
   std::optional<Process> process_;
 };
@@ -99,7 +111,8 @@ class WorkerDevice final : public Device {
   WorkerDevice(const Target& target, const WorkerOptions& options)
       : worker_(target.backend, options),
         info_(worker_.ask<DeviceInfo>(
-            {{"do", "open"}, {"selector", target.selector}, {"threads", options.threads}})) {}
+            {{"do", "open"}, {"selector", target.selector}, {"threads", options.threads}})),
+        timeout_(options.timeout) {}
 
   const DeviceInfo& info() const override { return info_; }
 
@@ -124,14 +137,21 @@ class WorkerDevice final : public Device {
 
   void run(const Call& call, std::span<const Region> operands) override {
     const std::vector regions(operands.begin(), operands.end());
+    for (const Region& region : regions) pendingBytes_ += double(region.bytes);
+    worker_.allow(timeout_ > 0 ? timeout_ : info_.patience + secondsPerByte * pendingBytes_);
     worker_.tell({{"do", "run"}, {"call", call}, {"operands", regions}});
   }
 
-  void finish() override { worker_.ask<std::nullptr_t>({{"do", "finish"}}); }
+  void finish() override {
+    worker_.ask<std::nullptr_t>({{"do", "finish"}});
+    pendingBytes_ = 0;
+  }
 
  private:
   Connection worker_;
   DeviceInfo info_;
+  double timeout_;
+  double pendingBytes_ = 0;  // Of the operands of the calls since the last `finish`.
   BufferId nextId_ = 0;
 };
 

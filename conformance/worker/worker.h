@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "conformance/devices/backend_device.h"
+#include "conformance/worker/memory_file.h"
 
 namespace ulpine {
 
@@ -23,7 +24,10 @@ struct WorkerOptions {
   /// The ulpine program, which becomes a worker when given `worker BACKEND`.
   std::string program = "/proc/self/exe";
   unsigned threads = 0;  ///< 0 leaves it to the backend.
-  double timeout = 120;  ///< Seconds that a worker may stay silent.
+  /// Seconds that a call may take. 0 leaves it to the device and the size of the call.
+  double timeout = 0;
+  /// Workers that are given the same one compile a user's source only once. Optional.
+  std::shared_ptr<MemoryFile> stash;
 };
 
 std::vector<DeviceEntry> listInWorker(const std::string& backend, const WorkerOptions& options);

@@ -7,7 +7,6 @@ add_executable(ulpine ${sources})
 target_compile_definitions(ulpine PRIVATE ULPINE_VERSION="${PROJECT_VERSION}")
 # These files only parse arguments and print; optimising CLI11 would double their build time.
 target_compile_options(ulpine PRIVATE -O0)
-target_link_libraries(ulpine PRIVATE ulpine_tools_headers ulpine_core ulpine_reference CLI11::CLI11)
-foreach(part ulpine_cpu ulpine_vulkan ulpine_judge ulpine_model ulpine_bench)
-  target_link_libraries(ulpine PRIVATE $<TARGET_NAME_IF_EXISTS:${part}>)
-endforeach()
+target_link_libraries(ulpine PRIVATE
+  ulpine_tools_headers ulpine_judge ulpine_adapters ulpine_model ulpine_bench ulpine_cpu ulpine_vulkan
+  CLI11::CLI11)

@@ -1,3 +1,4 @@
+#include "conformance/adapters/load.h"
 #include "conformance/check/targets.h"
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
@@ -12,6 +13,9 @@ namespace {
 DeviceSource load(const std::string& backend) {
   if (backend == "cpu") return sourceOf(*kernels::cpuBackend());
   if (backend == "vulkan") return sourceOf(*kernels::vulkanBackend());
+  if (std::filesystem::is_regular_file(backend)) return loadTarget(backend);
+  if (backend.find_first_of("./") != std::string::npos)
+    throw InputError("there is no file " + backend);
   throw InputError(unknownName("target", backend, builtInBackends));
 }
 

@@ -1,0 +1,22 @@
+// A user's host code, compiled if need be, and loaded.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "conformance/adapters/manifest/manifest.h"
+
+namespace ulpine {
+
+struct Library {
+  /// The functions that it defines and exports. A C++ function is under its name without
+  /// parameters, and overloads make that name ambiguous.
+  std::multimap<std::string, void*> functions;
+  /// Whether ulpine compiled all of it.
+  bool compiled = false;
+};
+
+/// The pass's sources as one library, which stays loaded for the life of the process.
+const Library& loadLibrary(const Pass& pass);
+
+}  // namespace ulpine

@@ -1,0 +1,45 @@
+// Reading a manifest's TOML so that every complaint has a line.
+#pragma once
+
+#include <toml++/toml.h>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace ulpine {
+
+/// Throws InputError.
+toml::table parseToml(const std::filesystem::path& path);
+
+/// One value of the file. Each accessor throws InputError if the value is of another kind.
+class Node {
+ public:
+  Node(const toml::node& node, std::string key) : node_(&node), key_(std::move(key)) {}
+
+  /// "file:line"
+  std::string where() const;
+  [[noreturn]] void refuse(const std::string& why) const;
+  /// Runs `read`, and puts this node's place before any InputError from it.
+  void locating(const std::function<void()>& read) const;
+
+  bool isList() const { return node_->is_array(); }
+  bool isTable() const { return node_->is_table(); }
+  /// A string, trimmed, or a number as it would be typed.
+  std::string text() const;
+  double number() const;
+  bool flag() const;
+  /// A list's items; anything else is a list of one.
+  std::vector<Node> items() const;
+  std::vector<std::string> texts() const;
+  std::map<std::string, Node> entries() const;
+  /// `entries`, refusing any key that is not in `known`.
+  std::map<std::string, Node> entries(const std::vector<std::string>& known) const;
+
+ private:
+  const toml::node* node_;
+  std::string key_;
+};
+
+}  // namespace ulpine
