@@ -21,17 +21,14 @@ bool selects(const auto& chosen, const auto& item) {
 
 /// One profile for the whole run: the loosest of each setting among its ops.
 Profile loosestProfile(const std::vector<Result>& results) {
-  const auto narrow = [](Precision& kept, Precision other) {
-    if (formatOf(other).precision < formatOf(kept).precision) kept = other;
-  };
   Profile loosest;
   for (const Result& result : results) {
     const Profile profile = Profile().with(result.device.profile);
     if (profile.base == Profile::Base::vulkan) loosest.base = profile.base;
     loosest.directed = loosest.directed || profile.directed;
-    narrow(loosest.multiplicands, profile.multiplicands);
-    narrow(loosest.accumulator, profile.accumulator);
-    narrow(loosest.probabilities, profile.probabilities);
+    loosest.multiplicands = narrower(loosest.multiplicands, profile.multiplicands);
+    loosest.accumulator = narrower(loosest.accumulator, profile.accumulator);
+    loosest.probabilities = narrower(loosest.probabilities, profile.probabilities);
   }
   return loosest;
 }

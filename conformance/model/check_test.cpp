@@ -154,7 +154,7 @@ TEST_CASE("tf32 multiplicands fail until the profile admits to them") {
 
 TEST_CASE("Sums that truncate fail the logits gate until the profile admits to them") {
   const auto truncating = [](FaultyDevice& device, const Call& call, Regions operands, int) {
-    const auto [m, k, n] = std::tuple(call.sizes[0], call.sizes[1], call.sizes[2]);
+    const std::size_t m = call.sizes[0], k = call.sizes[1], n = call.sizes[2];
     std::array<std::vector<float>, 2> in;
     for (const int i : {0, 1})
       device.edit(operands[i], [&](auto x) { in[i].assign(x.begin(), x.end()); });

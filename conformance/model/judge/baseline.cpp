@@ -42,6 +42,10 @@ std::vector<Stretch> Stretch::chunks() const {
   return parts;
 }
 
+Precision narrower(Precision a, Precision b) {
+  return formatOf(b).precision < formatOf(a).precision ? b : a;
+}
+
 double pooledRms(std::span<const RowError> rows) {
   double squares = 0;
   for (const RowError& row : rows) squares += row.rms * row.rms;
@@ -88,8 +92,7 @@ void Baseline::measure(Decoder& decoder, Stretch stretch, std::vector<RowError>&
 // The run can narrow multiplicands, attention's weights among them, but its sums are always f32
 // to nearest. Other sums add error in proportion to the σ of the model's longest one.
 double Baseline::yardstick(const Profile& profile) {
-  const Precision narrowest = std::ranges::min({profile.multiplicands, profile.probabilities}, {},
-                                               [](Precision p) { return formatOf(p).precision; });
+  const Precision narrowest = narrower(profile.multiplicands, profile.probabilities);
   const auto terms = double(std::max(model_.sizes.width, model_.sizes.hidden));
   const double widening = typicalSumError(terms, profile) / typicalSumError(terms, Profile());
   return yardstickRun(narrowest) + (widening - 1) * yardstickRun(Precision::f32);

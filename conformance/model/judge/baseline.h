@@ -27,6 +27,9 @@ struct RowError {
 
 double pooledRms(std::span<const RowError> rows);
 
+/// The one with fewer significant bits.
+Precision narrower(Precision a, Precision b);
+
 class Baseline {
  public:
   /// The oracle continues the prompt by `steps` tokens, or more if it is short, as far as the

@@ -16,12 +16,12 @@ std::string describePosition(std::size_t position, const Baseline& baseline) {
 
 /// For logits that are wrong though every op was within its bound.
 std::string guessCause(double rms, Baseline& baseline, const Profile& profile) {
-  const std::string wiring =
+  const char* wiring =
       "each op passes alone, so data goes wrong between ops (a missing barrier, a stray write, a "
       "stale buffer)";
-  for (const char* narrower : {"rounding=directed", "multiplicands=tf32", "multiplicands=bf16"}) {
-    if (!(rms <= mostYardsticks * baseline.yardstick(profile.with(narrower)))) continue;
-    return fmt::format("{}, or precision is lost: --profile {} would pass", wiring, narrower);
+  for (const char* looser : {"rounding=directed", "multiplicands=tf32", "multiplicands=bf16"}) {
+    if (!(rms <= mostYardsticks * baseline.yardstick(profile.with(looser)))) continue;
+    return fmt::format("{}, or precision is lost: --profile {} would pass", wiring, looser);
   }
   return wiring;
 }
