@@ -8,7 +8,7 @@ namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
 inline void relu2Bwd(Input x, Input dy, Output dx, Size n) {
   const auto f = [](Vec x, Vec dy, Vec dx) HWY_ATTR {
-    return hn::MulAdd(dy, splat(2) * atLeast(x, 0), dx);
+    return hn::MulAdd(dy * atLeast(x, 0), splat(2), dx);  // 2·x alone could overflow.
   };
   map(n, f, dx, x, dy, dx.input());
 }

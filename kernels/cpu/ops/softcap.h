@@ -9,7 +9,9 @@ namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
 inline void softcap(Input x, Output y, Size n, float cap) {
   const auto f = [=](Vec x) HWY_ATTR {
-    return splat(cap) * tanhOf(x / splat(cap));
+    const Vec ratio = x / splat(cap);
+    // A tiny ratio is its own tanh, and may have underflowed.
+    return hn::IfThenElse(hn::Abs(ratio) < splat(0x1p-13f), x, splat(cap) * tanhOf(ratio));
   };
   map(n, f, y, x);
 }

@@ -24,12 +24,18 @@ HWY_INLINE Vec fold(Size count, float identity, auto step, auto merge, const aut
   return merge(merge(a, b), merge(c, d));
 }
 
-/// `add(sum, x...)` adds a vector of terms.
+/// `add(sum, x...)` adds a vector of terms. A long row is summed in blocks, which keeps every chain
+/// of additions short.
 HWY_INLINE float sumWith(Size count, auto add, const auto*... x) {
   const auto plus = [](Vec a, Vec b) HWY_ATTR {
     return a + b;
   };
-  return hn::GetLane(hn::SumOfLanes(f32, fold(count, 0, add, plus, x...)));
+  constexpr Size block = 256 * lanes;
+  Vec total = hn::Zero(f32);
+  for (Size i = 0; i < count; i += block) {
+    total = total + fold(std::min(block, count - i), 0, add, plus, (x + i)...);
+  }
+  return hn::GetLane(hn::SumOfLanes(f32, total));
 }
 
 inline float sum(const float* x, Size count) {
