@@ -22,7 +22,8 @@ Estimate rounded(double value, double carried, double scale, const Profile& prof
 
 Estimate estimateSigmoid(double x, const Profile& profile) {
   const double y = reference::math::sigmoid(x);
-  const double exponentials = profile.exp(x) * (1 - y) + profile.builtinExp(0) * y;
+  const double exponentials =
+      profile.exp(x) * (1 - y) + profile.builtinExp(0) * std::min(1.0, 2 * y);
   return {y, y * (exponentials + profile.rounding() + profile.division()) + underflow(y)};
 }
 

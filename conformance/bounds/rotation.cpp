@@ -4,6 +4,7 @@
 #include <bit>
 #include <numbers>
 
+#include "conformance/bounds/activations.h"
 #include "reference/math/trigonometry.h"
 
 namespace ulpine {
@@ -24,6 +25,7 @@ struct Coefficient {
 
 struct Turn {
   Coefficient cos, sin;
+  double reach;  ///< Δ/2u: the angle whose ULP the angle's error is.
 };
 
 Turn turnAt(std::size_t position, double frequency, const Profile& profile) {
@@ -36,13 +38,7 @@ Turn turnAt(std::size_t position, double frequency, const Profile& profile) {
     return Coefficient{std::abs(value), error + 2 * rounding * (most + error) + underflow(value)};
   };
   const auto [sin, cos] = reference::math::sinCos(angle);
-  return {coefficient(cos, sin), coefficient(sin, cos)};
-}
-
-Estimate estimateElement(double value, double own, double partner, const Turn& turn) {
-  const double a = std::abs(own), b = std::abs(partner);
-  return {value, a * turn.cos.error + b * turn.sin.error + underflow(value),
-          a * turn.cos.size + b * turn.sin.size};
+  return {coefficient(cos, sin), coefficient(sin, cos), shift / (2 * rounding)};
 }
 
 }  // namespace
@@ -52,19 +48,28 @@ reference::math::RopeShape ropeShapeOf(const Case& subject) {
 }
 
 std::vector<Estimate> estimateRotation(const Case& subject, std::span<const double> rotated,
-                                       Pairs pairs, const Profile& profile) {
+                                       Pairs pairs, const Profile& profile,
+                                       std::span<const double> old) {
   const auto x = subject.operands.front().values(), freqs = subject.values("freqs");
   const auto [t, heads, offset] = ropeShapeOf(subject);
   const std::size_t dim = 2 * freqs.size(), width = heads * dim;
   const std::size_t stride = pairs == Pairs::adjacent ? 2 : 1;
   const std::size_t gap = pairs == Pairs::adjacent ? 1 : freqs.size();
   std::vector<Estimate> out(x.size());
+  const auto estimate = [&](std::size_t own, std::size_t partner, const Turn& turn) {
+    const double a = std::abs(x[own]), b = std::abs(x[partner]), y = rotated[own];
+    Estimate element{y, a * turn.cos.error + b * turn.sin.error + underflow(y),
+                     a * turn.cos.size + b * turn.sin.size};
+    if (!old.empty()) element = estimateAddedInParts(old[own], element, profile);
+    element.scale += turn.reach * (a * turn.sin.size + b * turn.cos.size);
+    return element;
+  };
   for (std::size_t row = 0; row * width < x.size(); ++row) {
     for (std::size_t j = 0; j < freqs.size(); ++j) {
       const Turn turn = turnAt(row % t + offset, freqs[j], profile);
       for (std::size_t e = row * width + j * stride; e < (row + 1) * width; e += dim) {
-        out[e] = estimateElement(rotated[e], x[e], x[e + gap], turn);
-        out[e + gap] = estimateElement(rotated[e + gap], x[e + gap], x[e], turn);
+        out[e] = estimate(e, e + gap, turn);
+        out[e + gap] = estimate(e + gap, e, turn);
       }
     }
   }

@@ -15,11 +15,13 @@ enum class Pairs { adjacent, halves };
 
 reference::math::RopeShape ropeShapeOf(const Case& subject);
 
-/// The errors of `rotated`, the oracle's rotation of the first operand in either direction.
+/// The errors of `rotated`, the oracle's rotation of the first operand in either direction,
+/// once it is added to `old`, if that is given.
 std::vector<Estimate> estimateRotation(const Case& subject, std::span<const double> rotated,
-                                       Pairs pairs, const Profile& profile);
+                                       Pairs pairs, const Profile& profile,
+                                       std::span<const double> old = {});
 
-inline constexpr std::string_view rotationBound = "10 ULP of |a cos θ| + |b sin θ|, and an f32 θ";
+inline constexpr std::string_view rotationBound = "10 ULP of its scale";
 inline constexpr std::string_view rotationDerivation =
     R"(An output is a·cos θ ± b·sin θ, where b is a's partner and θ = (position + offset)·freq. Formed in
 f32, as one product or as the sum of the position's and the offset's, θ is off by 2uθ. Where the
@@ -34,6 +36,7 @@ a product and a sum. Leaving out Δ²,
 
     H = Δ(|a sin θ| + |b cos θ|) + 10u(|a cos θ| + |b sin θ|).
 
+Errors are counted in ULPs of the scale Δ/2u·(|a sin θ| + |b cos θ|) + |a cos θ| + |b sin θ|.
 rope_bwd may add the two terms to dx in turn, for u(|dx| + |terms|) + u|result| more.)";
 
 }  // namespace ulpine

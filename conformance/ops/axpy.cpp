@@ -26,7 +26,7 @@ const Registration axpy(elementwise({
     .name = "axpy",
     .result = "y + s·x",
     .operands = {input("x", {"n"}), input("s", {"1"}), updated("y", {"n"})},
-    .bound = "2 ULP of |y| + |s·x|",
+    .bound = "2 ULP of Σ|terms|",
     .derivation =
         "The product rounds unless it is fused, and the sum rounds: H = u|s·x| + u|y + s·x|.",
     .expect = expect,

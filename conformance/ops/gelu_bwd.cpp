@@ -25,7 +25,7 @@ const Registration geluBwd(elementwise({
     .name = "gelu_bwd",
     .result = "dx + dy·gelu′(x), for the tanh form",
     .operands = gradientOperands("x"),
-    .bound = "21 ULP of |dx| + |dy|(1 + h), h = |x·z′|/2",
+    .bound = "21 ULP of its scale",
     .derivation =
         R"(With z the argument of tanh, t = tanh z and h = |x·z′|/2, the textbook slope is
 (1 + t)/2 ± h(1 − t²). Both terms cancel, so errors are absolute. z carries 7 roundings. t is then

@@ -11,7 +11,7 @@ const Registration relu2Bwd(elementwise({
     .name = "relu2_bwd",
     .result = "dx + dy·2·max(x, 0)",
     .operands = gradientOperands("x"),
-    .bound = "3 ULP of |dx| + |dy·slope|",
+    .bound = "3 ULP of Σ|terms|",
     .derivation =
         R"(The slope is exact, and its product with dy rounds once. Every backward op may add its term to dx
 in two parts, here x·dy twice, which is two more roundings:

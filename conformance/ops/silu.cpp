@@ -7,11 +7,11 @@ namespace {
 const Registration silu(elementwise({
     .name = "silu",
     .result = "x/(1 + e⁻ˣ)",
-    .bound = "12 + 2|x|(1 − s) ULP, s = sigmoid x",
+    .bound = "16 + 2|x| ULP",
     .derivation =
         R"(The bound of s = sigmoid x, and one product, wherever it is taken:
 
-    H = (12 + 2|x|(1 − s))u·|y|.
+    H ≤ (16 + 2|x|(1 − s))u·|y|.
 
 An s below 2⁻¹⁰⁰ may be lost, which adds 2⁻¹⁰⁰|x|.)",
     .expect = functionOfX(estimateSilu),

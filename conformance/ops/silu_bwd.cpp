@@ -20,7 +20,7 @@ const Registration siluBwd(elementwise({
     .name = "silu_bwd",
     .result = "dx + dy·s(1 + x(1 − s)), with s = sigmoid x",
     .operands = gradientOperands("x"),
-    .bound = "28 + 2|x|(1 − s) ULP of |dx| + |dy|·s(1 + |x|)",
+    .bound = "28 + 2|x| ULP of its scale",
     .derivation =
         R"(Let δ be sigmoid's bound at x, and δ′ the error of 1 − s: by subtraction, which cancels above 0, it
 is δ + u(1 − s), and as a sigmoid of its own it is that op's bound at −x. The slope crosses 0, and

@@ -22,11 +22,11 @@ const Registration swiglu(elementwise({
     .name = "swiglu",
     .result = "silu(gate)·up",
     .operands = {input("gate", {"n"}), input("up", {"n"}), output("y", {"n"})},
-    .bound = "13 + 2|gate|(1 − s) ULP, s = sigmoid gate",
+    .bound = "17 + 2|gate| ULP",
     .derivation =
         R"(The bound of s = sigmoid gate, and two products in any order:
 
-    H = (13 + 2|gate|(1 − s))u·|y|.
+    H ≤ (17 + 2|gate|(1 − s))u·|y|.
 
 An s below 2⁻¹⁰⁰ may be lost, which adds 2⁻¹⁰⁰|gate·up|.)",
     .expect = expect,
