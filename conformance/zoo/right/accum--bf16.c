@@ -1,0 +1,22 @@
+// Adds bf16 values in f32 and rounds once.
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+static float load(uint16_t h) {
+  uint32_t bits = (uint32_t)h << 16;
+  float v;
+  memcpy(&v, &bits, 4);
+  return v;
+}
+
+static uint16_t store(float v) {
+  uint32_t bits;
+  memcpy(&bits, &v, 4);
+  return isnan(v) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+void accum_bf16(const uint16_t* x, uint16_t* y, size_t n) {
+  for (size_t i = 0; i < n; i++) y[i] = store(load(y[i]) + load(x[i]));
+}

@@ -1,0 +1,24 @@
+// Works on f16 values in f32 and rounds once.
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+
+static float load(uint16_t h) {
+  int e = h >> 10 & 31, m = h & 1023;
+  float v = e == 31 ? (m ? NAN : INFINITY) : e ? (m + 1024) * 0x1p-25f * (1u << e) : m * 0x1p-24f;
+  return h >> 15 ? -v : v;
+}
+
+static uint16_t store(float v) {
+  int sign = signbit(v) ? 0x8000 : 0, e;
+  if (!(fabsf(v) < 65520)) return isnan(v) ? 0x7e00 : sign | 0x7c00;
+  frexpf(fmaxf(fabsf(v), 0x1p-14f), &e);
+  return sign | (((e + 13) << 10) + (int)rintf(ldexpf(fabsf(v), 11 - e)));
+}
+
+void sigmoid_bwd_f16(const uint16_t* y, const uint16_t* dy, uint16_t* dx, size_t n) {
+  for (size_t i = 0; i < n; i++) {
+    float v = load(y[i]);
+    dx[i] = store(load(dx[i]) + load(dy[i]) * (v * (1 - v)));
+  }
+}

@@ -1,0 +1,15 @@
+// Brings its own clamped exponential, and multiplies by a reciprocal.
+#include <math.h>
+#include <stddef.h>
+
+// A range reduction and the Taylor polynomial of degree 7, for an argument clamped to [-87, 88].
+static float exponential(float v) {
+  v = fminf(fmaxf(v, -87), 88);
+  float k = rintf(v * 1.44269504f), r = v - k * 0.693359375f + k * 2.12194440e-4f, p = 1;
+  for (int j = 7; j > 0; j--) p = 1 + p * r / j;
+  return ldexpf(p, (int)k);
+}
+
+void silu_f32(const float* x, float* y, size_t n) {
+  for (size_t i = 0; i < n; i++) y[i] = x[i] * (1 / (1 + exponential(-x[i])));
+}

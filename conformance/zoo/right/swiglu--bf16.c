@@ -1,0 +1,25 @@
+// Works on bf16 values in f32 and rounds once.
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+static float load(uint16_t h) {
+  uint32_t bits = (uint32_t)h << 16;
+  float v;
+  memcpy(&v, &bits, 4);
+  return v;
+}
+
+static uint16_t store(float v) {
+  uint32_t bits;
+  memcpy(&bits, &v, 4);
+  return isnan(v) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+void swiglu_bf16(const uint16_t* gate, const uint16_t* up, uint16_t* y, size_t n) {
+  for (size_t i = 0; i < n; i++) {
+    float g = load(gate[i]);
+    y[i] = store(g / (1 + expf(-g)) * load(up[i]));
+  }
+}

@@ -1,0 +1,7 @@
+// Skips the store where a is 0, as if y had been cleared.
+#include <stddef.h>
+
+void mul_f32(const float* a, const float* b, float* y, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    if (a[i] != 0) y[i] = a[i] * b[i];
+}
