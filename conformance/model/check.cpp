@@ -76,7 +76,9 @@ std::vector<Result> checkSubject(Subject& subject, const std::vector<const Op*>&
     if (result.cases + result.skippedCases == 0) result.skip("the run stopped before this op");
   }
   results.push_back(std::move(logits));
-  results.push_back(std::move(sampling));
+  // Draws that the oracle made say nothing about the subject.
+  if (std::ranges::count(ops, &opNamed("sample_top_k")) != 0)
+    results.push_back(std::move(sampling));
   return results;
 }
 

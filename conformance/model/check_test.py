@@ -33,8 +33,7 @@ def test_a_checkpoint_is_judged_op_by_op_and_whole(check, tiny, target, prompt):
 
 def test_only_the_named_ops_are_judged(check, tiny):
     process, results = check("cpu:scalar", "--model", tiny.folder, "--prompt=x", "--op=gelu")
-    assert (process.returncode, results[0]["op"]) == (0, "gelu")
-    assert not {r["op"] for r in results} & (set(OPS) - {"gelu"})
+    assert (process.returncode, [r["op"] for r in results]) == (0, ["gelu", "logits"])
 
 
 @pytest.mark.parametrize(
