@@ -17,12 +17,13 @@ NormError::NormError(std::span<const double> x, Divisor divisor, double eps,
   }
   squares = terms.sum;
   double rest = profile.root() + 2 * profile.division() + 2 * profile.rounding();
-  double whole = divisor == Divisor::floored ? std::max(squares, eps * eps) : squares + eps;
+  if (divisor == Divisor::shifted) terms.add(eps);
   if (divisor == Divisor::rms) {
-    terms.count = double(x.size());  // A running mean rounds at zeros too.
-    whole = squares + terms.count * eps;
+    terms.add(double(x.size()) * eps);
+    terms.count = double(x.size()) + 1;  // A running mean rounds at zeros too.
     rest += profile.division() / 2 + profile.rounding();
   }
+  const double whole = divisor == Divisor::floored ? std::max(squares, eps * eps) : terms.sum;
   const Estimate sum = estimateSum(terms, profile, 2 * profile.multiplicand());
   const double share = (sum.bound + lost) / whole;
   if (share >= 1) return;

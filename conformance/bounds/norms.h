@@ -33,11 +33,11 @@ Expected estimateNormalised(std::span<const double> x, std::span<const double> y
 
 inline constexpr std::string_view l2Bound = "n/2 + 10 ULP";
 inline constexpr std::string_view l2Derivation =
-    R"(A row has n non-zero squares, all positive, so in any order, fused or not, their sum S is off by
-at most nu·S. The root halves that, and only the share s = S/divisor² of it reaches the result, so
-a row far below eps is held tightly at any length. The root or its inverse adds 4u, and a quotient,
-or a reciprocal and a product, 2u. Scaling the row by its largest element first adds 3u, and
-bringing in eps adds u. Nothing cancels, so
+    R"(The sum under the root has n non-zero terms, all positive: the squares, and eps where it is added,
+since a kernel may start from it. In any order, fused or not, that sum S is off by at most nu·S,
+and the root halves this. Where eps is a floor, only the share s = min(1, S/eps²) counts; otherwise
+s = 1. The root or its inverse adds 4u, and a quotient, or a reciprocal and a product, 2u. Scaling
+the row by its largest element first adds 3u, and scaling or squaring eps adds u. Nothing cancels:
 
     H = |y|·expm1((sn/2 + 10)u).
 

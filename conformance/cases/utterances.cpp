@@ -7,9 +7,20 @@
 namespace ulpine {
 namespace {
 
-/// Mostly ragged, and mostly with one sequence that fills both extents.
+/// With the blank alone there is no label to emit.
+std::size_t mostLabels(const Draft& draft) {
+  return draft.size("vocab") == 1 ? 0 : draft.size("u");
+}
+
+void stretchOneSequence(Draft& draft) {
+  const std::size_t b = draft.random.tellingIndex(draft.size("batch"));
+  draft["t_len"][b] = double(draft.size("t"));
+  draft["u_len"][b] = double(mostLabels(draft));
+}
+
+/// Mostly ragged.
 void chooseLengths(Draft& draft) {
-  const std::size_t t = draft.size("t"), u = draft.size("vocab") == 1 ? 0 : draft.size("u");
+  const std::size_t t = draft.size("t"), u = mostLabels(draft);
   const auto frames = draft["t_len"], symbols = draft["u_len"];
   const bool ragged = !draft.random.oneIn(4);
   const auto upTo = [&](std::size_t most) {
@@ -20,10 +31,7 @@ void chooseLengths(Draft& draft) {
     frames[b] = 1 + upTo(t - 1);
     symbols[b] = upTo(u);
   }
-  if (draft.random.oneIn(4)) return;
-  const std::size_t full = draft.random.tellingIndex(frames.size());
-  frames[full] = double(t);
-  symbols[full] = double(u);
+  if (draft.random.oneIn(2)) stretchOneSequence(draft);
 }
 
 /// A label often repeats the one before it, which a transducer, unlike CTC, does not merge.
@@ -64,12 +72,15 @@ void poisonPastLengths(Draft& draft) {
 }
 
 /// As from a trained model: every node favours the step towards one alignment. The loss stays
-/// small, so the bound stays tight on a long lattice. The last symbol always has some weight.
+/// small, so the bound stays tight on a long lattice. Detours, and the last symbol, are
+/// anything from likely to barely visible.
 void fillAligned(Draft& draft) {
+  stretchOneSequence(draft);
   const auto frames = draft["t_len"], symbols = draft["u_len"], labels = draft["labels"];
   const std::size_t u = draft.size("u");
-  const double rest = draft.random.oneOf({-150, -8 - reference::math::log(draft.size("vocab"))});
-  const double doubt = draft.random.oneOf({-2, -4, -6});
+  const double doubt = -draft.random.uniform(2, 16);
+  const double rest =
+      draft.random.oneOf({-150, doubt - 2 - reference::math::log(draft.size("vocab"))});
   forEachNode(draft, [&](std::span<double> logits, std::size_t b, std::size_t i, std::size_t j) {
     for (double& x : logits) x = rest + draft.random.bell();
     const bool emits = double(j) < symbols[b];
@@ -93,12 +104,13 @@ void fillBlankApart(Draft& draft) {
 }  // namespace
 
 Families utteranceFamilies() {
-  Families families = Families{{"one likely alignment", fillAligned, Inputs::any, 2},
+  Families families = Families{{"one likely alignment", fillAligned, Inputs::any, 3},
                                {"blank apart", fillBlankApart, Inputs::any, 2}} +
                       logitFamilies();
   // How far a NaN spreads through the gradient depends on the formula.
   std::erase_if(families, [](const Family& family) { return family.inputs == Inputs::special; });
   for (Family& family : families) {
+    family.inputs = Inputs::any;
     family.fill = [fill = family.fill](Draft& draft) {
       chooseLengths(draft);
       chooseLabels(draft);

@@ -22,10 +22,10 @@ const Registration rmsNorm(rowwise({
     .scalars = {{"eps", 1e-12, 1e-2, 1e-5}},
     .bound = "n/2 + 12 ULP",
     .derivation =
-        R"(As for l2_norm, with s = mean x²/(mean x² + eps), and with n = cols because a running mean rounds
-at zeros too. Dividing by n adds 2u under the root, and the gain, wherever it is applied, adds u:
+        R"(As for l2_norm_rsqrt, but with n = cols + 1, because a running mean rounds at zeros too. Dividing by
+cols adds 2u under the root, and the gain, wherever it is applied, adds u:
 
-    H = |y|·expm1((sn/2 + 12)u),    σ = |y|·u·(s·√(n/12) + 3).
+    H = |y|·expm1((n/2 + 12)u),    σ = |y|·u·(√(n/12) + 3).
 
 A 16-bit kernel rounds once. One that narrows the normalised row before the gain does not conform.)",
     .expect = expect,

@@ -55,7 +55,7 @@ const Registration rnntLoss({
                  input("labels", {"batch", "u"}, Type::i32), input("t_len", {"batch"}, Type::i32),
                  input("u_len", {"batch"}, Type::i32), output("loss", {"batch"}),
                  output("dx", {"batch", "t", "u+1", "vocab"})},
-    .sizes = {{"batch"}, {"t", 4097}, {"u", 2049, 0}, {"vocab"}},
+    .sizes = {{"batch", 1025}, {"t", 4097}, {"u", 2049, 0}, {"vocab"}},
     .domain =
         "1 ≤ t_len ≤ t, 0 ≤ u_len ≤ u and 0 < label < vocab. Past a sequence's lengths, x and "
         "labels may hold anything.",
@@ -92,6 +92,8 @@ sequence's errors all move together, so the precision gate does not apply.)",
                   {3, 7, 5, 1031},
                   {2, 150, 40, 5},
                   {1, 259, 257, 2},
+                  {1, 1, 3, 65537},
+                  {65537, 1, 0, 2},
                   {4, 150, 40, 1024}},
     // A node costs the oracle about as much as four elements do.
     .arithmetic =
