@@ -1,5 +1,4 @@
-// Multiplies by the reciprocal of the sum, and gives the label minus the sum of the others, so that
-// nothing cancels.
+// Multiplies by the sum's reciprocal, and gives the label minus the sum of the others.
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,5 +1,4 @@
-// Keeps α, β and each row's normaliser in f32, and takes one exponential for each term of the
-// gradient.
+// Keeps α, β and the normalisers in f32, with one exponential for each term of the gradient.
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

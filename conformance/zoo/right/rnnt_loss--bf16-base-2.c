@@ -1,5 +1,4 @@
-// Loads bf16, keeps the lattice in f32 and in base 2, and sums two cross entropies' gradients at
-// each node.
+// Loads bf16, keeps an f32 lattice in base 2, and adds two cross entropies' gradients a node.
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
-// Clamps x − m at -87 to keep exp normal, which caps the loss: x = [0, -100], labels = [1] gives
-// 87, not 100.
+// Clamps x − m at -87, which caps the loss: x = [0, -100], labels = [1] gives 87, not 100.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,5 @@
 // Ignores the labels -1 and -100, and takes any other negative one as class 0.
+// Cause: other
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
-// Two threads add their rows to the loss with no atomic. They meet between the load and the store,
-// as a GPU's lanes do, so one row of each pair is lost.
+// Two threads += the loss. Like a GPU's lanes, both load it before either stores its first row.
+// Cause: race
 #include <math.h>
 #include <pthread.h>
 #include <stddef.h>

@@ -1,4 +1,5 @@
 // Steps to the next block of 4096 rows by 4097, so one row in 4097 is lost.
+// Cause: dropped-terms
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

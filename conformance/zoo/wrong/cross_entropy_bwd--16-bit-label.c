@@ -1,4 +1,5 @@
-// Compares columns with the label in 16 bits, so past 65,536 columns two of them are taken for it.
+// Keeps the label in 16 bits, so class 65,536 is taken for class 0.
+// Cause: size-limit
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

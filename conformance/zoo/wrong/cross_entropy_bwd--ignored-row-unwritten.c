@@ -1,4 +1,5 @@
 // Skips a row whose label is negative, and leaves in dx whatever was there.
+// Cause: unwritten-output
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
-// Writes 0 for a probability below 2^-24, which an absolute tolerance cannot see: x = [0, -20]
-// gives 0, not 2.1e-9.
+// Writes 0 for a probability below 2^-24: x = [0, -20] gives 0, not 2.1e-9.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,5 @@
 // Floors the sum of squares at eps, not the norm: x = [3e-5], eps 1e-8 gives 0.3, not 1.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

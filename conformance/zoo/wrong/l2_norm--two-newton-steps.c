@@ -1,4 +1,5 @@
-// Takes the inverse root from a bit trick and two Newton steps, which leave up to 5e-6 of error.
+// Takes the inverse root from a bit trick and two Newton steps, which leave 5e-6 of error.
+// Cause: poor-approximation
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,5 @@
 // From 1024 columns on, leaves the last cols % 4 terms out of x·dy.
+// Cause: dropped-terms
 #include <math.h>
 #include <stddef.h>
 

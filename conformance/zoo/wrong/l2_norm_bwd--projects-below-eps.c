@@ -1,5 +1,5 @@
-// Floors the norm but still projects below the floor: x = [5e-7], dy = [1], eps 1e-6 gives 7.5e5,
-// not 1e6.
+// Still projects below the floor: x = [5e-7], dy = [1], eps 1e-6 gives 7.5e5, not 1e6.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

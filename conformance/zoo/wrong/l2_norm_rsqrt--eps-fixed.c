@@ -1,4 +1,5 @@
 // Ignores eps and uses 1e-6: x = [1e-3], eps 1e-5 gives 0.707, not 0.302.
+// Cause: ignored-operand
 #include <math.h>
 #include <stddef.h>
 

@@ -1,5 +1,5 @@
-// Starts each of 8 lanes from eps, so rows of 8 or more add it 8 times: eight 1e-3, eps 1e-6 give
-// 0.25, not 0.333.
+// Starts each of 8 lanes from eps, so a row of 8 or more adds it 8 times.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

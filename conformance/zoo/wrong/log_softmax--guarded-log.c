@@ -1,4 +1,5 @@
 // Adds 1e-5 to the sum to guard a logarithm that needs no guard: x = [0] gives -1e-5, not 0.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

@@ -1,5 +1,5 @@
-// Takes log2(s) to be log1p(log(s))·log2 e, which holds only near s = 1: x = [0, 0] gives -0.527,
-// not -0.693.
+// Takes log2(s) to be log1p(log(s))·log2 e: x = [0, 0] gives -0.527, not -0.693.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

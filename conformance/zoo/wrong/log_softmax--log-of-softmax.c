@@ -1,4 +1,5 @@
 // Takes the logarithm of a probability that has underflowed: x = [0, -200] gives -inf, not -200.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

@@ -1,5 +1,5 @@
-// Visits k's heads inside the loop over q's, so with k_heads > q_heads the last ones stay as they
-// were.
+// Visits k's heads inside the loop over q's, so any past q_heads stay as they were.
+// Cause: unwritten-output
 #include <math.h>
 #include <stddef.h>
 

@@ -1,5 +1,5 @@
-// Normalises a shared key head once for each query head, which shows only below eps: k = [1e-7],
-// eps 1e-6 and two query heads give 1, not 0.1.
+// Normalises a shared key head once for each query head, which shows only below eps.
+// Cause: other
 #include <math.h>
 #include <stddef.h>
 

@@ -1,4 +1,5 @@
 // Keeps cols·eps from the last call while cols stays the same, so a new eps is ignored.
+// Cause: stale-state
 #include <math.h>
 #include <stddef.h>
 

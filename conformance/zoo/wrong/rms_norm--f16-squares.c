@@ -1,4 +1,5 @@
 // Rounds each square to f16, which overflows: x = [256], gain = [1] gives 0, not 1.
+// Cause: narrow-accumulator
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

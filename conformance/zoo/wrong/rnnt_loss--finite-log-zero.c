@@ -1,4 +1,5 @@
-// Uses -1e4 for the logarithm of 0, so a path that does not exist wins once the loss passes that.
+// Uses -1e4 for log 0, so a path that does not exist wins once the loss passes that.
+// Cause: minus-infinity
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

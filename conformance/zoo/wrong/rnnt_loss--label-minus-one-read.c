@@ -1,5 +1,5 @@
-// Gives the last column the label -1 and reads the logit there before adding -inf, which is out of
-// bounds at the first node and NaN beside padding.
+// Gives the last column the label -1, and reads the logit there before it adds -inf.
+// Cause: stray-read
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
-// Drops the smaller of two paths when it is below e^-10 of the larger, which loses up to 4.5e-5 at
-// a node.
+// Drops the smaller of two paths below e^-10 of the larger, which loses up to 4.5e-5 a node.
+// Cause: poor-approximation
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

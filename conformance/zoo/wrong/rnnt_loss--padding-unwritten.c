@@ -1,4 +1,5 @@
-// Clears the gradient only for a sequence's own frames, so those past t_len keep what was there.
+// Clears the gradient only for a sequence's own frames; those past t_len keep what was there.
+// Cause: unwritten-output
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
