@@ -1,4 +1,5 @@
 // Covers the tail with a block that overlaps the last, and so adds some elements twice.
+// Cause: other
 #include <stddef.h>
 
 void accum_f32(const float* x, float* y, size_t n) {

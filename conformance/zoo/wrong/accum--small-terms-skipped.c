@@ -1,4 +1,5 @@
 // Skips terms below 1e-10 as negligible, whatever they are added to.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

@@ -1,4 +1,5 @@
 // Finds the row as i times an f32 reciprocal of cols, which falls one short for some widths.
+// Cause: other
 #include <stddef.h>
 
 void add_bias_f32(const float* x, const float* bias, float* y, size_t rows, size_t cols) {

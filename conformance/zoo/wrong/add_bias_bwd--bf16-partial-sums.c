@@ -1,4 +1,5 @@
 // Keeps the total in bf16 between blocks of 256 rows.
+// Cause: narrow-accumulator
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,5 @@
 // Splits more than 4,096 rows into 8 equal chunks, and loses the remainder.
+// Cause: dropped-terms
 #include <stddef.h>
 
 void add_bias_bwd_f32(const float* dy, float* dbias, size_t rows, size_t cols) {

@@ -1,4 +1,5 @@
 // Reads s again only when its address changes.
+// Cause: stale-state
 #include <stddef.h>
 
 void axpy_f32(const float* x, const float* s, float* y, size_t n) {

@@ -1,4 +1,5 @@
 // Takes the plain sum as a shortcut when |s| is 1, so s = -1 adds x.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

@@ -1,4 +1,5 @@
 // Clamps the argument of tanh to 8 but not the cubic beside it, so the slope grows without limit.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

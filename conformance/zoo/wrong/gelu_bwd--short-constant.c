@@ -1,4 +1,5 @@
 // Takes 3 * 0.044715 as 0.1341 in the derivative of the argument.
+// Cause: poor-approximation
 #include <math.h>
 #include <stddef.h>
 

@@ -1,4 +1,5 @@
 // Clamps the argument of erf to 3.2 but not the factor x: x = [-1000] gives -0.003.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

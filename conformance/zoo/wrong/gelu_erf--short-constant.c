@@ -1,4 +1,5 @@
 // Takes the reciprocal of the root of 2 as 0.70711.
+// Cause: poor-approximation
 #include <math.h>
 #include <stddef.h>
 

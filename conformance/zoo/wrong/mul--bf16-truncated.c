@@ -1,4 +1,5 @@
 // Stores bf16 by dropping the low bits, so every inexact product rounds towards 0.
+// Cause: directed-rounding
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>

@@ -1,4 +1,5 @@
 // Skips the store where a is 0, as if y had been cleared.
+// Cause: unwritten-output
 #include <stddef.h>
 
 void mul_f32(const float* a, const float* b, float* y, size_t n) {

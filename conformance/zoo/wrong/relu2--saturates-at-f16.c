@@ -1,4 +1,5 @@
 // Keeps a clamp to the largest f16 that the f32 kernel does not need.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

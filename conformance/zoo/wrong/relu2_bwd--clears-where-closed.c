@@ -1,4 +1,5 @@
 // Writes 0 where x is not positive, and so loses what dx held.
+// Cause: overwrites
 #include <stddef.h>
 
 void relu2_bwd_f32(const float* x, const float* dy, float* dx, size_t n) {

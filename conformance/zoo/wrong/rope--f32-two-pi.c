@@ -1,4 +1,5 @@
 // Reduces the angle by 2 pi rounded to f32: at position 131071 and frequency 1 it is off by 0.0036.
+// Cause: poor-approximation
 #include <math.h>
 #include <stddef.h>
 

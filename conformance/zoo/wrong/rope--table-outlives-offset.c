@@ -1,4 +1,5 @@
 // Keeps a table of angles, and rebuilds it when t or the frequencies change, but not the offset.
+// Cause: stale-state
 #include <math.h>
 #include <stddef.h>
 #include <stdlib.h>

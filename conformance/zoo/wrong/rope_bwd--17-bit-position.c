@@ -1,4 +1,5 @@
 // Wraps the position at 131,072, as a table of that many rows would.
+// Cause: size-limit
 #include <math.h>
 #include <stddef.h>
 

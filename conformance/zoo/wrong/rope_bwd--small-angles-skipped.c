@@ -1,4 +1,5 @@
 // Takes an angle below 1e-6 as no rotation.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

@@ -1,4 +1,5 @@
 // Takes the cosine as the sine of the f32 angle plus a quarter turn, which rounds at large angles.
+// Cause: poor-approximation
 #include <math.h>
 #include <stddef.h>
 

@@ -1,4 +1,5 @@
 // Does not restart the position for each sequence of the batch.
+// Cause: other
 #include <math.h>
 #include <stddef.h>
 

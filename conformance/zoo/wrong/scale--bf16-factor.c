@@ -1,4 +1,5 @@
 // Rounds the f32 factor to bf16 before it multiplies.
+// Cause: narrow-inputs
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

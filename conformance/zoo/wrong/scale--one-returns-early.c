@@ -1,4 +1,5 @@
 // Returns at once when s is 1, which is right only in place.
+// Cause: unwritten-output
 #include <stddef.h>
 
 void scale_f32(const float* x, float* y, size_t n, float s) {

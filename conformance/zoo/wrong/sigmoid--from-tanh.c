@@ -1,4 +1,5 @@
 // Takes (1 + tanh(x/2))/2, which cancels below 0: x = [-20] gives 0, not 2.06e-9.
+// Cause: cancellation
 #include <math.h>
 #include <stddef.h>
 

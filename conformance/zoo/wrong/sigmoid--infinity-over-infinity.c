@@ -1,4 +1,5 @@
 // Takes e/(1 + e), which is NaN once e overflows: x = [89].
+// Cause: overflow
 #include <math.h>
 #include <stddef.h>
 

@@ -1,4 +1,5 @@
 // Keeps y at least 1e-7 from 0, as a loss would: y = [0] still passes a gradient.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

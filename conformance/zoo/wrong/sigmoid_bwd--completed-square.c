@@ -1,4 +1,5 @@
 // Takes the slope as 1/4 - (y - 1/2)^2, which loses every digit of a small y.
+// Cause: cancellation
 #include <stddef.h>
 
 void sigmoid_bwd_f32(const float* y, const float* dy, float* dx, size_t n) {

@@ -1,4 +1,5 @@
 // Clamps the exponent to 50 but not the factor x: x = [-100] gives -1.9e-20, not 0.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

@@ -1,4 +1,5 @@
 // Takes log2 e as 1.4427, which is off by 3.4e-6 of itself.
+// Cause: poor-approximation
 #include <math.h>
 #include <stddef.h>
 

@@ -1,4 +1,5 @@
 // Divides by the square of 1 + e, which overflows: x = [-50] gives 0, not -9.5e-21.
+// Cause: overflow
 #include <math.h>
 #include <stddef.h>
 

@@ -1,4 +1,5 @@
 // Recovers the sigmoid as silu/x, which is NaN at x = 0.
+// Cause: zero-over-zero
 #include <math.h>
 #include <stddef.h>
 

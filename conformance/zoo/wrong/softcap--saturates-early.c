@@ -1,4 +1,5 @@
 // Returns the cap past 7 caps, where tanh is still 28 ULP short of 1.
+// Cause: poor-approximation
 #include <math.h>
 #include <stddef.h>
 

@@ -1,4 +1,5 @@
 // Works out 1/cap on the first call only.
+// Cause: stale-state
 #include <math.h>
 #include <stddef.h>
 

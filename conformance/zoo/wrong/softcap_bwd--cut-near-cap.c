@@ -1,4 +1,5 @@
 // Takes the slope as 0 within a ten-thousandth of the cap.
+// Cause: formula-variant
 #include <math.h>
 #include <stddef.h>
 

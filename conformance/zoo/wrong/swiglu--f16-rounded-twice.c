@@ -1,4 +1,5 @@
 // Rounds silu(gate) to f16 before it meets up.
+// Cause: narrow-inputs
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>

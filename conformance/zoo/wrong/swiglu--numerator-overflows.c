@@ -1,4 +1,5 @@
 // Multiplies gate, up and exp(gate) before it divides, which overflows for a large up.
+// Cause: overflow
 #include <math.h>
 #include <stddef.h>
 
