@@ -7,7 +7,7 @@ target_link_libraries(ulpine_core
   PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json)
 ulpine_catch_tests(core_test SOURCES ${tests} LINK ulpine_core)
 
-ulpine_find_sources(bounds catalogue cases ops verdict check report)
+ulpine_find_sources(bounds catalogue cases ops verdict check diagnosis report)
 ulpine_registry_library(ulpine_judge ${sources})
 target_link_libraries(ulpine_judge_archive
   PUBLIC ulpine_core ulpine_reference

@@ -62,6 +62,7 @@ class ManifestDevice final : public Device {
         programs_[&kernel].push_back(engine_->load(kernel, pass));
     }
     info_ = engine_->info();
+    info_.subgroupSize = engine_->subgroupSize();
     info_.alignment = std::max(info_.alignment, declaredAlignment_);
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "conformance/cases/draft.h"
@@ -19,7 +20,21 @@ struct Layout {
   unsigned poison = 0;
   /// Whether the inputs are in buffers marked constant, as a model's weights are.
   bool constant = false;
+
+  // For experiments on a kernel that has failed.
+
+  /// The one operand that `fence` applies to.
+  std::optional<std::size_t> onlyFenced;
+  /// Whether pure outputs start as the case holds them, and not as poison.
+  bool keepOutputs = false;
 };
+
+/// Repeated, a poison's byte is NaN, a huge number or a small one in every floating type. NaN shows
+/// a stray read in a sum, the huge one in a maximum, and the small one shows a stray `+=`.
+inline constexpr unsigned nanPoison = 0, hugePoison = 1, smallPoison = 3;
+constexpr std::byte poisonByte(unsigned poison) {
+  return std::byte(poison % 4 == hugePoison ? 0x7b : poison % 4 == smallPoison ? 0x3c : 0xff);
+}
 
 struct PlannedCase {
   Recipe recipe;

@@ -2,17 +2,26 @@
 
 #include <fmt/core.h>
 
+#include "conformance/diagnosis/diagnose.h"
 #include "conformance/errors.h"
 
 namespace ulpine {
 
-Failure explainFailure(Subject& subject, Finding finding, const Profile& profile,
+Failure explainFailure(Subject& subject, Counterexample found, const Recipe& recipe,
+                       const History& history, const Profile& profile,
                        const Restriction& restriction, const CheckOptions& options) {
   const Counterexample smallest =
-      shrink(subject.rig, std::move(finding.example), finding.recipe, profile, restriction);
-  const Replay replay{{{smallest.subject, smallest.layout}}, 1, subject.label, profile.name()};
-  return {*smallest.trial.measurement.fault, describeCase(smallest.subject), "",
-          saveFailure(replay, options)};
+      shrink(subject.rig, std::move(found), recipe, profile, restriction);
+  Replay replay{{{smallest.subject, smallest.layout}}, 1, subject.label, profile.name()};
+  Lab lab(subject.rig, profile, history, smallest);
+  const Cause cause = diagnose(lab, replay);
+  subject.rig.restart();  // So that the next op inherits no damage.
+  return {*smallest.trial.measurement.fault,
+          describeCase(smallest.subject),
+          cause.text,
+          saveFailure(replay, options),
+          cause.kind,
+          cause.weakestProfile};
 }
 
 std::string saveFailure(const Replay& replay, const CheckOptions& options) {

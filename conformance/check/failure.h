@@ -1,21 +1,14 @@
 // From the first sight of a fault to its report.
 #pragma once
 
-#include "conformance/check/replay.h"
-#include "conformance/check/shrink.h"
 #include "conformance/check/subject.h"
+#include "conformance/diagnosis/lab.h"
 
 namespace ulpine {
 
-struct Finding {
-  Counterexample example;
-  Recipe recipe;
-  /// The case that ran just before it.
-  std::optional<PlannedCase> previous;
-};
-
-/// Shrinks the finding and saves its replay file.
-Failure explainFailure(Subject& subject, Finding finding, const Profile& profile,
+/// Shrinks `found`, which was made from `recipe`, names its cause and saves its replay file.
+Failure explainFailure(Subject& subject, Counterexample found, const Recipe& recipe,
+                       const History& history, const Profile& profile,
                        const Restriction& restriction, const CheckOptions& options);
 
 /// Saves `replay` where the options say, and gives the path; empty if they name no folder. A file

@@ -31,7 +31,7 @@ class Candidate {
     };
   }
 
-  bool active() const { return support_.supported && crashes_ < mostCrashes; }
+  bool active() const { return support_.supported && crashes_ < mostCrashes && !(found_ && options_.failFast); }
   const Profile& profile() const { return profile_; }
   const Restriction& restriction() const { return restriction_; }
   bool sharesCasesWith(const Candidate& other) const {
@@ -49,14 +49,16 @@ class Candidate {
     if (onlyNoted) return note(subject, trial);
     if (planned.repeated && !trial.failed()) repeat(planned, subject, expectation, trial);
     result_.add(trial.measurement);
+    (trial.failed() ? history_.failed : history_.passed).push_back(planned);
     if (trial.failed()) keep(planned, subject, std::move(trial));
     previous_ = planned;
   }
 
   Result finish() && {
-    if (found_)
-      result_.failure =
-          explainFailure(subject_, std::move(*found_), profile_, restriction_, options_);
+    if (found_) {
+      result_.failure = explainFailure(subject_, std::move(*found_), foundFrom_, history_, profile_,
+                                       restriction_, options_);
+    }
     return std::move(result_);
   }
 
@@ -101,9 +103,10 @@ class Candidate {
       return std::tuple(t.outcome.kind == Outcome::Kind::hung,
                         gate == Gate::precision || gate == Gate::claim, c.op->work(c.call.sizes));
     };
-    if (found_ && rank(found_->example.subject, found_->example.trial) <= rank(subject, trial))
-      return;
-    found_ = Finding{{subject, planned.layout, std::move(trial)}, planned.recipe, previous_};
+    if (found_ && rank(found_->subject, found_->trial) <= rank(subject, trial)) return;
+    found_ = Counterexample{subject, planned.layout, std::move(trial)};
+    foundFrom_ = planned.recipe;
+    history_.previous = previous_;
   }
 
   Subject& subject_;
@@ -113,7 +116,9 @@ class Candidate {
   Result result_;
   Restriction restriction_;
   std::optional<PlannedCase> previous_;
-  std::optional<Finding> found_;
+  History history_;
+  std::optional<Counterexample> found_;
+  Recipe foundFrom_;
   std::set<std::string> noted_;
   int crashes_ = 0;
 };

@@ -18,6 +18,8 @@ struct CheckOptions {
   Effort effort = Effort::normal;
   /// Whether a wrong answer outside the domain fails a kernel.
   bool strict = false;
+  /// Whether to leave an op at its first failing case.
+  bool failFast = false;
   /// Changes to each device's own profile, as `Profile::with` takes them.
   std::string profile;
   /// Where replay files go. Empty saves none.

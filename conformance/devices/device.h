@@ -27,6 +27,7 @@ struct DeviceInfo {
   bool fenced = false;  ///< Whether `Fence` has any effect.
   /// Seconds after which a small call is taken to hang, unless the user says otherwise.
   double patience = 120;
+  unsigned subgroupSize = 1;
 };
 
 /// See `ulpine_claim`.

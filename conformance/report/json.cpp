@@ -45,6 +45,8 @@ Json toJson(const Result& result) {
                      {"element", failure->fault.where},
                      {"detail", failure->fault.what},
                      {"cause", textOrNull(failure->cause)},
+                     {"cause_kind", textOrNull(failure->causeKind)},
+                     {"weakest_profile", textOrNull(failure->weakestProfile)},
                      {"replay", textOrNull(failure->replay)}});
   }
   return json;

@@ -20,6 +20,10 @@ struct Failure {
   std::string cause;
   /// The path of the replay file, if one was saved.
   std::string replay;
+  /// The cause's fixed name, from docs/causes.md; empty if it has none.
+  std::string causeKind;
+  /// A profile under which the sampled failures would pass; empty if there is none.
+  std::string weakestProfile;
 };
 
 /// One op, in one type, on one device.

@@ -87,6 +87,9 @@ std::string failureText(const Result& result, const Failure& failure) {
       {"", failure.fault.where, failure.fault.what},
       {"", "gate", std::string(nameOf(failure.fault.gate))}};
   if (!failure.cause.empty()) rows.push_back({"", "likely cause", failure.cause});
+  if (!failure.weakestProfile.empty())
+    rows.push_back(
+        {"", "within", "--profile " + failure.weakestProfile + ", on the failures sampled"});
   if (!failure.replay.empty())
     rows.push_back({"", "replay", "ulpine replay " + quoted(failure.replay)});
   return fmt::format("\nFAIL  {} {}  {} on {}   {} of {} cases\n{}", result.op, nameOf(result.type),

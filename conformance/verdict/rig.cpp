@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstring>
 
@@ -12,10 +11,6 @@ namespace ulpine {
 namespace {
 
 constexpr std::size_t canaryBytes = 512;
-
-/// Repeated, these bytes are NaN, a huge number or a small one in every floating type. NaN shows a
-/// stray read in a sum, the huge one in a maximum, and the small one shows a stray `+=`.
-constexpr std::array<unsigned char, 4> poisons{0xff, 0x7b, 0xff, 0x3c};
 
 std::size_t roundUp(std::size_t value, std::size_t step) {
   return (value + step - 1) / step * step;
@@ -48,7 +43,8 @@ Rig::Placed Rig::place(const Case& subject, std::size_t operand, const Layout& l
   const Operand& declared = subject.op->operands[operand];
   const std::size_t bytes = tensor.bytes().size(), element = bytesOf(tensor.type());
   const std::size_t alignment = std::max(element, device().info().alignment);
-  const Fence fence = device().info().fenced ? layout.fence : Fence::none;
+  const bool fenced = device().info().fenced && layout.onlyFenced.value_or(operand) == operand;
+  const Fence fence = fenced ? layout.fence : Fence::none;
 
   const std::size_t shift =
       fence == Fence::none ? layout.shift * (2 * operand + 1) % 16 * element : 0;
@@ -62,13 +58,15 @@ Rig::Placed Rig::place(const Case& subject, std::size_t operand, const Layout& l
 
   Placed placed{{buffer.id, start, before + rest},
                 {buffer.id, start + before, bytes},
-                std::vector(before + rest, std::byte(poisons[layout.poison % poisons.size()]))};
+                std::vector(before + rest, poisonByte(layout.poison))};
   // A kernel that copies one canary over another must still leave a mark.
   const std::size_t margin = placed.sent.size() - before - bytes;
   for (std::size_t at = 0; at < before + margin; at += element) {
     placed.sent[at < before ? at : at + bytes] ^= std::byte(operand + 1);
   }
-  if (declared.isRead()) std::ranges::copy(tensor.bytes(), placed.sent.data() + before);
+  if (declared.isRead() || layout.keepOutputs) {
+    std::ranges::copy(tensor.bytes(), placed.sent.data() + before);
+  }
   device().upload(placed.whole, placed.sent.data());
   return placed;
 }

@@ -51,7 +51,8 @@ class Channel {
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, op, type, sizes, scalars)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, driver, profile, alignment, fenced, patience)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, driver, profile, alignment, fenced, patience,
+                                   subgroupSize)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceEntry, selector, name, judgedByDefault)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, maxUlp, repeatable, batchInvariant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Support, supported, reason, claim, profile, restrictions,

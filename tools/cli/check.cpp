@@ -17,7 +17,7 @@ struct Arguments {
   std::string seed = std::to_string(defaultSeed), failures = "ulpine-failures";
   std::optional<std::string> model;
   std::string prompt = "The capital of France is";
-  bool quick = false, thorough = false, strict = false;
+  bool quick = false, thorough = false, strict = false, failFast = false;
   JudgingFlags judging;
 };
 
@@ -41,7 +41,7 @@ Report check(const Arguments& arguments) {
       arguments.quick      ? Effort::quick
       : arguments.thorough ? Effort::thorough
                            : Effort::normal,
-      arguments.strict,
+      arguments.strict, arguments.failFast,
       arguments.judging.profile,
       arguments.failures,
       [&](const std::string& what, double done) { progress.show(what, done); }};
@@ -63,7 +63,7 @@ Report check(const Arguments& arguments) {
 Action declare(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   app.add_option("targets", arguments->targets,
-                 "cpu, cpu:avx2, vulkan or vulkan:N; by default, all that can run here");
+                 "cpu, cpu:avx2, vulkan, vulkan:N, a manifest (.toml) or a file (.c, .cpp, .so); by default, every built-in backend");
   app.add_option("--op", arguments->ops, "Only this op; may be repeated")
       ->allow_extra_args(false)
       ->delimiter(',');
@@ -81,6 +81,7 @@ Action declare(CLI::App& app) {
   app.add_flag("--thorough", arguments->thorough, "More and larger cases")->excludes(quick);
   app.add_flag("--strict", arguments->strict,
                "Fail on NaN, infinities, subnormals and signed zeros too");
+  app.add_flag("--fail-fast", arguments->failFast, "Leave an op at its first failure; the cause is less sure");
   app.add_option("--failures", arguments->failures, "The folder for replay files")
       ->capture_default_str();
   arguments->judging.declare(app);

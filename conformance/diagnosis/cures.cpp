@@ -1,0 +1,163 @@
+#include <fmt/core.h>
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "conformance/diagnosis/hypotheses.h"
+
+namespace ulpine {
+namespace {
+
+bool editRows(Case& subject, const std::function<void(std::span<double>)>& edit) {
+  Tensor& x = subject.operands.front();
+  std::vector<double> values = x.values();
+  const std::size_t length =
+      subject.op->shapeOf(subject.op->operands.front(), subject.call.sizes).back();
+  for (std::size_t at = 0; at < values.size(); at += length)
+    edit(std::span(values).subspan(at, length));
+  auto next = values.begin();
+  return editEach(x, [&](double) { return *next++; });
+}
+
+bool editInputs(Case& subject, const std::function<double(double)>& edit) {
+  bool changed = false;
+  for (const std::size_t i : floatingInputs(*subject.op))
+    changed |= editEach(subject.operands[i], edit);
+  return changed;
+}
+
+bool sameValues(const Expectation& left, const Expectation& right) {
+  const auto same = [](const Estimate& a, const Estimate& b) { return a.value == b.value; };
+  return std::ranges::equal(left.front().elements, right.front().elements, same);
+}
+
+/// Whether outputs that must not see the last key change with it.
+bool seesTheFuture(Lab& lab) {
+  Case subject = lab.smallest().subject;
+  if (!hasOperand(lab.op, "v") || subject.size("t") < 2) return false;
+  editInputs(subject, [](double) { return 0.5; });
+  const Outcome before = lab.rig.run(subject, lab.smallest().layout);
+  Tensor& v = subject["v"];
+  for (std::size_t at = v.size() - v.size() / v.shape().front(); at < v.size(); ++at)
+    v.set(at, 1000);
+  const Outcome after = lab.rig.run(subject, lab.smallest().layout);
+  if (before.after.empty() || after.after.empty()) return false;
+  const auto first = before.after.back().bytes(), second = after.after.back().bytes();
+  const std::size_t earlier = first.size() - first.size() / subject.size("t");
+  return !std::ranges::equal(first.first(earlier), second.first(earlier));
+}
+
+bool centreOnMaximum(Case& subject) {
+  return editRows(subject, [](std::span<double> row) {
+    double top = -infinity;
+    for (const double x : row) top = std::isfinite(x) ? std::max(top, x) : top;
+    for (double& x : row) x -= std::isfinite(top) ? top : 0;
+  });
+}
+
+bool centreOnMean(Case& subject) {
+  return editRows(subject, [](std::span<double> row) {
+    const double mean = std::accumulate(row.begin(), row.end(), 0.0) / double(row.size());
+    for (double& x : row) x -= mean;
+  });
+}
+
+/// Scales attention's queries until no score is past ±32, where exp is safe with no maximum.
+bool tameScores(Case& subject) {
+  const auto largest = [&](const char* name) {
+    double top = 0;
+    for (const double x : subject.values(name)) top = std::max(top, std::abs(x));
+    return top;
+  };
+  const double reach = subject.scalar("scale") * largest("q") * largest("k");
+  return reach > 8 && editEach(subject["q"], [&](double x) { return x * 8 / reach; });
+}
+
+/// Moves each repeat of a value below everything else.
+bool breakTies(Case& subject) {
+  std::set<double> seen;
+  double lowest = 0;
+  for (const double x : subject.operands.front().values())
+    lowest = std::isfinite(x) ? std::min(lowest, x) : lowest;
+  const Format format = formatOf(subject.call.type);
+  return editEach(subject.operands.front(), [&](double x) {
+    if (seen.insert(x).second || !std::isfinite(x)) return x;
+    return lowest -= format.ulp(std::max(-lowest, 1.0));
+  });
+}
+
+bool alwaysBreaksDown(const Lab& lab) {
+  return std::ranges::none_of(lab.failing, [](const Probe& probe) {
+    return std::isfinite(probe.trial.measurement.maxUlp);
+  });
+}
+
+Finding explainRange(Lab& lab) {
+  if (!alwaysBreaksDown(lab) || lab.smallest().expected().empty()) return std::nullopt;
+  if (lab.curedBy([](Case& c) {
+        return editEach(c.operands.front(), [](double x) { return x == 0 ? 1 : x; });
+      })) {
+    return Cause{"zero-over-zero", "it breaks down only where an input is 0, as 0/0 or 0·∞ would"};
+  }
+  if (!lab.curedBy(
+          [](Case& c) { return editInputs(c, [](double x) { return std::clamp(x, -4.0, 4.0); }); }))
+    return std::nullopt;
+  const bool shader = lab.profile.base == Profile::Base::vulkan;
+  return Cause{"overflow",
+               fmt::format("an intermediate overflows although the result fits: it passes once the "
+                           "inputs are small{}",
+                           shader ? "; the shader leans on what Vulkan does not promise, such as a "
+                                    "tanh that saturates or arithmetic on infinities"
+                                  : "")};
+}
+
+}  // namespace
+
+Finding explainUnusedElements(Lab& lab) {
+  if (seesTheFuture(lab))
+    return Cause{"reads-unused",
+                 "a query sees a later key: the causal mask is missing or off by some keys"};
+  const double poison = Domain(lab.type, lab.profile).largest;
+  const bool cured = lab.curedBy([&](Case& subject) {
+    const Expectation before = subject.expect(lab.profile);
+    return editInputs(subject, [&](double x) { return std::abs(x) < poison ? x : 0; }) &&
+           !before.front().elements.empty() && sameValues(before, subject.expect(lab.profile));
+  });
+  // Only some ops have elements that they must not use; in the others a huge input just did not
+  // matter.
+  if (!cured || lab.op.domain.find("any bits") == std::string_view::npos) return std::nullopt;
+  return Cause{"reads-unused",
+               "masked elements leak in, as when a mask multiplies by 0 and meets NaN or ∞"};
+}
+
+Finding explainHardInputs(Lab& lab) {
+  const auto finite = [&](Case& c) {
+    const double low = -Domain(lab.type, lab.profile).largest / 64;
+    return editEach(c.operands.front(), [&](double x) { return x == -infinity ? low : x; });
+  };
+  if (hasFamily(lab.op, "tiles of −∞") && lab.curedBy(finite)) {
+    return Cause{"minus-infinity",
+                 "it passes once −∞ is replaced by a low finite number: look for −∞ − (−∞), 0·∞ or "
+                 "a finite starting value"};
+  }
+  if ((hasFamily(lab.op, "rising maximum") && alwaysBreaksDown(lab) &&
+       lab.curedBy(centreOnMaximum)) ||
+      (lab.op.name == "attention" && alwaysBreaksDown(lab) && lab.curedBy(tameScores))) {
+    return Cause{"missing-maximum",
+                 "it passes once the scores are near 0: the maximum is not subtracted, misses some "
+                 "elements, or starts from a finite value"};
+  }
+  if (lab.op.name == "layer_norm" && lab.curedBy(centreOnMean)) {
+    return Cause{
+        "cancellation",
+        "it passes once each row's mean is removed: the variance cancels, as E[x²] − E[x]² does"};
+  }
+  if (hasFamily(lab.op, "tied best") && lab.curedBy(breakTies)) {
+    return Cause{
+        "tie-break",
+        "it passes once all values differ: equal values are dropped or taken in the wrong order"};
+  }
+  return explainRange(lab);
+}
+
+}  // namespace ulpine

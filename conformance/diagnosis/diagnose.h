@@ -1,0 +1,17 @@
+// Naming the likely cause of a failure.
+#pragma once
+
+#include "conformance/diagnosis/lab.h"
+
+namespace ulpine {
+
+/// See `Failure`'s members.
+struct Cause {
+  std::string kind, text, weakestProfile;
+};
+
+/// The cause is empty where no hypothesis fits. `replay` holds the smallest case, and gains the
+/// earlier calls or the repetitions that the fault needs.
+Cause diagnose(Lab& lab, Replay& replay);
+
+}  // namespace ulpine

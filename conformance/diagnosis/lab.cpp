@@ -1,0 +1,148 @@
+#include "conformance/diagnosis/lab.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace ulpine {
+namespace {
+
+/// Where a rival's formula breaks down and so does the kernel, the two agree.
+void excuseBreakdowns(Expectation& rival, const Probe& probe) {
+  auto expected = rival.begin();
+  for (std::size_t i = 0; i < probe.subject.operands.size(); ++i) {
+    if (!probe.subject.op->operands[i].isWritten()) continue;
+    std::vector<Estimate>& elements = (expected++)->elements;
+    for (std::size_t at = 0; at < elements.size(); ++at) {
+      if (std::isfinite(elements[at].value) || elements[at].bound == 0) continue;
+      elements[at] =
+          std::isfinite(probe.trial.outcome.after[i][at]) ? Estimate{std::nan(""), 0} : Estimate{};
+    }
+  }
+}
+
+bool agrees(const Probe& probe, const Rival& rival) {
+  std::optional<Expectation> expectation = rival(probe.subject);
+  if (!expectation) return false;
+  excuseBreakdowns(*expectation, probe);
+  Case bounded = probe.subject;
+  bounded.inputs = Inputs::any;
+  return !judge(bounded, *expectation, probe.trial.outcome.after, Profile()).fault;
+}
+
+}  // namespace
+
+const Tensor& Probe::got() const {
+  const auto& operands = subject.op->operands;
+  return trial.outcome.after.at(std::ranges::find_if(operands, &Operand::isWritten) -
+                                operands.begin());
+}
+
+Lab::Lab(Rig& rig, const Profile& profile, const History& history, const Counterexample& smallest)
+    : rig(rig),
+      profile(profile),
+      history(history),
+      op(*smallest.subject.op),
+      type(smallest.subject.call.type),
+      failing{
+          {smallest.subject, smallest.layout, smallest.subject.expect(profile), smallest.trial}} {}
+
+void Lab::gather(std::vector<PlannedCase> planned, bool failed, std::vector<Probe>& into) {
+  // A few hundred elements tell hypotheses apart, and cost nothing.
+  constexpr double idealWork = 512, totalWork = 0x1p19;
+  constexpr std::size_t mostProbes = 20;
+  std::ranges::stable_sort(planned, {}, [&](const PlannedCase& c) {
+    const double ratio = op.work(c.recipe.sizes) / idealWork;
+    return std::max(ratio, 1 / ratio);
+  });
+  std::map<std::size_t, int> ofFamily;
+  double work = 0;
+  for (const PlannedCase& candidate : planned) {
+    if (++ofFamily[candidate.recipe.family] > 2 || into.size() == mostProbes) continue;
+    work += op.work(candidate.recipe.sizes);
+    if (work > totalWork) return;
+    Probe probe{remake(candidate.recipe), candidate.layout};
+    probe.expectation = probe.subject.expect(profile);
+    probe.trial = tryCase(rig, probe.subject, probe.layout, profile, probe.expectation);
+    if (probe.trial.outcome.kind == Outcome::Kind::hung) return;
+    if (probe.trial.outcome.kind == Outcome::Kind::returned && probe.trial.failed() == failed) {
+      into.push_back(std::move(probe));
+    }
+  }
+}
+
+void Lab::gatherProbes() {
+  gather(history.failed, true, failing);
+  gather(history.passed, false, passing);
+}
+
+Case Lab::remake(const Recipe& recipe) const {
+  return makeCase(op, type, Domain(type, profile), recipe);
+}
+
+Trial Lab::run(const Case& subject, const Layout& layout) {
+  return tryCase(rig, subject, layout, profile);
+}
+
+bool Lab::passes(const Case& subject, const Layout& layout) {
+  const Trial trial = run(subject, layout);
+  return trial.ran() && !trial.failed() && trial.measurement.evidence > 0;
+}
+
+bool Lab::curedBy(const Change& change) {
+  return std::ranges::all_of(failing, [&](const Probe& probe) {
+    Case changed = probe.subject;
+    changed.inputs = Inputs::any;
+    return change(changed) && passes(changed, probe.layout);
+  });
+}
+
+bool Lab::explainedBy(const Rival& rival) const {
+  // Any formula near the true one would explain a fault that only the finer gates see.
+  const auto outOfBound = [](const Probe& probe) {
+    return !(probe.trial.measurement.ofBound <= 1);
+  };
+  const auto fits = [&](const Probe& probe) { return agrees(probe, rival); };
+  return std::ranges::any_of(failing, outOfBound) && std::ranges::all_of(failing, fits) &&
+         std::ranges::all_of(passing, fits);
+}
+
+bool Lab::explainedByChange(const Change& change) const {
+  return explainedBy([&](Case subject) -> std::optional<Expectation> {
+    subject.inputs = Inputs::any;
+    if (!change(subject)) return std::nullopt;
+    return subject.expect(profile);
+  });
+}
+
+bool Lab::wouldPassUnder(const Profile& other) const {
+  return std::ranges::all_of(failing, [&](const Probe& probe) {
+    const Outcome& outcome = probe.trial.outcome;
+    return !judge(probe.subject, probe.subject.expect(other), outcome.after, other, outcome.claim)
+                .fault;
+  });
+}
+
+bool editEach(Tensor& tensor, const std::function<double(double)>& edit) {
+  std::vector<double> values = tensor.values();
+  for (double& value : values) value = edit(value);
+  const Tensor before = std::exchange(tensor, Tensor(tensor.type(), tensor.shape(), values));
+  return !std::ranges::equal(before.bytes(), tensor.bytes());
+}
+
+std::vector<std::size_t> floatingInputs(const Op& op) {
+  std::vector<std::size_t> inputs;
+  for (std::size_t i = 0; i < op.operands.size(); ++i) {
+    if (op.operands[i].isRead() && !op.operands[i].fixedType) inputs.push_back(i);
+  }
+  return inputs;
+}
+
+bool hasOperand(const Op& op, std::string_view name) {
+  return std::ranges::count(op.operands, name, &Operand::name) != 0;
+}
+bool hasFamily(const Op& op, std::string_view name) {
+  return std::ranges::count(op.families, name, &Family::name) != 0;
+}
+
+}  // namespace ulpine

@@ -1,0 +1,150 @@
+#include <fmt/core.h>
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "conformance/diagnosis/hypotheses.h"
+
+namespace ulpine {
+namespace {
+
+/// Finds the slices of one input, along one axis, that the kernel's result does not depend on.
+class Sensitivity {
+ public:
+  Sensitivity(Lab& lab, const Case& subject, std::size_t operand, std::size_t axis)
+      : lab_(lab),
+        base_(subject),
+        operand_(operand),
+        axis_(axis),
+        shape_(lab.op.shapeOf(lab.op.operands[operand], subject.call.sizes)),
+        before_{base_, {}, base_.expect(lab.profile), lab.run(base_, {})} {}
+
+  /// In ascending order. Only the ends of a long axis are tried.
+  std::vector<std::size_t> lostSlices() {
+    constexpr std::size_t eachEnd = 40;
+    const std::size_t length = shape_[axis_],
+                      tried = lab_.op.work(base_.call.sizes) > 0x1p14 ? 2 : eachEnd;
+    std::vector<std::size_t> lost;
+    for (std::size_t slice = 0; slice < length && !before_.trial.outcome.after.empty(); ++slice) {
+      if ((slice < tried || slice + tried >= length) && isLost(slice)) lost.push_back(slice);
+    }
+    return lost;
+  }
+
+ private:
+  bool isLost(std::size_t slice) {
+    const std::size_t stride = std::accumulate(shape_.begin() + std::ptrdiff_t(axis_) + 1,
+                                               shape_.end(), std::size_t(1), std::multiplies());
+    const auto inSlice = [&](std::size_t at) { return at / stride % shape_[axis_] == slice; };
+    Probe after{base_};
+    std::size_t next = 0;
+    editEach(after.subject.operands[operand_],
+             [&](double x) { return inSlice(next++) ? x + 40 : x; });
+    after.expectation = after.subject.expect(lab_.profile);
+    after.trial = {lab_.rig.run(after.subject, {})};
+    if (after.trial.outcome.after.empty()) return false;
+    if (after.expected().empty()) {
+      return !after.got().bytes().empty() &&
+             after.expectation.back().allowed != before_.expectation.back().allowed &&
+             std::ranges::equal(after.trial.outcome.after.back().bytes(),
+                                before_.trial.outcome.after.back().bytes());
+    }
+    // An op that normalises still passes the slice through to its own place.
+    const bool passesThrough =
+        after.got().shape() == base_.operands[operand_].shape() && isOutputAxis();
+    std::size_t shouldMove = 0;
+    for (std::size_t at = 0; at < after.expected().size(); ++at) {
+      const Estimate &old = before_.expected()[at], &now = after.expected()[at];
+      const double storage = 2 * formatOf(lab_.type).ulp(old.value);
+      if ((passesThrough && inSlice(at)) ||
+          !(std::abs(now.value - old.value) > old.bound + now.bound + storage))
+        continue;
+      if (after.got()[at] != before_.got()[at]) return false;
+      ++shouldMove;
+    }
+    return shouldMove != 0 && (passesThrough || !isOutputAxis());
+  }
+
+  bool isOutputAxis() const {
+    const auto& output = std::ranges::find_if(lab_.op.operands, &Operand::isWritten)->extents;
+    return std::ranges::count(output, lab_.op.operands[operand_].extents[axis_]) != 0;
+  }
+
+  Lab& lab_;
+  const Case& base_;
+  std::size_t operand_, axis_;
+  Shape shape_;
+  Probe before_;
+};
+
+}  // namespace
+
+Finding explainSubgroups(Lab& lab) {
+  const std::uint64_t width = lab.rig.device().info().subgroupSize;
+  for (std::size_t axis = 0; width > 1 && axis < lab.op.sizes.size(); ++axis) {
+    const auto within = [&](std::uint64_t low, std::uint64_t high) {
+      return [=](const PlannedCase& c) {
+        return low <= c.recipe.sizes[axis] && c.recipe.sizes[axis] <= high;
+      };
+    };
+    const auto& [passed, failed, previous] = lab.history;
+    // Right up to one subgroup, and mostly wrong from there on, whole multiples of it included.
+    const auto beyond = within(width + 1, 4 * width), twice = within(2 * width, 2 * width);
+    if (std::ranges::any_of(failed, within(0, width)) ||
+        std::ranges::none_of(passed, within(2, width)) ||
+        std::ranges::count_if(failed, beyond) <= std::ranges::count_if(passed, beyond) ||
+        std::ranges::none_of(failed, twice)) {
+      continue;
+    }
+    return Cause{"subgroups", fmt::format("it is right while {} fits one subgroup of {}: a barrier "
+                                          "is missing, or a larger subgroup is assumed",
+                                          lab.op.sizes[axis].name, width)};
+  }
+  return std::nullopt;
+}
+
+Finding explainLostTerms(Lab& lab) {
+  // The smallest failing shape, with values that all matter.
+  Case subject = lab.smallest().subject;
+  Random random(0);
+  for (const std::size_t i : floatingInputs(lab.op))
+    editEach(subject.operands[i], [&](double) { return random.uniform(0.5, 1.5); });
+  for (std::size_t i = 0; i < lab.op.scalars.size(); ++i)
+    subject.call.scalars[i] = float(lab.op.scalars[i].usual);
+  subject.inputs = Inputs::any;
+  for (const std::size_t i : floatingInputs(lab.op)) {
+    const Operand& operand = lab.op.operands[i];
+    for (std::size_t axis = operand.extents.size(); axis-- > 0 && !hasOperand(lab.op, "tokens");) {
+      const auto lost = Sensitivity(lab, subject, i, axis).lostSlices();
+      if (lost.empty()) continue;
+      const std::string which =
+          lost.size() == 1
+              ? fmt::format("the term at {}", lost.front())
+              : fmt::format("{} terms from {} to {}", lost.size(), lost.front(), lost.back());
+      return Cause{
+          "dropped-terms",
+          fmt::format("{} along {} {} lost: changing {} there does not change the result", which,
+                      operand.extents[axis], lost.size() == 1 ? "is" : "are", operand.name)};
+    }
+  }
+  return std::nullopt;
+}
+
+Finding explainSizeLimit(Lab& lab) {
+  const Sizes& sizes = lab.smallest().subject.call.sizes;
+  const std::size_t axis = std::ranges::max_element(sizes) - sizes.begin();
+  const std::uint64_t limit = std::bit_floor(sizes[axis] + 1);
+  // Sizes add up to a position, or multiply to a count, so any of them may carry a case past it.
+  const auto reaches = [&](const PlannedCase& c) {
+    return std::accumulate(c.recipe.sizes.begin(), c.recipe.sizes.end(), 1.0,
+                           [](double all, double size) { return all * (size + 1); }) >=
+           double(limit);
+  };
+  if (limit < 128 || sizes[axis] > limit + 2 || !std::ranges::all_of(lab.history.failed, reaches))
+    return std::nullopt;
+  return Cause{"size-limit", fmt::format("it goes wrong as {} passes {}: a buffer of fixed size, "
+                                         "or an index or position held in too few bits",
+                                         lab.op.sizes[axis].name, limit)};
+}
+
+}  // namespace ulpine
