@@ -1,0 +1,2 @@
+add_executable(zoo_tolerances tolerances.cpp)
+target_link_libraries(zoo_tolerances PRIVATE ulpine_judge)
