@@ -38,5 +38,8 @@ function(ulpine_catch_tests name)
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ulpine_testing ${arg_LINK})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+  # Slow test cases are hidden under the tag [.full], and run with `ctest --build-config full`.
+  add_test(NAME ${name}_full COMMAND ${name} [full] CONFIGURATIONS full
+           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${name} ${name}_full PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()

@@ -1,0 +1,94 @@
+"""Runs clang-format and clang-tidy on all C++, ruff on all Python and mypy on Python source.
+
+clang-tidy takes minutes over the whole tree, so a clean result is remembered under a hash of all
+that it depends on: the tool, its settings, the compile command and every file included.
+"""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+FOLDERS = ["reference", "kernels", "conformance", "golden", "tools", "docs"]
+CLEAN = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ulpine" / "tidy"
+# From version 22 it does not walk system headers, which makes it several times as fast.
+TIDY = "clang-tidy-22"
+
+
+def files(*patterns: str) -> list[Path]:
+    return sorted(p for folder in FOLDERS for g in patterns for p in (ROOT / folder).rglob(g))
+
+
+def succeeds(*command: str | Path) -> bool:
+    """Prints the command's output only if it fails."""
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        print(done.stdout + done.stderr, flush=True)
+    return done.returncode == 0
+
+
+@cache
+def digest(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()
+
+
+def included_files() -> dict[str, list[Path]]:
+    """For each object file, what the compiler read to make it."""
+    listing = subprocess.check_output(["ninja", "-C", BUILD, "-t", "deps"], text=True)
+    blocks = (block.splitlines() for block in listing.strip().split("\n\n"))
+    return {
+        head.partition(": #deps")[0]: [BUILD / line.strip() for line in lines]
+        for head, *lines in blocks
+    }
+
+
+def tidy() -> bool:
+    commands = {
+        Path(entry["file"]): entry["command"]
+        for entry in json.loads((BUILD / "compile_commands.json").read_text())
+    }
+    includes = included_files()
+    settings = subprocess.check_output([TIDY, "--dump-config"], cwd=ROOT)
+    CLEAN.mkdir(parents=True, exist_ok=True)
+
+    def is_clean(source: Path) -> bool:
+        if source not in commands:  # A kernel that ulpine compiles when it judges it.
+            return succeeds(TIDY, "--quiet", source, "--", "-std=gnu++20", f"-I{ROOT}")
+        command = commands[source]
+        read = includes[command.rpartition(" -o ")[2].partition(" -c ")[0]]
+        key = hashlib.sha256(settings + command.replace(str(ROOT), "").encode())
+        key.update(b"".join(map(digest, read)))
+        mark = CLEAN / key.hexdigest()
+        if not mark.exists() and succeeds(TIDY, "--quiet", "-p", BUILD, source):
+            mark.touch()
+        return mark.exists()
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return all(list(pool.map(is_clean, files("*.cpp"))))
+
+
+def main() -> int:
+    python = [p for p in files("*.py") if not p.name.endswith("_test.py") and p.stem != "conftest"]
+    checks = {
+        "clang-format": lambda: succeeds("clang-format-14", "-n", "-Werror", *files("*.cpp", "*.h")),
+        "ruff check": lambda: succeeds("ruff", "check", "."),
+        "ruff format": lambda: succeeds("ruff", "format", "--check", "."),
+        "mypy": lambda: succeeds("mypy", *python),
+        "clang-tidy": tidy,
+    }
+    clean = True
+    for name, check in checks.items():
+        passed = check()
+        print(f"{name}: {'clean' if passed else 'FAILED'}", flush=True)
+        clean = clean and passed
+    return 0 if clean else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
