@@ -117,15 +117,15 @@ Finding explainUnusedElements(Lab& lab) {
   if (seesTheFuture(lab))
     return Cause{"reads-unused",
                  "a query sees a later key: the causal mask is missing or off by some keys"};
+  if (lab.op.domain.find("any bits") == std::string_view::npos) return std::nullopt;
   const double poison = Domain(lab.type, lab.profile).largest;
   const bool cured = lab.curedBy([&](Case& subject) {
+    if (editInputs(subject, [](double x) { return std::isfinite(x) ? x : 0; })) return true;
     const Expectation before = subject.expect(lab.profile);
-    return editInputs(subject, [&](double x) { return std::abs(x) < poison ? x : 0; }) &&
-           !before.front().elements.empty() && sameValues(before, subject.expect(lab.profile));
+    return editInputs(subject, [&](double x) { return x == poison ? 0 : x; }) &&
+           sameValues(before, subject.expect(lab.profile));
   });
-  // Only some ops have elements that they must not use; in the others a huge input just did not
-  // matter.
-  if (!cured || lab.op.domain.find("any bits") == std::string_view::npos) return std::nullopt;
+  if (!cured) return std::nullopt;
   return Cause{"reads-unused",
                "masked elements leak in, as when a mask multiplies by 0 and meets NaN or ∞"};
 }

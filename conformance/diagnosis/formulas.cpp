@@ -225,7 +225,13 @@ bool mapHeadsByRemainder(Case& subject) {
   return true;
 }
 
-Finding wrongIndexing(const Lab& lab) {
+/// Makes every sequence as long as the padding allows, with zeros where the poison was.
+bool fillEveryFrame(Case& subject) {
+  editEach(subject["x"], [](double x) { return std::abs(x) < 1e4 ? x : 0; });
+  return editEach(subject["t_len"], [&](double) { return double(subject.size("t")); });
+}
+
+Finding wrongIndexing(Lab& lab) {
   if (lab.op.name == "attention" && lab.explainedByChange(mapHeadsByRemainder)) {
     return variant("head h uses key head h % kv_heads, not h / (heads / kv_heads)");
   }
@@ -237,19 +243,9 @@ Finding wrongIndexing(const Lab& lab) {
     if (lab.explainedByChange([](Case& c) { return ++c.call.sizes.back(), true; }))
       return variant("positions count from 1");
   }
-  if (hasOperand(lab.op, "t_len")) {
-    for (const char* size : {"t", "u"}) {
-      const std::string lengths = std::string(size) + "_len";
-      // What lies past the true lengths is poison, so the test is whether full lengths pass.
-      const auto isFull = [&](const Probe& p) {
-        return allWithin(p.subject[lengths], double(p.subject.size(size)), infinity);
-      };
-      if (std::ranges::none_of(lab.failing, isFull) && !lab.passing.empty() &&
-          std::ranges::all_of(lab.passing, isFull)) {
-        return Cause{"ignored-operand",
-                     fmt::format("{0} is ignored: it passes only where {0} = {1}", lengths, size)};
-      }
-    }
+  if (hasOperand(lab.op, "t_len") && lab.curedBy(fillEveryFrame)) {
+    return Cause{"ignored-operand",
+                 "it passes once every t_len is t: the frame counts are ignored"};
   }
   const auto storesWord = [](const Probe& p) {
     return p.got().view<std::uint64_t>()[0] ==
@@ -264,11 +260,10 @@ Finding wrongIndexing(const Lab& lab) {
 }  // namespace
 
 Finding explainFormula(Lab& lab) {
-  for (const auto explain :
-       {wrongOperand, neighbouringOp, wrongScalar, wrongNorm, wrongFactor, wrongIndexing}) {
+  for (const auto explain : {wrongOperand, neighbouringOp, wrongScalar, wrongNorm, wrongFactor}) {
     if (Finding cause = explain(lab)) return cause;
   }
-  return std::nullopt;
+  return wrongIndexing(lab);
 }
 
 }  // namespace ulpine

@@ -24,9 +24,9 @@ Finding misaligned(Lab& lab, std::span<const Probe> probes) {
                "aligned only to its element (a manifest can declare `alignment`)"};
 }
 
-Finding strayAccess(Lab& lab) {
-  const Case& subject = lab.smallest().subject;
-  Layout one = lab.smallest().layout;
+/// For a case that crashes against a fence and comes back without one.
+Finding strayAccess(Lab& lab, const Case& subject, Layout one) {
+  if (lab.run(subject, roomy).outcome.kind != Kind::returned) return std::nullopt;
   for (std::size_t i = 0; one.fence != Fence::none && i < lab.op.operands.size(); ++i) {
     one.onlyFenced = i;
     if (lab.run(subject, one).outcome.kind != Kind::crashed) continue;
@@ -104,12 +104,21 @@ Finding explainMisbehaviour(Lab& lab) {
     return Cause{"stray-write", fmt::format("a store with no bounds check: {} is {}",
                                             unfenced.fault->where, unfenced.fault->what)};
   }
-  return unfenced.kind == Kind::returned ? strayAccess(lab) : explainSizeLimit(lab);
+  if (Finding cause = strayAccess(lab, probe.subject, probe.layout)) return cause;
+  if (Finding cause = explainSizeLimit(lab)) return cause;
+  // This access is too far out for any layout, but another case's may be near.
+  for (const PlannedCase& other :
+       std::span(lab.history.failed).first(std::min<std::size_t>(lab.history.failed.size(), 12))) {
+    if (Finding cause = strayAccess(lab, lab.remake(other.recipe), other.layout)) return cause;
+  }
+  return std::nullopt;
 }
 
 Finding explainSurroundings(Lab& lab) {
   const Probe& probe = lab.smallest();
-  if (const std::size_t count = countUnwritten(lab, probe); count != 0) {
+  if (std::ranges::all_of(lab.failing,
+                          [&](const Probe& p) { return countUnwritten(lab, p) != 0; })) {
+    const std::size_t count = countUnwritten(lab, probe);
     return Cause{"unwritten-output", fmt::format("{} of the outputs of this case {} never written",
                                                  count, count == 1 ? "is" : "are")};
   }

@@ -7,9 +7,7 @@
 #include <utility>
 
 namespace ulpine {
-namespace {
 
-/// Levenshtein's distance, ignoring case.
 std::size_t editDistance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -23,8 +21,6 @@ std::size_t editDistance(std::string_view from, std::string_view to) {
   }
   return row.back();
 }
-
-}  // namespace
 
 std::string unknownName(std::string_view kind, std::string_view name,
                         const std::vector<std::string>& known) {

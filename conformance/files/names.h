@@ -7,6 +7,9 @@
 
 namespace ulpine {
 
+/// Levenshtein's distance, ignoring case.
+std::size_t editDistance(std::string_view from, std::string_view to);
+
 /// "unknown op 'sofmax'; the nearest is 'softmax'", followed by all of `known` if they are few.
 std::string unknownName(std::string_view kind, std::string_view name,
                         const std::vector<std::string>& known);

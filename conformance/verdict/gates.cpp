@@ -132,6 +132,7 @@ class FloatJudge {
   std::string tolerance(const Estimate& estimate) const {
     const double y = estimate.value;
     if (!std::isfinite(y) || !std::isfinite(estimate.bound)) return "";
+    if (y == 0 && estimate.bound <= 2 * negligible) return "";
     if (estimate.bound == 0) return storageUlps_ == 0 ? " exactly" : ", rounded once";
     const double ulps = estimate.bound / storage_.ulp(y) + storageUlps_;
     return ulps < 1e5 ? fmt::format(" ± {:.4g} ULP", ulps)

@@ -1,6 +1,6 @@
 // Tests a kernel the usual way, for comparison with the judge: random inputs of unit scale at a few
-// shapes, zeroed outputs, and a fixed tolerance around the binary64 result. Prints, as JSON, whether
-// each rule rejects it.
+// shapes, zeroed outputs, and a fixed tolerance around the binary64 result. Prints, as JSON,
+// whether each rule rejects it.
 #include <fmt/core.h>
 #include <algorithm>
 
@@ -15,19 +15,23 @@ struct Rejections {
   void all() { allclose = assertClose = nmse = true; }
 };
 
-/// ggml's test-backend-ops allows more than its default of 1e-7 for these.
+/// ggml's test-backend-ops allows 1e-7 by default, and 5e-4 for a matrix product.
 double nmseLimit(const std::string& op) {
-  const bool product = op == "linear" || op == "attention" || op == "masked_scores" || op.find("matmul") != std::string::npos;
-  return product ? 5e-4 : op == "softmax" || op == "causal_softmax" ? 1e-6 : 1e-7;
+  const bool product = op == "linear" || op == "attention" || op == "masked_scores" ||
+                       op.find("matmul") != std::string::npos;
+  return product ? 5e-4 : 1e-7;
 }
 
 void compare(const std::string& op, const Expected& expected, const Tensor& got, Rejections& out) {
   if (expected.elements.empty()) {
-    const auto first = got.type() == Type::u64 ? got.view<std::uint64_t>()[0] : std::uint64_t(got[0]);
+    const auto first =
+        got.type() == Type::u64 ? got.view<std::uint64_t>()[0] : std::uint64_t(got[0]);
     if (first != expected.allowed.front()) out.all();
     return;
   }
-  const double relative = got.type() == Type::f32 ? 1.3e-6 : got.type() == Type::f16 ? 1e-3 : 1.6e-2;
+  const double relative = got.type() == Type::f32   ? 1.3e-6
+                          : got.type() == Type::f16 ? 1e-3
+                                                    : 1.6e-2;
   double errors = 0, squares = 0;
   for (std::size_t i = 0; i < got.size(); ++i) {
     const double y = formatOf(got.type()).round(expected.elements[i].value);
@@ -42,11 +46,13 @@ void compare(const std::string& op, const Expected& expected, const Tensor& got,
 }
 
 void test(Rig& rig, const Op& op, Type type, Rejections& out) {
-  const std::size_t family = std::ranges::find(op.families, Inputs::independent, &Family::inputs) - op.families.begin();
+  const std::size_t family =
+      std::ranges::find(op.families, Inputs::independent, &Family::inputs) - op.families.begin();
   for (const Sizes& sizes : op.landmarks) {
     if (op.work(sizes) > 0x1p20) continue;
     Case subject = makeCase(op, type, Domain(type, {}), {sizes, family % op.families.size(), 1, 1});
-    for (std::size_t i = 0; i < op.scalars.size(); ++i) subject.call.scalars[i] = float(op.scalars[i].usual);
+    for (std::size_t i = 0; i < op.scalars.size(); ++i)
+      subject.call.scalars[i] = float(op.scalars[i].usual);
     const Outcome outcome = rig.run(subject, {.poison = smallPoison, .keepOutputs = true});
     if (outcome.kind == Outcome::Kind::crashed || outcome.kind == Outcome::Kind::hung) out.all();
     const Expectation expectation = subject.expect({});
@@ -70,8 +76,11 @@ int main(int argc, char** argv) {
   Rejections rejections;
   for (const Op* op : catalogue()) {
     for (const Type type : {Type::f32, Type::f16, Type::bf16}) {
-      if (subject->rig.device().supports({op->name, type}).supported) test(subject->rig, *op, type, rejections);
+      if (subject->rig.device().supports({op->name, type}).supported)
+        test(subject->rig, *op, type, rejections);
     }
   }
-  fmt::print(R"({{"allclose": {}, "assert_close": {}, "NMSE": {}}})" "\n", rejections.allclose, rejections.assertClose, rejections.nmse);
+  fmt::print(R"({{"allclose": {}, "assert_close": {}, "NMSE": {}}})"
+             "\n",
+             rejections.allclose, rejections.assertClose, rejections.nmse);
 }

@@ -97,6 +97,10 @@ Library load(const std::string& path, const std::string& shownAs) {
   const auto symbols = definedFunctions(image);
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!handle) throw InputError(fmt::format("cannot load {}: {}", shownAs, dlerror()));
+  // A library that needs a device can say that there is none, which is not a fault.
+  if (auto* ask = reinterpret_cast<const char* (*)()>(dlsym(handle, "ulpine_unavailable"))) {
+    if (const char* why = ask()) throw Unavailable(why);
+  }
   Library library;
   for (const std::string& symbol : symbols) {
     if (void* address = dlsym(handle, symbol.c_str()))

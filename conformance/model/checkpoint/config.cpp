@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <array>
-#include <cctype>
-#include <numeric>
 
+#include "conformance/files/names.h"
 #include "conformance/model/checkpoint/settings_file.h"
 
 namespace ulpine {
@@ -13,20 +12,6 @@ namespace {
 using nlohmann::json;
 
 constexpr std::uint64_t maxSize = 1 << 24;
-
-/// Insertions, deletions and replacements, with case ignored.
-std::size_t editDistance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const unsigned char letter : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 0; j < b.size(); ++j) {
-      const std::size_t replaced = diagonal + (std::tolower(letter) != b[j]);
-      diagonal = std::exchange(row[j + 1], std::min({replaced, row[j] + 1, row[j + 1] + 1}));
-    }
-  }
-  return row.back();
-}
 
 /// Every key that is read below.
 constexpr std::array keys{"activation_function",

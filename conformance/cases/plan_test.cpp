@@ -1,0 +1,126 @@
+#include "conformance/cases/plan.h"
+
+#include <algorithm>
+#include <set>
+
+#include "conformance/bounds/sampling.h"
+#include "conformance/cases/shapes.h"
+#include "properties.h"
+#include "reference/spec/attention.h"
+#include "reference/spec/rows.h"
+#include "reference/spec/sampling.h"
+
+using namespace ulpine;
+
+namespace {
+
+/// A small case of any family that stays in the domain, for use inside a property.
+Case anyCase(const Op& op, Type type, const Restriction& restriction = {}) {
+  const auto seed = *rc::gen::resize(100, rc::gen::arbitrary<std::uint64_t>());
+  const std::size_t family = Random(seed).below(op.families.size());
+  RC_PRE(op.families[family].inputs != Inputs::special);
+  const auto sizes = ShapeSpace(op, restriction).draw(seed, 512);
+  RC_PRE(sizes.has_value());
+  return makeCase(op, type, Domain(type, {}), {*sizes, family, seed, seed});
+}
+
+bool valuesAre(const Case& subject, const reference::Array& specification) {
+  const auto same = [](const Estimate& e, double value) { return !e.judged() || e.value == value; };
+  return std::ranges::equal(subject.expect({}).front().elements, specification, same);
+}
+
+}  // namespace
+
+TEST_CASE("A plan meets 1, primes, each side of tile edges and GPT-2's sizes on every axis") {
+  const Op& op = opNamed("matmul");
+  const auto plan = planCases(op, 1, Effort::normal);
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    std::set<std::uint64_t> seen;
+    for (const PlannedCase& planned : plan) seen.insert(planned.recipe.sizes[axis]);
+    for (const int size : {1, 7, 8, 9, 251, 255, 256, 257, 768, 3072, 50257, 65536})
+      CHECK(seen.contains(size));
+  }
+}
+
+TEST_CASE("A seed names one plan, and another seed another") {
+  const auto recipes = [](std::uint64_t seed) {
+    std::vector<std::pair<Sizes, std::uint64_t>> all;
+    for (const auto& c : planCases(opNamed("attention"), seed, Effort::quick))
+      all.emplace_back(c.recipe.sizes, c.recipe.valueSeed);
+    return all;
+  };
+  CHECK((recipes(5) == recipes(5)));
+  CHECK((recipes(5) != recipes(6)));
+}
+
+TEST_CASE("A restriction is kept, and still leaves many cases") {
+  const Restriction tiles = [](const Sizes& s) {
+    return s[0] % 16 == 0 && s[1] % 16 == 0 && s[2] % 16 == 0;
+  };
+  const auto plan = planCases(opNamed("matmul"), 1, Effort::normal, tiles);
+  CHECK(plan.size() > 100);
+  CHECK(std::ranges::all_of(plan, [&](const PlannedCase& c) { return tiles(c.recipe.sizes); }));
+}
+
+TEST_CASE("Shrinking finds the least failing shape") {
+  const ShapeSpace shapes(opNamed("softmax"), {});
+  CHECK(shapes.shrink({77, 4099}, [](const Sizes& s) { return s[0] > 2 && s[1] > 300; }) ==
+        Sizes{3, 301});
+}
+
+TEST_CASE("Every op's cases are valid, and its oracle is never NaN inside the domain") {
+  for (const Op* op : catalogue()) {
+    rc::prop(op->name, [&] {
+      const Case subject = anyCase(*op, *rc::gen::element(Type::f32, Type::f16, Type::bf16));
+      const Case checked(subject.call, subject.operands);
+      for (const Expected& expected : checked.expect({})) {
+        RC_ASSERT(expected.elements.empty() != expected.allowed.empty());
+        for (const Estimate& e : expected.elements) {
+          RC_ASSERT(!e.judged() || std::abs(e.value) > 0x1p128 ||
+                    (!std::isnan(e.value) && e.bound >= 0));
+        }
+      }
+    });
+  }
+}
+
+TEST_CASE("The judge's values are the specification's, bit for bit") {
+  rc::prop("softmax", [] {
+    const Case c = anyCase(opNamed("softmax"), Type::f32);
+    RC_ASSERT(valuesAre(c, reference::stepSoftmax(c.values("x"), c.size("rows"), c.size("cols"))));
+  });
+  rc::prop("layer_norm", [] {
+    const Case c = anyCase(opNamed("layer_norm"), Type::f32);
+    RC_ASSERT(
+        valuesAre(c, reference::layerNormRows(c.values("x"), c.values("gain"), c.values("bias"), 0,
+                                              c.size("rows"), c.size("cols"), c.scalar("eps"))));
+  });
+  rc::prop("attention", [] {
+    const Case c = anyCase(opNamed("attention"), Type::f32,
+                           [](const Sizes& s) { return s[1] == 0 && s[2] == s[3]; });
+    const std::size_t t = c.size("t"), heads = c.size("heads"), dim = c.size("dim");
+    const auto scores =
+        reference::maskedScores(c.values("q"), c.values("k"), t, heads, dim, c.scalar("scale"));
+    RC_ASSERT(valuesAre(c, reference::causalMatMul(reference::softmaxRows(scores, t, heads),
+                                                   c.values("v"), t, heads, dim)));
+  });
+  rc::prop("top_k", [] {
+    const Case c = anyCase(opNamed("top_k"), Type::f32);
+    RC_ASSERT(valuesAre(c, reference::topKBuffer(c.values("x"), c.size("k"))));
+  });
+  rc::prop("sample_top_k", [] {
+    const Case c = anyCase(opNamed("sample_top_k"), Type::f32);
+    const auto [token, state] = reference::sampleTopK(
+        c.values("x"), c.size("k"), c.scalar("temperature"), c["state"].view<std::uint64_t>()[0]);
+    const Expectation expectation = c.expect({});
+    RC_ASSERT(expectation[0].allowed == std::vector{state});
+    RC_ASSERT(std::ranges::count(expectation[1].allowed, token) == 1);
+  });
+}
+
+TEST_CASE("A sampler's draw allows one token, unless its scores are in doubt") {
+  const std::vector<double> scores{0, 0, -1e-4};
+  const std::uint64_t state = 0;  // Its draw is 0.883.
+  CHECK(allowedTokens(scores, 2, 1, state, {}) == std::vector<std::uint64_t>{1});
+  CHECK(std::ranges::count(allowedTokens(scores, 2, 1, state, {}, 1e-4), 2) == 1);
+}

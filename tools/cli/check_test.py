@@ -1,0 +1,81 @@
+"""The commands around the judge, on the built-in backends."""
+
+import json
+import re
+
+import pytest
+
+NO_VULKAN = {"VK_ICD_FILENAMES": "none.json", "VK_DRIVER_FILES": "none.json"}
+ALL_TYPES = ["--type", "f32", "--type", "f16", "--type", "bf16"]
+
+
+def report_of(ulpine, tmp_path, *arguments, env=None):
+    done = ulpine("check", *arguments, "--json", "report.json", env=env)
+    return done, json.loads((tmp_path / "report.json").read_text())
+
+
+def listed(ulpine, pattern):
+    return set(re.findall(pattern, ulpine("list").stdout, re.MULTILINE))
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [[], ["--quick", "--type", "f16,bf16"], pytest.param(ALL_TYPES, marks=pytest.mark.full)],
+    ids=["plain", "16 bits", "all types"],
+)
+def test_every_built_in_kernel_passes(ulpine, tmp_path, flags):
+    done, report = report_of(ulpine, tmp_path, *flags)
+    assert (done.returncode, report["verdict"], report["not_run"]) == (0, "pass", []), done.stdout
+    generated = [result for result in report["results"] if "model" not in result]
+    backends, ops = listed(ulpine, r"^  (cpu:\w+)") | {"vulkan"}, listed(ulpine, r"^  (\w+) +\w+\[")
+    assert len(ops) >= 46
+    assert {(r["backend"], r["op"]) for r in generated} == {(b, o) for b in backends for o in ops}
+    assert all(r["cases"] > 0 and r["skipped_cases"] == 0 and r["of_bound"] <= 1 for r in generated)
+
+
+def test_with_no_driver_asking_for_vulkan_is_incomplete(ulpine, tmp_path):
+    done, report = report_of(ulpine, tmp_path, "vulkan", env=NO_VULKAN)
+    assert (done.returncode, report["verdict"]) == (3, "incomplete")
+    assert "mesa-vulkan-drivers" in done.stdout
+
+
+def test_with_no_driver_plain_check_says_what_it_left_out(ulpine):
+    done = ulpine("check", "--op", "add", "--quick", env=NO_VULKAN)
+    assert done.returncode == 0
+    assert "NOT RUN  vulkan" in done.stdout
+
+
+def test_a_seed_gives_one_report_on_any_number_of_threads(ulpine, tmp_path):
+    def figures(*flags):
+        _, report = report_of(ulpine, tmp_path, "cpu", "--op", "softmax", "--quick", *flags)
+        return [(result["max_ulp"], result["of_bound"]) for result in report["results"]]
+
+    assert figures("--seed", 5, "--threads", 1) == figures("--seed", 5) != figures("--seed", 6)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["check", "--op", "sofmax"], "nearest is 'softmax'"),
+        (["check", "vulcan"], "nearest is 'vulkan'"),
+        (["check", "cpu:avx9"], "avx9"),
+        (["check", "absent.c"], "no file absent.c"),
+        (["check", "--type", "f8"], "unknown type 'f8'"),
+        (["check", "--seed", "-1"], "--seed"),
+        (["check", "--profile", "fast"], "unknown profile"),
+        (["check", "--json", "/dev/null/report.json"], "cannot write"),
+        (["explain", "layernorm"], "nearest is 'layer_norm'"),
+        (["replay", "absent.safetensors"], "absent.safetensors"),
+        (["chekc"], "chekc"),
+    ],
+)
+def test_bad_usage_exits_2_and_names_the_cause(ulpine, arguments, message):
+    done = ulpine(*arguments)
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+def test_explain_gives_the_signature_the_bound_and_the_claims(ulpine):
+    text = ulpine("explain", "layer_norm").stdout
+    assert "const float* bias, float* y, size_t rows, size_t cols, float eps);" in text
+    assert "H = (n + 8)u" in text
+    assert re.search(r"cpu\S* +1 ULP", ulpine("explain", "exp").stdout)
