@@ -124,5 +124,5 @@ def test_files_of_format_1_still_open(ulpine, root, check):
     samples = root / "golden/formats"
     assert ulpine("replay", samples / "replay-1.safetensors", "cpu").returncode == 0
     stored = json.loads((samples / "report-1.json").read_text())["results"][0]
-    _, result = check(add("y[i] = a[i] - b[i]"))
+    _, result = check((root / "conformance/zoo/wrong/rms_norm--eps-remembered.c").read_text())
     assert stored.keys() <= result.keys()

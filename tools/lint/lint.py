@@ -76,7 +76,9 @@ def tidy() -> bool:
 def main() -> int:
     python = [p for p in files("*.py") if not p.name.endswith("_test.py") and p.stem != "conftest"]
     checks = {
-        "clang-format": lambda: succeeds("clang-format-14", "-n", "-Werror", *files("*.cpp", "*.h")),
+        "clang-format": lambda: succeeds(
+            "clang-format-14", "-n", "-Werror", *files("*.cpp", "*.h")
+        ),
         "ruff check": lambda: succeeds("ruff", "check", "."),
         "ruff format": lambda: succeeds("ruff", "format", "--check", "."),
         "mypy": lambda: succeeds("mypy", *python),

@@ -19,7 +19,8 @@ def kernels(side: str) -> list[Path]:
     return sorted(
         path
         for path in files
-        if path.suffix == ".toml" or (path.suffix == ".c" and not path.with_suffix(".toml").exists())
+        if path.suffix == ".toml"
+        or (path.suffix == ".c" and not path.with_suffix(".toml").exists())
     )
 
 
