@@ -1,6 +1,7 @@
 #include "conformance/cases/labels.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace ulpine {
 namespace {
@@ -54,17 +55,21 @@ void fillFewCostly(Draft& draft) {
       rows[r][c] = 2 + draft.random.bell();
     }
   }
+  labels.back() = double(cols - 1);  // The first to overflow a narrow index.
 }
 
-/// Every row costs about the same, and the sum has as few terms as it can: one a row.
+/// Rows cost about the same, in one term each, so any one of a thousand shows. Of more rows than
+/// that, only the first and last of each block cost anything.
 void fillEquallyCostly(Draft& draft) {
   const std::size_t cols = draft.size("cols");
-  auto label = draft["labels"].begin();
+  const std::size_t block = std::bit_ceil(draft.size("rows") / 512);
+  std::size_t r = 0;
   for (const auto row : draft.rows()) {
     for (double& x : row) x = -120 - draft.random.uniform(0, 8);
     const std::size_t best = draft.random.tellingIndex(cols);
     row[best] = 0;
-    *label++ = double((best + 1) % cols);
+    const bool costly = (r + 1) % block < 2;
+    draft["labels"][r++] = double(costly ? (best + 1) % cols : best);
   }
 }
 

@@ -15,7 +15,10 @@ std::size_t mostLabels(const Draft& draft) {
 void stretchOneSequence(Draft& draft) {
   const std::size_t b = draft.random.tellingIndex(draft.size("batch"));
   draft["t_len"][b] = double(draft.size("t"));
-  draft["u_len"][b] = double(mostLabels(draft));
+  const std::size_t u = mostLabels(draft);
+  draft["u_len"][b] = double(u);
+  // The first label to overflow a narrow index.
+  if (u > 0) draft["labels"][b * u + u - 1] = double(draft.size("vocab") - 1);
 }
 
 /// Mostly ragged.

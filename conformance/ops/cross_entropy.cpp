@@ -29,7 +29,13 @@ Expectation expect(const Case& subject, const Profile& profile) {
                 inherited + estimateSum(terms, profile).bound, counted + terms.magnitude}});
 }
 
-const Registration crossEntropy(rowwise({
+/// A drawn shape with this many rows often has one column, where every loss is 0.
+Op withLongSums(Op op) {
+  op.landmarks.insert(op.landmarks.end(), {{1027, 5}, {4099, 3}, {8195, 2}, {65537, 2}});
+  return op;
+}
+
+const Registration crossEntropy(withLongSums(rowwise({
     .name = "cross_entropy",
     .result = "Σ −log_softmax(x)[label] over the rows; a negative label adds nothing",
     .operands = {input("x", {"rows", "cols"}), input("labels", {"rows"}, Type::i32),
@@ -48,7 +54,7 @@ sum H exceeds one row's part, so some inputs put the whole loss in a few rows.)"
     .expect = expect,
     .families = labelledFamilies(),
     .indicesInRange = labelsInRange,
-}));
+})));
 
 }  // namespace
 }  // namespace ulpine
