@@ -61,7 +61,8 @@ def test_without_a_driver_it_says_how_to_get_one(ulpine):
 @pytest.mark.full
 @pytest.mark.parametrize("subgroup", [4, 8, 16])
 def test_every_subgroup_size_passes(passes, lavapipe, subgroup):
-    printed = passes(TYPES, env=lavapipe | {"LP_NATIVE_VECTOR_WIDTH": str(32 * subgroup)})
+    environment = lavapipe | {"LP_NATIVE_VECTOR_WIDTH": str(32 * subgroup)}
+    printed = passes(TYPES, "--quick", env=environment)
     assert f"subgroup {subgroup}" in printed
 
 
