@@ -27,6 +27,7 @@ const Op& opAdmitting(const Call& call) {
 
 std::string numberAt(const Tensor& tensor, std::size_t index) {
   if (tensor.type() == Type::u64) return fmt::format("{:#x}", tensor.view<std::uint64_t>()[index]);
+  if (!isFloating(tensor.type())) return fmt::format("{}", std::int64_t(tensor[index]));
   return fmt::format("{}", float(tensor[index]));
 }
 

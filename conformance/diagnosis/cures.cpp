@@ -93,12 +93,17 @@ bool alwaysBreaksDown(const Lab& lab) {
 }
 
 Finding explainRange(Lab& lab) {
-  if (!alwaysBreaksDown(lab) || lab.smallest().expected().empty()) return std::nullopt;
-  if (lab.curedBy([](Case& c) {
-        return editEach(c.operands.front(), [](double x) { return x == 0 ? 1 : x; });
-      })) {
-    return Cause{"zero-over-zero", "it breaks down only where an input is 0, as 0/0 or 0·∞ would"};
+  const Probe& smallest = lab.smallest();
+  if (smallest.expected().empty()) return std::nullopt;
+  Case offZero = smallest.subject;
+  if (std::isnan(smallest.trial.measurement.maxUlp) &&
+      !editEach(offZero.operands.front(), [](double) { return 0; }) &&
+      editEach(offZero.operands.front(), [](double) { return 0x1p-10; }) &&
+      lab.passes(offZero, smallest.layout)) {
+    return Cause{"zero-over-zero",
+                 "it gives NaN at 0 and is right just beside it, as with 0/0 or 0·∞"};
   }
+  if (!alwaysBreaksDown(lab)) return std::nullopt;
   if (!lab.curedBy(
           [](Case& c) { return editInputs(c, [](double x) { return std::clamp(x, -4.0, 4.0); }); }))
     return std::nullopt;

@@ -9,7 +9,8 @@ namespace {
 Finding explainNumbers(Lab& lab) {
   for (const auto explain :
        {explainSurroundings, explainUnusedElements, explainFormula, explainNarrowInputs,
-        explainLostTerms, explainHardInputs, explainSizeLimit, explainPrecision}) {
+        explainLostTerms, explainHardInputs, explainPrecision, explainSizeLimit, explainCutoffs,
+        explainUpdates, explainApproximation}) {
     if (Finding cause = explain(lab)) return cause;
   }
   return std::nullopt;

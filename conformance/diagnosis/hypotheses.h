@@ -20,6 +20,10 @@ Finding explainHistory(Lab& lab, Replay& replay);
 Finding explainUnusedElements(Lab& lab);
 Finding explainHardInputs(Lab& lab);
 
+// cutoffs.cpp: the kernel is right for some values or elements, and gives up on others.
+Finding explainCutoffs(Lab& lab);
+Finding explainUpdates(Lab& lab);
+
 // formulas.cpp: the kernel computes something else, correctly.
 Finding explainFormula(Lab& lab);
 
@@ -31,6 +35,7 @@ Finding explainSizeLimit(Lab& lab);
 // precision.cpp: the formula is right, in too few bits.
 Finding explainNarrowInputs(Lab& lab);
 Finding explainPrecision(Lab& lab);
+Finding explainApproximation(Lab& lab);
 /// The least change to the profile under which the probes pass; empty if none does.
 std::string weakestProfile(const Lab& lab);
 

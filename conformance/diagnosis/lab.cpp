@@ -89,6 +89,17 @@ bool Lab::passes(const Case& subject, const Layout& layout) {
   return trial.ran() && !trial.failed() && trial.measurement.evidence > 0;
 }
 
+bool Lab::failsOnOrdinaryInputs() const {
+  return std::ranges::any_of(history.failed, [&](const PlannedCase& planned) {
+    if (op.families[planned.recipe.family].inputs != Inputs::independent) return false;
+    const auto usual = [](float value, const Scalar& scalar) {
+      return value == float(scalar.usual);
+    };
+    return op.scalars.empty() ||
+           std::ranges::equal(remake(planned.recipe).call.scalars, op.scalars, usual);
+  });
+}
+
 bool Lab::curedBy(const Change& change) {
   return std::ranges::all_of(failing, [&](const Probe& probe) {
     Case changed = probe.subject;

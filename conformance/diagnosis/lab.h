@@ -55,6 +55,8 @@ class Lab {
   Trial run(const Case& subject, const Layout& layout);
   bool passes(const Case& subject, const Layout& layout);
 
+  /// Whether it failed on plain random inputs too, and not only on hard ones.
+  bool failsOnOrdinaryInputs() const;
   /// Whether every failing probe passes once it is changed.
   bool curedBy(const Change& change);
   /// Whether every probe's outputs pass the gates against `rival`'s.

@@ -38,8 +38,9 @@ class Sensitivity {
     const auto inSlice = [&](std::size_t at) { return at / stride % shape_[axis_] == slice; };
     Probe after{base_};
     std::size_t next = 0;
+    Random random(slice);
     editEach(after.subject.operands[operand_],
-             [&](double x) { return inSlice(next++) ? x + 40 : x; });
+             [&](double x) { return inSlice(next++) ? x + random.uniform(20, 60) : x; });
     after.expectation = after.subject.expect(lab_.profile);
     after.trial = {lab_.rig.run(after.subject, {})};
     if (after.trial.outcome.after.empty()) return false;
@@ -104,6 +105,7 @@ Finding explainSubgroups(Lab& lab) {
 }
 
 Finding explainLostTerms(Lab& lab) {
+  if (hasOperand(lab.op, "tokens") || hasOperand(lab.op, "freqs")) return std::nullopt;  // No sums.
   // The smallest failing shape, with values that all matter.
   Case subject = lab.smallest().subject;
   Random random(0);
@@ -111,10 +113,12 @@ Finding explainLostTerms(Lab& lab) {
     editEach(subject.operands[i], [&](double) { return random.uniform(0.5, 1.5); });
   for (std::size_t i = 0; i < lab.op.scalars.size(); ++i)
     subject.call.scalars[i] = float(lab.op.scalars[i].usual);
+  if (hasOperand(lab.op, "loss") && !hasOperand(lab.op, "t_len"))
+    editEach(subject["labels"], [](double) { return 0; });
   subject.inputs = Inputs::any;
   for (const std::size_t i : floatingInputs(lab.op)) {
     const Operand& operand = lab.op.operands[i];
-    for (std::size_t axis = operand.extents.size(); axis-- > 0 && !hasOperand(lab.op, "tokens");) {
+    for (std::size_t axis = operand.extents.size(); axis-- > 0;) {
       const auto lost = Sensitivity(lab, subject, i, axis).lostSlices();
       if (lost.empty()) continue;
       const std::string which =

@@ -61,12 +61,20 @@ bool makeSumsExact(Case& subject) {
   return true;
 }
 
+/// A narrow sum is wrong on ordinary inputs, by far more than f32's rounding but never grossly.
+bool sumsMatter(const Lab& lab) {
+  const auto inexact = [](const Probe& probe) {
+    return probe.trial.measurement.fault->gate != Gate::exact ||
+           probe.trial.measurement.maxUlp < 0x1p17;
+  };
+  return lab.failsOnOrdinaryInputs() && std::ranges::all_of(lab.failing, inexact);
+}
+
 Finding narrowAccumulator(Lab& lab) {
   for (const char* format : {"tf32", "f16", "bf16"}) {
     const Profile narrow = lab.profile.with(std::string("accumulator=") + format);
     if (!lab.wouldPassUnder(narrow)) continue;
-    if (lab.history.failed.size() * 4 < lab.history.passed.size() || !lab.curedBy(makeSumsExact))
-      return std::nullopt;
+    if (!lab.curedBy(makeSumsExact) || !sumsMatter(lab)) return std::nullopt;
     return Cause{
         "narrow-accumulator",
         "sums or their terms are kept in fewer bits than f32: it passes only where they are exact"};
@@ -104,19 +112,18 @@ Finding cancellation(const Lab& lab) {
                "difference such as 1 − t"};
 }
 
-Finding approximation(const Lab& lab) {
+/// The largest error among those past their bounds, relative to its element's scale.
+double worstRelativeError(const Lab& lab) {
   double worst = 0;
   forEachOutput(lab, [&](const Estimate& estimate, double got) {
     const double error = std::abs(got - estimate.value),
-                 storage = formatOf(lab.type).ulp(estimate.value);
-    if (!(error <= estimate.bound + storage))
-      worst = worse(worst, error / std::max(std::abs(estimate.value), estimate.scale));
+                 scale = std::max(std::abs(estimate.value), estimate.scale);
+    if (error <= estimate.bound + formatOf(lab.type).ulp(estimate.value) / 2 ||
+        scale < formatOf(lab.type).smallestNormal())
+      return;
+    worst = worse(worst, got == 0 ? 1 : error / scale);
   });
-  if (!(worst > 0 && worst < 0x1p-8) || lab.failing.size() < 4) return std::nullopt;
-  return Cause{"poor-approximation",
-               fmt::format("it is near the truth everywhere, but good to only {} bits: a short "
-                           "constant, series or iteration",
-                           -std::ilogb(worst) - 1)};
+  return worst;
 }
 
 }  // namespace
@@ -159,8 +166,24 @@ Finding explainPrecision(Lab& lab) {
   if (Finding cause = narrowResults(lab)) return cause;
   if (Finding cause = directedRounding(lab)) return cause;
   if (Finding cause = narrowAccumulator(lab)) return cause;
-  if (Finding cause = cancellation(lab)) return cause;
-  return approximation(lab);
+  return cancellation(lab);
+}
+
+Finding explainApproximation(Lab& lab) {
+  const double worst = worstRelativeError(lab);
+  if (!(worst > 0) || lab.failing.size() < 4) return std::nullopt;
+  if (lab.type != Type::f32) {
+    if (worst > 4 * formatOf(lab.type).unitRoundoff()) return std::nullopt;
+    return Cause{
+        "narrow-inputs",
+        "it is within two ULP, but not rounded once: an intermediate is rounded to 16 bits"};
+  }
+  if (worst > 0x1p-8 || (!lab.op.scalars.empty() && !lab.failsOnOrdinaryInputs()))
+    return std::nullopt;
+  return Cause{"poor-approximation",
+               fmt::format("it is near the truth everywhere, but good to only {} bits: a short "
+                           "constant, series or iteration",
+                           -std::ilogb(worst) - 1)};
 }
 
 std::string weakestProfile(const Lab& lab) {

@@ -11,6 +11,9 @@ namespace {
 constexpr double mostRms = 2, mostSingle = 16;
 constexpr std::size_t fewestElements = 1024, fewestRows = 64;
 
+/// A bound of a few allowances for underflow, which still excludes any product of two inputs.
+constexpr double asGoodAsExact = 0x1p-90;
+
 std::string number(double x) {
   if (std::isnan(x)) return "NaN";
   return fmt::format("{:.9g}", x);
@@ -69,7 +72,7 @@ class FloatJudge {
     const double rounding = storageUlps_ * storage_.ulp(std::min(std::abs(got), size + bound));
     const double excess = error <= rounding ? 0 : error - rounding;
     bound_.offer(excess == 0 && bound >= 0 ? 0 : excess / bound, i);
-    if (bound < scale || bound <= 2 * negligible) ++out_.evidence;
+    if (bound < scale || bound <= asGoodAsExact) ++out_.evidence;
     if (bound < scale || !(excess <= bound)) {
       out_.maxUlp = worse(out_.maxUlp, error / storage_.ulp(scale));
     }
@@ -132,7 +135,7 @@ class FloatJudge {
   std::string tolerance(const Estimate& estimate) const {
     const double y = estimate.value;
     if (!std::isfinite(y) || !std::isfinite(estimate.bound)) return "";
-    if (y == 0 && estimate.bound <= 2 * negligible) return "";
+    if (y == 0 && estimate.bound <= asGoodAsExact) return "";
     if (estimate.bound == 0) return storageUlps_ == 0 ? " exactly" : ", rounded once";
     const double ulps = estimate.bound / storage_.ulp(y) + storageUlps_;
     return ulps < 1e5 ? fmt::format(" ± {:.4g} ULP", ulps)
