@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "kernels/vulkan/runtime/error.h"
 #include "kernels/vulkan/runtime/handle.h"
 
 namespace ulpine::kernels::vulkan {
 namespace {
-
-constexpr uint32_t apiVersion = VK_API_VERSION_1_2;
 
 Error noDevice(const std::string& cause) {
   return {ULPINE_UNAVAILABLE,
@@ -21,7 +20,7 @@ Error noDevice(const std::string& cause) {
 std::shared_ptr<VkInstance_T> createInstance() {
   const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                       .pApplicationName = "ulpine",
-                                      .apiVersion = apiVersion};
+                                      .apiVersion = VK_API_VERSION_1_3};
   const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                   .pApplicationInfo = &application};
   VkInstance instance = VK_NULL_HANDLE;
@@ -47,7 +46,7 @@ std::optional<Adapter> inspect(const std::shared_ptr<VkInstance_T>& instance,
   Adapter adapter{.instance = instance, .physical = physical};
   vkGetPhysicalDeviceProperties(physical, &adapter.properties);
   const auto family = computeFamily(physical);
-  if (adapter.properties.apiVersion < apiVersion || !family) return std::nullopt;
+  if (adapter.properties.apiVersion < VK_API_VERSION_1_2 || !family) return std::nullopt;
   adapter.queueFamily = *family;
 
   adapter.properties12.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES;
@@ -70,15 +69,6 @@ int rank(const Adapter& adapter) {
   }
 }
 
-/// The features of Vulkan 1.0, 1.1 and 1.2, chained and all off.
-struct Features {
-  Features() = default;
-  Features(const Features&) = delete;
-  VkPhysicalDeviceVulkan12Features v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
-  VkPhysicalDeviceVulkan11Features v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &v12};
-  VkPhysicalDeviceFeatures2 v10{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &v11};
-};
-
 void enableNumberFormats(VkPhysicalDevice physical, Features& enabled) {
   Features offered;
   vkGetPhysicalDeviceFeatures2(physical, &offered.v10);
@@ -90,6 +80,33 @@ void enableNumberFormats(VkPhysicalDevice physical, Features& enabled) {
   enabled.v12.shaderFloat16 = offered.v12.shaderFloat16;
   enabled.v12.shaderInt8 = offered.v12.shaderInt8;
   enabled.v12.shaderSubgroupExtendedTypes = offered.v12.shaderSubgroupExtendedTypes;
+}
+
+std::set<std::string> extensionsOf(VkPhysicalDevice physical) {
+  uint32_t count = 0;
+  vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, nullptr);
+  std::vector<VkExtensionProperties> extensions(count);
+  check(vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, extensions.data()),
+        "list its extensions");
+  std::set<std::string> names;
+  for (const VkExtensionProperties& extension : extensions) names.insert(extension.extensionName);
+  return names;
+}
+
+void enableEverything(const Adapter& adapter, Features& enabled) {
+  const auto offered = extensionsOf(adapter.physical);
+  const auto extend = [&](const char* name) {
+    if (offered.contains(name)) enabled.extensions.push_back(name);
+    return offered.contains(name);
+  };
+  const auto chain = [&](auto& more) { more.pNext = std::exchange(enabled.v10.pNext, &more); };
+  if (adapter.properties.apiVersion >= VK_API_VERSION_1_3) chain(enabled.v13);
+  if (extend(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)) chain(enabled.atomicFloat);
+  if (extend(VK_EXT_SHADER_ATOMIC_FLOAT_2_EXTENSION_NAME)) chain(enabled.atomicFloat2);
+  extend(VK_EXT_SHADER_SUBGROUP_BALLOT_EXTENSION_NAME);
+  extend(VK_EXT_SHADER_SUBGROUP_VOTE_EXTENSION_NAME);
+  extend(VK_KHR_SHADER_NON_SEMANTIC_INFO_EXTENSION_NAME);
+  vkGetPhysicalDeviceFeatures2(adapter.physical, &enabled.v10);
 }
 
 }  // namespace
@@ -130,10 +147,12 @@ Adapter selectAdapter(const std::string& selector) {
   throw Error(ULPINE_INVALID, "there is no Vulkan device '" + selector + "': " + choices);
 }
 
-Device::Device(Adapter adapter) : adapter_(std::move(adapter)) {
-  Features features;
-  enableNumberFormats(adapter_.physical, features);
-  has16BitStorage_ = features.v11.storageBuffer16BitAccess;
+Device::Device(Adapter adapter, Enable enable) : adapter_(std::move(adapter)) {
+  if (enable == Enable::everything) {
+    enableEverything(adapter_, features_);
+  } else {
+    enableNumberFormats(adapter_.physical, features_);
+  }
 
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
@@ -141,9 +160,11 @@ Device::Device(Adapter adapter) : adapter_(std::move(adapter)) {
                                       .queueCount = 1,
                                       .pQueuePriorities = &priority};
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                .pNext = &features.v10,
+                                .pNext = &features_.v10,
                                 .queueCreateInfoCount = 1,
-                                .pQueueCreateInfos = &queue};
+                                .pQueueCreateInfos = &queue,
+                                .enabledExtensionCount = uint32_t(features_.extensions.size()),
+                                .ppEnabledExtensionNames = features_.extensions.data()};
   check(vkCreateDevice(adapter_.physical, &info, nullptr, &device_), "open the device");
   vkGetDeviceQueue(device_, adapter_.queueFamily, 0, &queue_);
 }

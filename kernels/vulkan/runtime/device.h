@@ -28,10 +28,32 @@ std::vector<Adapter> listAdapters();
 /// The adapter that "0", "1", ... names; "" is the best.
 Adapter selectAdapter(const std::string& selector);
 
-/// A logical device with one queue and every number format that the adapter offers to shaders.
+/// What a device has turned on. Those of Vulkan 1.0, 1.1 and 1.2 are chained from the start.
+struct Features {
+  Features() = default;
+  Features(const Features&) = delete;
+  VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT atomicFloat2{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_2_FEATURES_EXT};
+  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomicFloat{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
+  VkPhysicalDeviceVulkan13Features v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
+  VkPhysicalDeviceVulkan12Features v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+  VkPhysicalDeviceVulkan11Features v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &v12};
+  VkPhysicalDeviceFeatures2 v10{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &v11};
+  std::vector<const char*> extensions;
+};
+
+/// How much of what its adapter offers a device turns on.
+enum class Enable {
+  numberFormats,
+  /// Every feature of Vulkan 1.3, and the extensions for float atomics and subgroups.
+  everything
+};
+
+/// A logical device with one queue.
 class Device {
  public:
-  explicit Device(Adapter adapter);
+  explicit Device(Adapter adapter, Enable enable = Enable::numberFormats);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();
@@ -40,13 +62,14 @@ class Device {
   VkQueue queue() const { return queue_; }
   const Adapter& adapter() const { return adapter_; }
   const VkPhysicalDeviceLimits& limits() const { return adapter_.properties.limits; }
-  bool has16BitStorage() const { return has16BitStorage_; }
+  const Features& features() const { return features_; }
+  bool has16BitStorage() const { return features_.v11.storageBuffer16BitAccess; }
 
  private:
   Adapter adapter_;
   VkDevice device_ = VK_NULL_HANDLE;
   VkQueue queue_ = VK_NULL_HANDLE;
-  bool has16BitStorage_ = false;
+  Features features_;
 };
 
 }  // namespace ulpine::kernels::vulkan

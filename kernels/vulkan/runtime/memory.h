@@ -52,6 +52,7 @@ class Buffer {
   Buffer(Buffer&&) = default;
   ~Buffer();
 
+  uint64_t bytes() const { return whole_.bytes; }
   /// Throws if the range passes the buffer's end.
   Range range(uint64_t offset, uint64_t bytes) const;
 

@@ -61,7 +61,7 @@ Pipeline::Pipeline(const Device& device, const PipelineSource& source)
   std::vector<VkSpecializationMapEntry> entries;
   for (const Constant& constant : source.constants) {
     const uint32_t offset = entries.size() * sizeof(Constant) + offsetof(Constant, bits);
-    entries.push_back({constant.id, offset, sizeof constant.bits});
+    entries.push_back({constant.id, offset, constant.bytes});
   }
   const VkSpecializationInfo constants{uint32_t(entries.size()), entries.data(),
                                        entries.size() * sizeof(Constant), source.constants.data()};

@@ -14,10 +14,11 @@ struct Binding {
   VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;  // Or a uniform buffer.
 };
 
-/// A 32-bit specialisation constant.
+/// A specialisation constant, which is the low `bytes` of `bits`.
 struct Constant {
   uint32_t id;
-  uint32_t bits;
+  uint64_t bits;
+  size_t bytes = 4;
 };
 
 struct PipelineSource {
