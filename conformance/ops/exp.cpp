@@ -5,7 +5,8 @@ namespace ulpine {
 namespace {
 
 Estimate estimate(double x, const Profile& profile) {
-  const double y = reference::exp(x), ulps = profile.builtinExp(x) / (2 * u);
+  const double outward = profile.base == Profile::Base::vulkan ? 1 : 0;
+  const double y = reference::exp(x), ulps = profile.builtinExp(x) / (2 * u) + outward;
   return {y, (y > 0 ? ulps * formatOf(Type::f32).ulp(y) : 0) + underflow(y)};
 }
 
@@ -15,6 +16,7 @@ const Registration exp(elementwise({
     .bound = "4 ULP",
     .derivation =
         R"(The profile's own figure for a built-in function: 4 ULP of y under ieee, 3 + 2|x| under vulkan.
+Vulkan's conformance tests round both ends of that interval outwards, so drivers ship up to 1 ULP more.
 Other ops may use exp2(x·log₂e), which is off by up to |x| ULP; as the op exp, that fails.)",
     .expect = functionOfX(estimate),
 }));
