@@ -8,7 +8,6 @@
 #include "conformance/worker/process.h"
 
 namespace ulpine {
-namespace {
 
 std::string runCompiler(std::vector<std::string> command, const std::string& package) {
   constexpr std::size_t mostMessageBytes = 6000;
@@ -29,8 +28,6 @@ std::string runCompiler(std::vector<std::string> command, const std::string& pac
   text.erase(text.find_last_not_of('\n') + 1);
   throw InputError(fmt::format("{} could not compile the kernel:\n{}", command.front(), text));
 }
-
-}  // namespace
 
 std::string compile(const std::vector<std::string>& command, const std::string& package) {
   return stashed(fmt::format("{}", fmt::join(command, "\n")),

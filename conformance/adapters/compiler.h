@@ -12,4 +12,7 @@ namespace ulpine {
 /// is none.
 std::string compile(const std::vector<std::string>& command, const std::string& package);
 
+/// The same outside a worker, where there is nothing to share.
+std::string runCompiler(std::vector<std::string> command, const std::string& package);
+
 }  // namespace ulpine

@@ -8,14 +8,6 @@ import pytest
 
 TYPES = ["f32", "f16", "bf16"]
 
-# At the level "info" the layer announces itself, with the checks that it has turned on.
-LAYER_SETTINGS = """\
-khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
-khronos_validation.report_flags = error,warn,perf,info
-khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG
-khronos_validation.log_filename = stdout
-"""
-
 
 @pytest.fixture
 def passes(ulpine, tmp_path):
@@ -40,14 +32,8 @@ def lavapipe():
 
 
 @pytest.mark.parametrize("storage", ["f32", "f16", pytest.param("bf16", marks=pytest.mark.full)])
-def test_the_validation_layers_find_nothing(passes, tmp_path, storage):
-    settings = tmp_path / "vk_layer_settings.txt"
-    settings.write_text(LAYER_SETTINGS)
-    layers = {
-        "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
-        "VK_LAYER_SETTINGS_PATH": str(settings),
-    }
-    printed = passes([storage], "--quick", env=layers)
+def test_the_validation_layers_find_nothing(passes, validation_layers, storage):
+    printed = passes([storage], "--quick", env=validation_layers)
     assert re.search(r"Current Enables: \w*SYNCHRONIZATION_VALIDATION", printed)
     assert not re.findall(r"Validation (?:Error|Warning|Performance).*", printed)
 

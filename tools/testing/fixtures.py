@@ -9,6 +9,14 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 
+# At the level "info" the layer announces itself, with the checks that it has turned on.
+LAYER_SETTINGS = """\
+khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
+khronos_validation.report_flags = error,warn,perf,info
+khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG
+khronos_validation.log_filename = stdout
+"""
+
 
 @pytest.fixture(scope="session")
 def root() -> Path:
@@ -48,3 +56,14 @@ def ulpine(program: Path, tmp_path: Path) -> Callable[..., subprocess.CompletedP
         )
 
     return run
+
+
+@pytest.fixture
+def validation_layers(tmp_path: Path) -> dict[str, str]:
+    """The environment that turns on Vulkan's validation layers, with synchronisation checks."""
+    settings = tmp_path / "vk_layer_settings.txt"
+    settings.write_text(LAYER_SETTINGS)
+    return {
+        "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+        "VK_LAYER_SETTINGS_PATH": str(settings),
+    }

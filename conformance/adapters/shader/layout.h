@@ -1,0 +1,47 @@
+// How the numbers of a shader's buffers and push constants lie in memory.
+#pragma once
+
+#include "conformance/adapters/shader/module.h"
+
+namespace ulpine::shader {
+
+/// One number.
+struct Field {
+  std::string name;  ///< "cols", "shape.x", "strides[2]"
+  Value::Kind kind = Value::Kind::unsignedInteger;
+  std::size_t bytes = 4;
+  std::size_t offset = 0;
+
+  bool isFloating() const { return kind == Value::Kind::floating; }
+  /// "u32"
+  std::string typeName() const;
+};
+
+struct Layout {
+  /// In order of offset. Of a long array, only the start; of an unsized one, one element.
+  std::vector<Field> fields;
+  /// How many of the last fields make up an unsized array's element, and that array's stride.
+  std::size_t repeated = 0, stride = 0;
+  /// Whether there is no gap between the numbers.
+  bool dense = true;
+
+  /// The fields, with an unsized array made long enough that there are `count`.
+  std::vector<Field> atLeast(std::size_t count) const;
+};
+
+/// Values that replace the defaults of specialisation constants, by constant_id.
+using Overrides = std::map<std::uint32_t, std::uint64_t>;
+
+/// The value of an integer constant. Nothing if it is computed from specialisation constants.
+std::optional<std::uint64_t> integerOf(const Module& module, Id id, const Overrides& overrides);
+
+/// `type` is a number's, or a boolean's, which counts as u32.
+Field fieldOf(const Instruction& type, std::string name);
+
+/// Throws InputError if the block holds a buffer's address.
+Layout layoutOf(const Module& module, Id block, const Overrides& overrides);
+
+/// A type's size with no padding, taking an array of unknown length as one element.
+std::uint64_t packedBytes(const Module& module, Id type, const Overrides& overrides);
+
+}  // namespace ulpine::shader

@@ -1,0 +1,184 @@
+#include "conformance/adapters/shader/module.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+#include <algorithm>
+#include <cstring>
+#include <set>
+#include <spirv-tools/libspirv.hpp>
+
+#include "conformance/errors.h"
+#include "conformance/files/files.h"
+#include "conformance/worker/memory_file.h"
+
+namespace ulpine::shader {
+namespace {
+
+constexpr spv_target_env environment = SPV_ENV_VULKAN_1_3;
+constexpr std::size_t headerWords = 5;
+
+Words wordsOf(const std::string& bytes, const std::string& shownAs) {
+  Words words(bytes.size() / 4);
+  std::copy_n(bytes.data(), 4 * words.size(), reinterpret_cast<char*>(words.data()));
+  if (!words.empty() && __builtin_bswap32(words.front()) == spv::MagicNumber) {
+    for (std::uint32_t& word : words) word = __builtin_bswap32(word);
+  }
+  if (words.empty() || words.front() != spv::MagicNumber)
+    throw InputError(shownAs + " is not SPIR-V: it does not start with the magic number");
+  if (bytes.size() % 4 != 0 || words.size() < headerWords)
+    throw InputError(fmt::format("{} is truncated SPIR-V, of {} bytes", shownAs, bytes.size()));
+  return words;
+}
+
+void validate(const Words& words, const std::string& shownAs) {
+  spvtools::SpirvTools tools(environment);
+  std::string complaint;
+  tools.SetMessageConsumer(
+      [&](spv_message_level_t, const char*, const spv_position_t& position, const char* message) {
+        complaint = fmt::format("{} is not valid SPIR-V, at instruction {}: {}", shownAs,
+                                position.index, message);
+      });
+  spvtools::ValidatorOptions options;
+  options.SetScalarBlockLayout(true);
+  options.SetAllowLocalSizeId(true);
+  if (!tools.Validate(words.data(), words.size(), options))
+    throw InputError(complaint.substr(0, complaint.find_last_not_of('\n') + 1));
+}
+
+spv_result_t append(void* module, const spv_parsed_instruction_t* parsed) {
+  const std::size_t skipped = 1 + (parsed->type_id != 0) + (parsed->result_id != 0);
+  Instruction instruction{spv::Op(parsed->opcode), parsed->type_id, parsed->result_id,
+                          Words(parsed->words + skipped, parsed->words + parsed->num_words)};
+  for (const spv_parsed_operand_t& operand : std::span(parsed->operands, parsed->num_operands)) {
+    if (operand.type == SPV_OPERAND_TYPE_ID)
+      instruction.ids.push_back(parsed->words[operand.offset]);
+  }
+  static_cast<Module*>(module)->instructions.push_back(std::move(instruction));
+  return SPV_SUCCESS;
+}
+
+Module parse(const Words& words, const std::string& shownAs) {
+  validate(words, shownAs);
+  Module module{.version = words[1], .bound = words[3]};
+  spvBinaryParse(spvtools::Context(environment).CContext(), &module, words.data(), words.size(),
+                 nullptr, append, nullptr);
+  return module;
+}
+
+/// The first instruction of this kind whose operands start with `key`, or null.
+const Instruction* find(const Module& module, spv::Op op, const Words& key) {
+  for (const Instruction& instruction : module.instructions) {
+    if (instruction.op == spv::OpFunction) break;
+    if (instruction.op == op && std::equal(key.begin(), key.end(), instruction.operands.begin()))
+      return &instruction;
+  }
+  return nullptr;
+}
+
+std::optional<std::uint32_t> valueAfter(const Module& module, spv::Op op, const Words& key) {
+  const Instruction* found = find(module, op, key);
+  if (!found) return std::nullopt;
+  return found->operands.size() > key.size() ? found->operands[key.size()] : 0;
+}
+
+void walk(const Module& module, Id function, std::set<Id>& seen,
+          std::vector<const Instruction*>& reached) {
+  if (!seen.insert(function).second) return;
+  for (const Instruction* at = &module.definitionOf(function); at->op != spv::OpFunctionEnd; ++at) {
+    reached.push_back(at);
+    if (at->op == spv::OpFunctionCall) walk(module, at->ids.front(), seen, reached);
+  }
+}
+
+std::string compileGlsl(const Pass& pass, const Compiler& compiler) {
+  std::vector<std::string> command{"glslc", "-fshader-stage=compute", "--target-env=vulkan1.2"};
+  if (pass.flags) command.insert(command.end(), pass.flags->begin(), pass.flags->end());
+  for (const auto& folder : pass.include) command.push_back("-I" + folder.string());
+  for (const auto& [name, definition] : pass.defines)
+    command.push_back(fmt::format("-D{}={}", name, definition));
+  const std::filesystem::path& source = pass.sources.front();
+  const std::string text = readFile(source), byteOrderMark = "\xef\xbb\xbf";
+  command.push_back(source);
+  if (!text.starts_with(byteOrderMark)) return compiler(command, "glslc");
+
+  // glslc cannot read past the mark, so it gets a copy without.
+  const MemoryFile copy(text.substr(byteOrderMark.size()));
+  const std::string path = fmt::format("/proc/{}/fd/{}", getpid(), copy.descriptor());
+  command.back() = path;
+  command.insert(command.begin() + 1, "-I" + source.parent_path().string());
+  try {
+    return compiler(command, "glslc");
+  } catch (const InputError& error) {
+    std::string message = error.what();
+    for (std::size_t at = 0; (at = message.find(path, at)) != std::string::npos; ++at)
+      message.replace(at, path.size(), source.string());
+    throw InputError(message);
+  }
+}
+
+}  // namespace
+
+Words Module::words() const {
+  Words words{spv::MagicNumber, version, 0, bound, 0};
+  for (const Instruction& instruction : instructions) {
+    const std::size_t start = words.size();
+    words.push_back(instruction.op);
+    if (instruction.type != 0) words.push_back(instruction.type);
+    if (instruction.result != 0) words.push_back(instruction.result);
+    words.insert(words.end(), instruction.operands.begin(), instruction.operands.end());
+    words[start] |= (words.size() - start) << spv::WordCountShift;
+  }
+  return words;
+}
+
+std::optional<std::uint32_t> Module::decoration(Id target, spv::Decoration kind) const {
+  return valueAfter(*this, spv::OpDecorate, {target, kind});
+}
+
+std::optional<std::uint32_t> Module::decoration(Id structure, std::uint32_t member,
+                                                spv::Decoration kind) const {
+  return valueAfter(*this, spv::OpMemberDecorate, {structure, member, kind});
+}
+
+std::string Module::nameOf(Id target) const {
+  const Instruction* found = find(*this, spv::OpName, {target});
+  return found ? found->text(1) : "";
+}
+
+std::string Module::nameOf(Id structure, std::uint32_t member) const {
+  const Instruction* found = find(*this, spv::OpMemberName, {structure, member});
+  return found ? found->text(2) : "";
+}
+
+const Instruction& Module::definitionOf(Id id) const {
+  return instructions.at(std::ranges::find(instructions, id, &Instruction::result) -
+                         instructions.begin());
+}
+
+std::vector<const Instruction*> Module::reachableFrom(Id function) const {
+  std::set<Id> seen;
+  std::vector<const Instruction*> reached;
+  walk(*this, function, seen, reached);
+  return reached;
+}
+
+Module parseModule(const std::string& bytes, const std::string& shownAs) {
+  return parse(wordsOf(bytes, shownAs), shownAs);
+}
+
+Module assemble(const std::string& text) {
+  Words words;
+  if (!spvtools::SpirvTools(SPV_ENV_VULKAN_1_2).Assemble(text, &words))
+    throw std::logic_error("a built-in shader does not assemble");
+  return parse(words, "a built-in shader");
+}
+
+Module moduleOf(const Pass& pass, const Compiler& compiler) {
+  if (pass.sources.size() != 1)
+    throw InputError(pass.where("source") + ": a shader has one source; #include the others");
+  const std::filesystem::path& source = pass.sources.front();
+  return parseModule(source.extension() == ".spv" ? readFile(source) : compileGlsl(pass, compiler),
+                     source);
+}
+
+}  // namespace ulpine::shader
