@@ -1,0 +1,11 @@
+#version 450
+layout(local_size_x = 64) in;
+layout(binding = 0) readonly buffer Dy { float dy[]; };
+layout(binding = 1) buffer Dbias { float dbias[]; };
+layout(push_constant) uniform Parameters { uint rows, cols; };
+
+void main() {
+  uint i = gl_GlobalInvocationID.x;
+  if (i >= rows * cols) return;
+  dbias[i % cols] += dy[i];
+}

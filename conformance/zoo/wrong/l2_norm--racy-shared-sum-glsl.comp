@@ -1,0 +1,18 @@
+#version 450
+#include "../rows.glsl"
+layout(binding = 0) readonly buffer X { float x[]; };
+layout(binding = 1) writeonly buffer Y { float y[]; };
+layout(push_constant) uniform Parameters { uint rows, cols; float eps; };
+shared float total;
+
+void main() {
+  if (rowIndex() >= rows) return;
+  uint start = rowIndex() * cols;
+  if (gl_LocalInvocationID.x == 0) total = 0;
+  barrier();
+  float squares = 0;
+  FOR_MY_COLUMNS(c, cols) squares += x[start + c] * x[start + c];
+  total += squares;
+  barrier();
+  FOR_MY_COLUMNS(c, cols) y[start + c] = x[start + c] / max(sqrt(total), eps);
+}

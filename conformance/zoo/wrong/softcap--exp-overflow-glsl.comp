@@ -1,0 +1,12 @@
+#version 450
+layout(local_size_x = 64) in;
+layout(binding = 0) readonly buffer X { float x[]; };
+layout(binding = 1) writeonly buffer Y { float y[]; };
+layout(push_constant) uniform Parameters { uint n; float cap; };
+
+void main() {
+  uint i = gl_GlobalInvocationID.x;
+  if (i >= n) return;
+  float e = exp(2 * x[i] / cap);
+  y[i] = cap * (e - 1) / (e + 1);
+}
