@@ -1,7 +1,10 @@
 // What the zoo's shaders that give each row a workgroup have in common.
 #extension GL_KHR_shader_subgroup_arithmetic : require
 
-const uint team = 16;
+#ifndef TEAM
+#define TEAM 16
+#endif
+const uint team = TEAM;
 layout(local_size_x = team) in;
 
 #define minusInfinity uintBitsToFloat(0xff800000u)

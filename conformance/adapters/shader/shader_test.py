@@ -202,7 +202,15 @@ def test_a_local_size_past_the_devices_is_not_run(check):
     assert "needs a local size of 1048576" in printed
 
 
-def slow_at_the_end(store):
+def test_a_buffer_past_the_largest_binding_is_not_run(check):
+    edits = {PUSH: PUSH + "layout(binding = 2) buffer T { float t[]; };", "= x[i]": "= t[i] = x[i]"}
+    keys = 'scratch = { huge = "2^32" }\nbindings = { 0 = "x", 1 = "y", 2 = "huge" }'
+    code, printed = check(edits, keys)
+    assert code == 3
+    assert "'huge' is larger than the device's largest binding" in printed
+
+
+def with_a_long_loop(store):
     """Right only if a loop of 70,000 iterations, which large cases alone have, runs in full."""
     return {
         STORE: "uint steps = i == 0 && n > 10000 ? 70000 : 0, done = 0;"
@@ -214,7 +222,7 @@ def slow_at_the_end(store):
     ("store", "expected"), [("y[i] = x[i] * s;", 3), ("y[i] = x[i] * (n == 1 ? 1 : s);", 1)]
 )
 def test_the_drivers_loop_limit_is_no_fault_and_hides_none(check, tmp_path, store, expected):
-    code, printed = check(slow_at_the_end(store), env=OLD_LAVAPIPE)
+    code, printed = check(with_a_long_loop(store), env=OLD_LAVAPIPE)
     if "Mesa 22." not in printed:
         pytest.skip("Mesa 22's lavapipe, which cuts loops short, is not installed")
     assert code == expected, printed

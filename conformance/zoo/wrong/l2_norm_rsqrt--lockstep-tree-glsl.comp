@@ -1,4 +1,5 @@
 #version 450
+#define TEAM 32
 #include "../rows.glsl"
 layout(binding = 0) readonly buffer X { float x[]; };
 layout(binding = 1) writeonly buffer Y { float y[]; };
@@ -12,7 +13,6 @@ void main() {
   FOR_MY_COLUMNS(c, cols) squares += x[start + c] * x[start + c];
   partials[me] = squares;
   for (uint gap = team / 2; gap > 0; gap /= 2) {
-    memoryBarrierShared();
     if (me < gap) partials[me] += partials[me + gap];
   }
   barrier();

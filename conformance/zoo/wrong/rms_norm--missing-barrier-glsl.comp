@@ -1,4 +1,5 @@
 #version 450
+#define TEAM 32
 #include "../rows.glsl"
 layout(binding = 0) readonly buffer X { float x[]; };
 layout(binding = 1) readonly buffer Gain { float gain[]; };
