@@ -17,7 +17,7 @@ bool Gpu::ranInFull(const vulkan::Pipeline& pipeline, std::vector<vulkan::Range>
   return state.cutShort == 0;
 }
 
-/// The fewest iterations that do not all run, or 0.
+/// The most iterations that all run, or 0 if no limit shows.
 std::uint32_t Gpu::probeLoops() {
   const Words spirv = loopProbe().words();
   const vulkan::Pipeline probe(device, {.spirv = spirv, .bindings = {{0}}});
@@ -27,7 +27,7 @@ std::uint32_t Gpu::probeLoops() {
     const std::uint32_t middle = (whole + cut) / 2;
     (ranInFull(probe, {}, {}, {1, 1, 1}, middle) ? whole : cut) = middle;
   }
-  return cut;
+  return whole;
 }
 
 std::optional<std::uint32_t> Gpu::loopLimit() {

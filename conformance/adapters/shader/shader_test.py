@@ -213,7 +213,7 @@ def test_a_buffer_past_the_largest_binding_is_not_run(check):
 def with_a_long_loop(store):
     """Right only if a loop of 70,000 iterations, which large cases alone have, runs in full."""
     return {
-        STORE: "uint steps = i == 0 && n > 10000 ? 70000 : 0, done = 0;"
+        STORE: "uint steps = i == 0 && n > 3000 ? 70000 : 0, done = 0;"
         f"while (done < steps) ++done; if (i < n && done == steps) {store}"
     }
 

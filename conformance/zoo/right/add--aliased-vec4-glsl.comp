@@ -1,5 +1,6 @@
 #version 450
 layout(local_size_x = 64) in;
+#include "../elements.glsl"
 layout(binding = 0) readonly buffer A { float a[]; };
 layout(binding = 1) readonly buffer B { float b[]; };
 layout(binding = 2) writeonly buffer Y { float y[]; };
@@ -9,7 +10,7 @@ layout(binding = 2) writeonly buffer Y4 { vec4 y4[]; };
 layout(push_constant) uniform Parameters { uint n; };
 
 void main() {
-  uint i = gl_GlobalInvocationID.x;
+  uint i = elementIndex();
   if (i < n / 4) {
     y4[i] = a4[i] + b4[i];
   } else {
