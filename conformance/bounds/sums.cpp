@@ -46,6 +46,9 @@ std::vector<double> multiply(FloatMatrix a, FloatMatrix b, Term term) {
   return y;
 }
 
+/// The most roundings that one of n products meets on its way into their sum, compensated or not.
+double roundingsOfProducts(double n) { return n == 2 || n == 3 ? n + 1 : n; }
+
 /// `estimateSum`, with the profile's figures looked up once.
 class SumModel {
  public:
@@ -58,12 +61,12 @@ class SumModel {
         // A flushed partial sum loses the smallest normal number; a narrow format rounds near it.
         floor_(std::max(0x1p-125, accumulator_.ulp(0))) {}
 
-  Estimate operator()(const Terms& terms) {
+  Estimate operator()(const Terms& terms, double roundings) {
     const auto [n, y, magnitude, squares, whole] = terms;
     if (whole && magnitude <= exactUpTo_) return {y, 0, magnitude};
     if (n != count_) {
       count_ = n;
-      growth_ = reference::math::expm1(n * step_ + termError_);
+      growth_ = reference::math::expm1(roundings * step_ + termError_);
       drift_ = profile_.drift(n);
     }
     if (!accumulatorHolds(magnitude * (1 + growth_), profile_)) return {y};
@@ -99,7 +102,7 @@ bool accumulatorHolds(double magnitude, const Profile& profile) {
 }
 
 Estimate estimateSum(const Terms& terms, const Profile& profile, double termError) {
-  return SumModel(profile, termError)(terms);
+  return SumModel(profile, termError)(terms, terms.count);
 }
 
 std::vector<Estimate> estimateProduct(FloatMatrix a, FloatMatrix b, std::span<const float> bias,
@@ -119,7 +122,7 @@ std::vector<Estimate> estimateProduct(FloatMatrix a, FloatMatrix b, std::span<co
                   withTypical ? squares[at] : 0, row.whole && columns[c].whole};
       if (!bias.empty()) terms.add(bias[c]);
       if (!withTypical) terms.squares = 0;
-      Estimate& estimate = out.emplace_back(model(terms));
+      Estimate& estimate = out.emplace_back(model(terms, roundingsOfProducts(terms.count)));
       if (estimate.bound != 0) {
         estimate.bound += lost * (row.magnitude + columns[c].magnitude) + underflow(terms.sum);
       }
@@ -134,8 +137,8 @@ std::vector<Estimate> estimateScores(FloatMatrix q, FloatMatrix k, double scale,
   const bool powerOfFour = std::frexp(scale, &exponent) == 0.5 && exponent % 2 != 0;
   const double scaling = 4 * profile.rounding();
   auto scores = estimateProduct(q, k.transposed(), {}, profile, withTypical);
-  const double inexact = reference::math::expm1(double(q.columns) * profile.accumulation() +
-                                                2 * profile.multiplicand());
+  const double inexact = reference::math::expm1(
+      roundingsOfProducts(double(q.columns)) * profile.accumulation() + 2 * profile.multiplicand());
   for (Estimate& s : scores) {
     if (s.bound != 0 || !powerOfFour) {
       // Integers that were exact are no longer so once scaled.

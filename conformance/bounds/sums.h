@@ -58,11 +58,18 @@ meets at most n roundings, its own product's included, so
 
     H = expm1(nu)·Σ|t|.
 
-With independent zero-mean terms, the partial sums of the worst order, one after another, are a
-random walk tied to 0 and y, of mean square y²/3 + T²/6, where T² = Σt². Each of the n additions
+Kahan's compensated sum is no reordering. At any length a term meets 4 roundings there: its
+product, the correction taken from it, the recovery of what was added, and the last addition. The
+second of two terms needs no correction. So H counts 2 terms as 3, and 3 as 4.
+
+With independent zero-mean terms, the partial sums of the worst fixed order, one after another, are
+a random walk tied to 0 and y, of mean square y²/3 + T²/6, where T² = Σt². Each of the n additions
 and each product rounds independently, so
 
     σ = u·√(n(y²/3 + T²/6) + T²).
+
+An order chosen by the values, such as positive terms first, has partial sums √n times as large. It
+stays within H, and fails the precision gate.
 
 If the terms are integers and Σ|t| ≤ 2²⁴, no partial sum rounds, and H = 0.)";
 
