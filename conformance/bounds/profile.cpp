@@ -137,11 +137,9 @@ double Profile::sinCos(double result) const {
   return base == Base::vulkan ? 0x1p-11 : 8 * u * std::abs(result);
 }
 
-// Errors spread evenly within a bound have a root mean square of about half of it. Host libraries
-// stay far inside their 4 ULP.
-double Profile::typicalExp(double x) const {
-  return base == Base::vulkan ? builtinExp(x) / 2 : 2 * u;
-}
+// Errors spread evenly within a bound have a root mean square of about half of it. Most libraries
+// do far better, but one that uses all that the profile allows is still honest.
+double Profile::typicalExp(double x) const { return builtinExp(x) / 2; }
 
 // A directed rounding loses half of its worst case at every step. Rounding to nearest drifts only
 // as terms sink below the sum's last place: squares, whose density is singular at 0, lose about

@@ -56,8 +56,9 @@ logarithm is then off by at most Σⱼpⱼ·expm1(aⱼ) + 10nu, and
 
     H = p·expm1(a + Σⱼpⱼ·expm1(aⱼ) + 10nu).
 
-Typically these errors are independent, and entries below the sum's last place are dropped:
+Typically these errors are independent, the function's is half of its 8u, and entries below the
+sum's last place are dropped:
 
-    σ = p·(u·√(d² + 4 + n) + Σ{pⱼ : pⱼ < u}).)";
+    σ = p·(u·√(d² + 16 + n) + Σ{pⱼ : pⱼ < u}).)";
 
 }  // namespace ulpine

@@ -46,7 +46,7 @@ const Registration crossEntropyBwd(rowwise({
         R"(A kernel may form p as a quotient, or as the exponential of y = log_softmax(x). The second is the
 worse: y is off by that op's bound H′, and the exponential, perhaps in base 2, adds (2|y| + 8)u:
 
-    H = p·expm1(H′ + (2|y| + 8)u),    σ = p·(σ′ + 2u).
+    H = p·expm1(H′ + (2|y| + 8)u),    σ = p·(σ′ + 4u).
 
 At the label, p − 1 cancels when p is near 1, and keeps that error. A kernel may instead use expm1,
 or sum the other n probabilities, which adds (n + 10)u·(1 − p). An ignored row is exactly 0.)",

@@ -37,7 +37,7 @@ way on is in base 2, as (x·log₂e − (m·log₂e + log₂Σ))·ln 2. That rou
 The bound is absolute: where one entry dwarfs the rest, its y is near 0 and the sum has rounded the
 others away. Typically the sum's errors, which a row shares, are independent of an element's own:
 
-    σ = √((u(√n + 4L + Σⱼpⱼ·√(dⱼ² + 4)) + Σ{pⱼ : pⱼ < u})² + u²(|x| + |m| + L + |y|)²).)",
+    σ = √((u(√n + 4L + Σⱼpⱼ·√(dⱼ² + 16)) + Σ{pⱼ : pⱼ < u})² + u²(|x| + |m| + L + |y|)²).)",
     .expect = expect,
     .families = logitFamilies() + maskFamilies(),
 }));
