@@ -64,7 +64,8 @@ class FloatJudge {
     const double y = estimate.value, size = std::abs(y), bound = estimate.bound;
     if (std::isinf(y) && bound == 0) return countExact(i, got == y);
     if (size > largest_) return;  // The result does not fit the type: outside the domain.
-    if (std::isinf(got) && got * y > 0 && size + bound > largest_) return;
+    // A sum that cancels may have a bound that reaches the infinity of the other sign.
+    if (std::isinf(got) && (got > 0 ? y : -y) + bound > largest_) return;
     if (got == 0 && size != 0 && size - bound < smallestNormal_ && !special_) return;  // Flushed.
 
     const double error = std::abs(got - y), scale = std::max(size, estimate.scale);

@@ -46,6 +46,7 @@ TEST_CASE("An infinity is right only where the bound passes the type's largest v
   CHECK_FALSE(measure({{65500, 10}}, {infinity}, Type::f16).fault);
   CHECK(measure({{65500, 1}}, {infinity}, Type::f16).fault);
   CHECK(measure({{65500, 10}}, {-infinity}, Type::f16).fault);
+  CHECK_FALSE(measure({{1, 1e5}}, {-infinity}, Type::f16).fault);
   CHECK_FALSE(measure({{-infinity, 0}}, {-infinity}).fault);
   CHECK(measure({{-infinity, 0}}, {-3e38}).fault);
 }
