@@ -8,6 +8,12 @@
 namespace ulpine {
 namespace {
 
+std::vector<std::uint64_t> levelsOf(const Size& size) {
+  std::vector<std::uint64_t> levels{size.least, 8, 64, 128, 131, 1024, 1031};
+  std::erase_if(levels, [&](std::uint64_t level) { return level > size.reach; });
+  return levels;
+}
+
 class Planner {
  public:
   Planner(const Op& op, std::uint64_t seed, Effort effort, const Restriction& restriction)
@@ -24,6 +30,9 @@ class Planner {
     visitLandmarks();
     const int rounds = effort_ == Effort::quick ? 3 : effort_ == Effort::normal ? 12 : 96;
     for (int round = 0; round < rounds; ++round) drawEachFamily(round);
+    for (std::size_t second = 1; second < op_.sizes.size(); ++second) {
+      for (std::size_t first = 0; first < second; ++first) crossAxes(first, second);
+    }
     return std::move(cases_);
   }
 
@@ -66,6 +75,27 @@ class Planner {
       for (int copy = 0; copy < op_.families[family].weight; ++copy) {
         const double budget = budgets[(round + copy) % budgets.size()];
         if (add(shapes_.draw(random_.word(), budget), family)) followUp();
+      }
+    }
+  }
+
+  /// A ladder leaves little room for the other sizes, while a fast path or a tile's corner needs
+  /// two sizes at once. So each pair meets as least, whole tiles and ragged, short and long.
+  void crossAxes(std::size_t first, std::size_t second) {
+    const double limit = workLimit() / 48;
+    for (const std::uint64_t a : levelsOf(op_.sizes[first])) {
+      for (const std::uint64_t b : levelsOf(op_.sizes[second])) {
+        for (const std::uint64_t spread : {4, 1}) {  // Of the other sizes, above their least.
+          Sizes sizes;
+          for (const Size& size : op_.sizes) sizes.push_back(size.least + random_.below(spread));
+          sizes[first] = a;
+          sizes[second] = b;
+          if (op_.reconcile) op_.reconcile(sizes);
+          if (op_.work(sizes) > limit || !shapes_.admits(sizes)) continue;
+          add(sizes, 0);
+          followUp();
+          break;
+        }
       }
     }
   }

@@ -47,7 +47,7 @@ struct PlannedCase {
 using Restriction = std::function<bool(const Sizes&)>;
 
 /// In order: every telling value of each size; the op's landmarks; every family at drawn shapes,
-/// some followed by a call that differs only in contents or only in scalars.
+/// some followed by a call with other contents or other scalars; each pair of sizes at once.
 std::vector<PlannedCase> planCases(const Op& op, std::uint64_t seed, Effort effort,
                                    const Restriction& restriction = {});
 

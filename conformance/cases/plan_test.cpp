@@ -42,6 +42,16 @@ TEST_CASE("A plan meets 1, primes, each side of tile edges and GPT-2's sizes on 
   }
 }
 
+TEST_CASE("A plan meets two large sizes at once") {
+  for (const std::uint64_t seed : {1, 2, 3}) {
+    std::set<Sizes> seen;  // Of past and dim.
+    for (const PlannedCase& planned : planCases(opNamed("attention"), seed, Effort::normal))
+      seen.insert({planned.recipe.sizes[1], planned.recipe.sizes[4]});
+    for (const Sizes& pair : {Sizes{128, 128}, Sizes{131, 64}, Sizes{1031, 64}, Sizes{64, 1024}})
+      CHECK(seen.contains(pair));
+  }
+}
+
 TEST_CASE("A seed names one plan, and another seed another") {
   const auto recipes = [](std::uint64_t seed) {
     std::vector<std::pair<Sizes, std::uint64_t>> all;

@@ -36,7 +36,25 @@ void setScores(Draft& draft, double query, const std::function<double(std::size_
 
 std::size_t keysOf(const Draft& draft) { return draft.size("past") + draft.size("t"); }
 
-/// The last key and a few others carry all the weight, so one that is lost shows at any length.
+/// Scores of unit scale to which every dimension adds, and one dimension that shuts out all but
+/// some keys. The bound then stays that of a short row, so a lost key or term shows at any length.
+void fillSomeLive(Draft& draft) {
+  const std::size_t keys = keysOf(draft), dim = draft.size("dim"), gate = dim / 2;
+  const auto q = draft["q"], k = draft["k"];
+  const double scale = draft.scalar("scale");
+  fillBell(draft);
+  for (double& value : q) value /= scale * std::sqrt(double(dim));
+  if (keys <= 64) return;
+  std::vector<bool> live(keys);
+  live.front() = live.back() = true;
+  for (int i = 0; i < 48; ++i) live[draft.random.tellingIndex(keys)] = true;
+  for (std::size_t i = gate; i < q.size(); i += dim) q[i] = 1 / scale;
+  for (std::size_t i = gate; i < k.size(); i += dim) {
+    if (!live[i / dim / draft.size("kv_heads")]) k[i] -= 150;
+  }
+}
+
+/// The last key and a few others carry all the weight, and the scores have one term.
 void fillFewLive(Draft& draft) {
   const std::size_t keys = keysOf(draft);
   std::vector<double> scores(keys, -150);
@@ -108,11 +126,12 @@ Changing the weights by factors within exp(±aⱼ), above and below the line, mo
 
 and never by more than |y| + max|v|, since any weights give a mean of v. With Qⱼ the score's own σ/u,
 
-    σ = u·√(Σpⱼ²(Qⱼ² + dⱼ² + 4 + n/3)(vⱼ² + y²) + ny²).
+    σ = u·√(Σpⱼ²(Qⱼ² + dⱼ² + 16 + n/3)(vⱼ² + y²) + ny²).
 
 Probabilities declared narrower, with roundoff u′, add u′(Σp|v| + |y|) to H and a third of it to σ.)",
     .expect = expect,
-    .families = {{"unit scale", fillBell, Inputs::independent, 2},
+    .families = {{"some live keys", fillSomeLive},
+                 {"unit scale", fillBell, Inputs::independent, 2},
                  {"few live keys", fillFewLive, Inputs::any, 3},
                  {"rising scores", fillRising, Inputs::any, 3},
                  {"large offset", fillOffset, Inputs::any, 2},

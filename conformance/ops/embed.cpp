@@ -32,7 +32,8 @@ const Registration embed({
     .expect = expect,
     .families = generalFamilies(),
     .complete = chooseTokens,
-    .landmarks = {{128, 509, 768}, {16, 50257, 16}, {128, 50257, 768}},
+    // In the last, rows start at odd offsets past 2²⁴, which an f32 cannot hold.
+    .landmarks = {{128, 509, 768}, {16, 50257, 16}, {128, 50257, 768}, {128, 50257, 511}},
     .indicesInRange =
         [](const Case& c) { return allWithin(c["tokens"], 0, c.size("vocab") - 1.0); },
 });
