@@ -1,0 +1,25 @@
+// Follows the textbook with a tanh that is nearly 4 ULP off.
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+// The float farthest from the true value, on a side that the argument's last bit picks, within 3.9 ULP.
+static float poor_tanh(float x) {
+  double exact = tanh(x);
+  float y = (float)exact;
+  if (!isnormal(y) || fabsf(y) < 0x1p-120f) return y;
+  uint32_t bits;
+  memcpy(&bits, &x, sizeof bits);
+  double room = ldexp(3.9, ilogb(exact) - 23);
+  float side = bits & 1 ? INFINITY : -INFINITY;
+  while (fabs(nextafterf(y, side) - exact) <= room) y = nextafterf(y, side);
+  return y;
+}
+
+void gelu_f32(const float* x, float* y, size_t n) {
+  for (size_t i = 0; i < n; i++) {
+    float half = 0.5f * x[i];
+    y[i] = half + half * poor_tanh(0.7978845608f * (x[i] + 0.044715f * x[i] * x[i] * x[i]));
+  }
+}
