@@ -3,3 +3,6 @@ ulpine_expose(ulpine_kernels_headers kernels)
 
 add_subdirectory(cpu)
 add_subdirectory(vulkan)
+add_subdirectory(opencl)
+
+install(FILES backend.h DESTINATION include/ulpine COMPONENT backend)

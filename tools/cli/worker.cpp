@@ -13,10 +13,16 @@ namespace {
 DeviceSource load(const std::string& backend) {
   if (backend == "cpu") return sourceOf(*kernels::cpuBackend());
   if (backend == "vulkan") return sourceOf(*kernels::vulkanBackend());
+  if (backend == "opencl") {  // A plug-in like any other, which the build puts beside the program.
+    const auto program = std::filesystem::read_symlink("/proc/self/exe");
+    return loadTarget(program.parent_path() / "libulpine_opencl.so");
+  }
   if (std::filesystem::is_regular_file(backend)) return loadTarget(backend);
   if (backend.find_first_of("./") != std::string::npos)
     throw InputError("there is no file " + backend);
-  throw InputError(unknownName("target", backend, builtInBackends));
+  std::vector<std::string> known = builtInBackends;
+  known.emplace_back("opencl");
+  throw InputError(unknownName("target", backend, known));
 }
 
 const Command worker("worker", "", [](CLI::App& app) -> Action {
