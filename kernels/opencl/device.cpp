@@ -42,19 +42,21 @@ cl::Buffer subBuffer(const ulpine_region& region) {
 
 std::vector<cl::Device> usableDevices() {
   std::vector<cl::Device> usable;
+  std::ptrdiff_t gpus = 0;
   for (const cl::Platform& platform : installedPlatforms()) {
     std::vector<cl::Device> devices;
     platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-    std::ranges::copy_if(devices, std::back_inserter(usable), isUsable);
+    for (const cl::Device& device : devices) {
+      if (!isUsable(device)) continue;
+      const bool isGpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0;
+      usable.insert(isGpu ? usable.begin() + gpus++ : usable.end(), device);
+    }
   }
   if (usable.empty()) {
     throw Refusal{ULPINE_UNAVAILABLE,
                   "there is no OpenCL 1.2 device of the full profile; install your GPU's OpenCL "
                   "driver or, for the CPU, PoCL (Debian: pocl-opencl-icd)"};
   }
-  std::stable_partition(usable.begin(), usable.end(), [](const cl::Device& device) {
-    return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0;
-  });
   return usable;
 }
 
