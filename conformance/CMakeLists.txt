@@ -1,10 +1,12 @@
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+
 ulpine_expose(ulpine_conformance_headers conformance)
 
 ulpine_find_sources(tensors files devices worker)
 add_library(ulpine_core STATIC ${sources})
 target_link_libraries(ulpine_core
   PUBLIC ulpine_conformance_headers ulpine_backend_header fmt::fmt
-  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json)
+  PRIVATE Eigen3::Eigen OpenSSL::Crypto nlohmann_json::nlohmann_json)
 ulpine_catch_tests(core_test SOURCES ${tests} LINK ulpine_core)
 
 ulpine_find_sources(bounds catalogue cases ops verdict check diagnosis report)

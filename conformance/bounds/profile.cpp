@@ -20,12 +20,7 @@ const std::vector<std::string> roundingNames{"nearest", "directed"};
 const std::vector<std::string> keys{"multiplicands", "accumulator", "probabilities", "rounding",
                                     "expanded_heads"};
 
-std::size_t indexOf(const std::string& name, const std::vector<std::string>& known,
-                    std::string_view kind) {
-  const auto found = std::ranges::find(known, name);
-  if (found == known.end()) throw InputError(unknownName(kind, name, known));
-  return found - known.begin();
-}
+
 
 std::size_t countOf(const std::string& text) {
   std::size_t count = 0;
@@ -37,12 +32,12 @@ std::size_t countOf(const std::string& text) {
 }
 
 void set(Profile& profile, const std::string& key, const std::string& value) {
-  const auto precision = [&] { return Precision(indexOf(value, precisionNames, "format")); };
-  switch (indexOf(key, keys, "profile setting")) {
+  const auto precision = [&] { return Precision(indexOfName("format", value, precisionNames)); };
+  switch (indexOfName("profile setting", key, keys)) {
     case 0: profile.multiplicands = precision(); break;
     case 1: profile.accumulator = precision(); break;
     case 2: profile.probabilities = precision(); break;
-    case 3: profile.directed = indexOf(value, roundingNames, "rounding") == 1; break;
+    case 3: profile.directed = indexOfName("rounding", value, roundingNames) == 1; break;
     default: profile.expandedHeads = countOf(value);
   }
 }
@@ -69,7 +64,7 @@ Profile Profile::with(std::string_view changes) const {
     if (equals != std::string::npos) {
       set(profile, item.substr(0, equals), item.substr(equals + 1));
     } else if (!item.empty()) {
-      profile = plain(Base(indexOf(item, baseNames, "profile")));
+      profile = plain(Base(indexOfName("profile", item, baseNames)));
     }
   }
   if (profile.expandedHeads != 0 && profile.base != Base::pytorch) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "conformance/check/failure.h"
+#include "conformance/check/record.h"
 
 namespace ulpine {
 namespace {
@@ -38,7 +39,7 @@ class Candidate {
     return profile_ == other.profile_ && !restriction_ && !other.restriction_;
   }
 
-  void meet(const PlannedCase& planned, const Case& subject, const Expectation& expectation) {
+  void meet(const std::string& id, const PlannedCase& planned, const Case& subject, const Expectation& expectation) {
     const bool onlyNoted = subject.inputs == Inputs::special && !options_.strict;
     if (onlyNoted && noted_.contains(subject.family)) return;
     Trial trial = tryCase(subject_.rig, subject, planned.layout, profile_, expectation);
@@ -48,7 +49,8 @@ class Candidate {
     }
     if (onlyNoted) return note(subject, trial);
     if (planned.repeated && !trial.failed()) repeat(planned, subject, expectation, trial);
-    result_.add(trial.measurement);
+        result_.add(trial.measurement);
+ if (options_.recordCases) result_.records.push_back(recordOf(id, subject, trial.measurement, trial.outcome.after));
     (trial.failed() ? history_.failed : history_.passed).push_back(planned);
     if (trial.failed()) keep(planned, subject, std::move(trial));
     previous_ = planned;
@@ -134,8 +136,9 @@ void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
                        double(i) / double(plan.size()));
     const Case subject = makeCase(op, type, domain, plan[i].recipe);
     const Expectation expectation = subject.expect(profile);
+ const std::string id = options.recordCases ? fingerprintOf(subject) : "";
     for (Candidate* candidate : group) {
-      if (candidate->active()) candidate->meet(plan[i], subject, expectation);
+      if (candidate->active()) candidate->meet(id, plan[i], subject, expectation);
     }
   }
 }

@@ -8,6 +8,9 @@
 
 namespace ulpine {
 
+/// Raised whenever a seed comes to name other cases.
+inline constexpr int generatorsVersion = 1;
+
 /// Empty lists mean what each subject offers: every op, and for a built-in backend f32 alone.
 struct Selection {
   std::vector<const Op*> ops;

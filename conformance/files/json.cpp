@@ -71,6 +71,14 @@ void limitSize(std::size_t bytes, std::string_view name) {
 
 }  // namespace
 
+void requireFormat(const nlohmann::json& file, int newest) {
+  const auto format = file.is_object() ? file.value("format", nlohmann::json()) : nlohmann::json();
+  if (!format.is_number_unsigned() || format < 1) throw InputError("it has no format number");
+  if (format > newest) {
+    throw InputError(fmt::format("it is of format {}, newer than the format {} that this ulpine reads", format.dump(), newest));
+  }
+}
+
 std::string describeLfsPointer(std::string_view name) {
   return fmt::format("{} is a Git LFS pointer, not the file itself: run git lfs pull", name);
 }

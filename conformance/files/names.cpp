@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "conformance/errors.h"
+
 namespace ulpine {
 
 std::size_t editDistance(std::string_view from, std::string_view to) {
@@ -32,6 +34,12 @@ std::string unknownName(std::string_view kind, std::string_view name,
   if (known.size() > 1 && known.size() <= 20)
     message += fmt::format(" of: {}", fmt::join(known, ", "));
   return message;
+}
+
+std::size_t indexOfName(std::string_view kind, const std::string& name, const std::vector<std::string>& known) {
+  const auto found = std::ranges::find(known, name);
+  if (found == known.end()) throw InputError(unknownName(kind, name, known));
+  return found - known.begin();
 }
 
 }  // namespace ulpine

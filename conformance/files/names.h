@@ -14,4 +14,7 @@ std::size_t editDistance(std::string_view from, std::string_view to);
 std::string unknownName(std::string_view kind, std::string_view name,
                         const std::vector<std::string>& known);
 
+/// Where `name` is in `known`. Throws InputError with `unknownName`.
+std::size_t indexOfName(std::string_view kind, const std::string& name, const std::vector<std::string>& known);
+
 }  // namespace ulpine

@@ -19,6 +19,8 @@ struct Safetensors {
   std::map<std::string, std::string> metadata;
   /// By name, the dtype ("BOOL", "I64") of each tensor read that no `Type` holds. Never written.
   std::map<std::string, std::string> skipped;
+  /// Written as BOOL, true where not zero. Never read.
+  std::map<std::string, Tensor> masks;
 };
 
 /// Checks the whole header, under json.h's limits, before it allocates any tensor.

@@ -1,5 +1,6 @@
 #include "conformance/report/json.h"
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 namespace ulpine {
@@ -11,9 +12,10 @@ Json figure(double x) {
   return std::isnan(x) ? Json("nan") : std::isinf(x) ? Json("inf") : Json(x);
 }
 
-const char* nameOf(Verdict verdict, const char* neither) {
-  return verdict == Verdict::pass ? "pass" : verdict == Verdict::fail ? "fail" : neither;
-}
+/// Four digits are all that a comparison needs.
+Json briefly(double x) { return figure(std::isfinite(x) ? std::stod(fmt::format("{:.4g}", x > 1e-300 ? x : 0)) : x); }
+
+std::string oneLine(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 Json textOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
@@ -21,7 +23,7 @@ Json toJson(const Result& result) {
   Json json{{"backend", result.backend},
             {"op", result.op},
             {"type", nameOf(result.type)},
-            {"verdict", nameOf(result.verdict(), "skipped")},
+            {"verdict", result.verdictName()},
             {"cases", result.cases},
             {"failed_cases", result.failedCases},
             {"skipped_cases", result.skippedCases},
@@ -49,21 +51,30 @@ Json toJson(const Result& result) {
                      {"weakest_profile", textOrNull(failure->weakestProfile)},
                      {"replay", textOrNull(failure->replay)}});
   }
+    Json& cases = json["each_case"] = Json::array();
+  for (const CaseRecord& record : result.records) {
+    cases.push_back({record.id, briefly(record.ofBound), record.ofTypical ? briefly(*record.ofTypical) : Json(), record.hash});
+  }
   return json;
 }
 
 }  // namespace
 
 std::string toJson(const Report& report) {
-  Json json{{"format", reportFormat},  {"verdict", nameOf(report.verdict(), "incomplete")},
+  Json json{{"format", reportFormat},  {"verdict", report.verdictName()},
             {"seed", report.seed},     {"bounds", boundsVersion},
-            {"effort", report.effort}, {"results", Json::array()},
+            {"effort", report.effort}, {"suite", report.suite}, {"shard", "1/1"},
             {"not_run", Json::array()}};
-  for (const Result& result : report.results) json["results"].push_back(toJson(result));
+  
   for (const auto& [what, why, asked] : report.omissions) {
     json["not_run"].push_back({{"what", what}, {"why", why}, {"asked", asked}});
   }
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+  // A result to a line, so that a stored baseline is small and its history readable.
+  std::string text = oneLine(json);
+  text.back() = ',';
+  text += "\"results\":[";
+  for (const Result& result : report.results) text += (&result == report.results.data() ? "\n" : ",\n") + oneLine(toJson(result));
+  return text + "\n]}\n";
 }
 
 }  // namespace ulpine

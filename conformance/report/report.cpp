@@ -1,6 +1,7 @@
 #include "conformance/report/report.h"
 
 #include <algorithm>
+#include <array>
 
 namespace ulpine {
 
@@ -21,6 +22,9 @@ Verdict Result::verdict() const {
   if (failure || failedCases != 0) return Verdict::fail;
   return skippedCases != 0 || evidence == 0 ? Verdict::skipped : Verdict::pass;
 }
+
+const char* Result::verdictName() const { return std::array{"pass", "fail", "skipped"}[int(verdict())]; }
+const char* Report::verdictName() const { return std::array{"pass", "fail", "incomplete"}[int(verdict())]; }
 
 Verdict Report::verdict() const {
   const auto any = [&](Verdict verdict) {

@@ -26,6 +26,16 @@ struct Failure {
   std::string weakestProfile;
 };
 
+struct CaseRecord {
+  std::string id;
+  double ofBound = 0;
+  std::optional<double> ofTypical;
+  /// Of the outputs.
+  std::string hash;
+  bool failed = false;
+  Sizes sizes;
+};
+
 /// One op, in one type, on one device.
 struct Result {
   std::string backend;  ///< The target's label.
@@ -53,12 +63,15 @@ struct Result {
   /// What the kernel asks of its caller.
   std::vector<std::string> restrictions;
   std::optional<Failure> failure;
+  /// Empty unless the run was asked to keep them.
+  std::vector<CaseRecord> records;
 
   /// Counts one case. It does not set `failure`, which says more than a measurement knows.
   void add(const Measurement& measurement);
   void skip(const std::string& reason);
   /// A pass needs evidence, and every case run.
   Verdict verdict() const;
+  const char* verdictName() const;
 };
 
 /// Something that was not run at all.
@@ -73,9 +86,12 @@ struct Report {
   std::string effort;
   std::vector<Result> results;
   std::vector<Omission> omissions;
+  /// Two reports with the same suite and seed are of the same cases.
+  std::string suite;
 
   /// `skipped` stands for incomplete, which an empty report is too.
   Verdict verdict() const;
+  const char* verdictName() const;
 };
 
 }  // namespace ulpine

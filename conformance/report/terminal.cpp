@@ -81,6 +81,22 @@ std::string quoted(const std::string& word) {
   return out + "'";
 }
 
+std::string closingLine(const Report& report) {
+  const auto count = [&](Verdict verdict) {
+    return std::ranges::count(report.results, verdict, &Result::verdict);
+  };
+  std::size_t cases = 0;
+  for (const Result& result : report.results) cases += result.cases;
+  const Verdict verdict = report.verdict();
+  return fmt::format("\n{}  {} passed, {} failed, {} skipped; {} cases, {}, seed {}\n",
+                     verdict == Verdict::pass   ? "PASS"
+                     : verdict == Verdict::fail ? "FAIL"
+                                                : "INCOMPLETE",
+                     count(Verdict::pass), count(Verdict::fail), count(Verdict::skipped), cases, report.suite, report.seed);
+}
+
+}  // namespace
+
 std::string failureText(const Result& result, const Failure& failure) {
   std::vector<Row> rows{
       {"", result.model.empty() ? "smallest case" : "first at", failure.smallestCase},
@@ -97,7 +113,6 @@ std::string failureText(const Result& result, const Failure& failure) {
                      aligned(rows));
 }
 
-/// Each remark once, with all the backends that it is about.
 std::string remarks(const Report& report) {
   std::vector<std::string> order;
   std::map<std::string, std::vector<std::string>> backendsOf;
@@ -124,23 +139,6 @@ std::string remarks(const Report& report) {
     text += fmt::format("NOT RUN  {}: {}\n", what, why);
   return text.empty() ? text : '\n' + text;
 }
-
-std::string closingLine(const Report& report) {
-  const auto count = [&](Verdict verdict) {
-    return std::ranges::count(report.results, verdict, &Result::verdict);
-  };
-  std::size_t cases = 0;
-  for (const Result& result : report.results) cases += result.cases;
-  const Verdict verdict = report.verdict();
-  return fmt::format("\n{}  {} passed, {} failed, {} skipped; {} cases, {} effort, seed {}\n",
-                     verdict == Verdict::pass   ? "PASS"
-                     : verdict == Verdict::fail ? "FAIL"
-                                                : "INCOMPLETE",
-                     count(Verdict::pass), count(Verdict::fail), count(Verdict::skipped), cases,
-                     report.effort, report.seed);
-}
-
-}  // namespace
 
 std::string toText(const Report& report) {
   std::vector<Row> devices;

@@ -10,4 +10,9 @@ namespace ulpine {
 /// The devices, a table of op × backend, each failure, the notes, and a closing line.
 std::string toText(const Report& report);
 
+// Its parts, for the other forms of report.
+std::string failureText(const Result& result, const Failure& failure);
+/// Restrictions, notes and what was not run: each once, with all the backends that it is about.
+std::string remarks(const Report& report);
+
 }  // namespace ulpine

@@ -14,6 +14,9 @@ constexpr std::size_t fewestElements = 1024, fewestRows = 64;
 /// A bound of a few allowances for underflow, which still excludes any product of two inputs.
 constexpr double asGoodAsExact = 0x1p-90;
 
+/// What rounding an f32 result to storage may add.
+double storageUlpsOf(Type type, const Profile& profile) { return type == Type::f32 ? 0 : profile.directed ? 1 : 0.5; }
+
 std::string number(double x) {
   if (std::isnan(x)) return "NaN";
   return fmt::format("{:.9g}", x);
@@ -41,9 +44,7 @@ class FloatJudge {
         storage_(formatOf(got.type())),
         largest_(storage_.largest()),
         smallestNormal_(storage_.smallestNormal()),
-        storageUlps_(got.type() == Type::f32 ? 0
-                     : profile.directed      ? 1
-                                             : 0.5),
+        storageUlps_(storageUlpsOf(got.type(), profile)),
         special_(subject.inputs == Inputs::special) {}
 
   Measurement measure() {
@@ -182,6 +183,17 @@ Measurement judgeInteger(const Case& subject, std::size_t operand, const Expecte
 std::string_view nameOf(Gate gate) {
   constexpr std::array names{"bound", "precision", "exact", "behaviour", "claim"};
   return names.at(std::size_t(gate));
+}
+
+std::optional<std::pair<double, double>> acceptedRange(const Estimate& estimate, Type type, const Profile& profile) {
+  const Format storage = formatOf(type);
+  const double y = estimate.value, size = std::abs(y), bound = estimate.bound;
+  if (std::isinf(y) && bound == 0) return std::pair(y, y);
+  if (!estimate.judged() || size > storage.largest()) return std::nullopt;
+  const double radius = bound + storageUlpsOf(type, profile) * storage.ulp(size + bound);
+  const double near = size - bound < storage.smallestNormal() ? std::min(size - radius, 0.0) : size - radius;
+  const double far = size + bound > storage.largest() ? infinity : size + radius;
+  return y < 0 ? std::pair(-far, -near) : std::pair(near, far);
 }
 
 Measurement judge(const Case& subject, const Expectation& expectation,

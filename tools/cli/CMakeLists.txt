@@ -8,5 +8,5 @@ target_compile_definitions(ulpine PRIVATE ULPINE_VERSION="${PROJECT_VERSION}")
 # These files only parse arguments and print; optimising CLI11 would double their build time.
 target_compile_options(ulpine PRIVATE -O0)
 target_link_libraries(ulpine PRIVATE
-  ulpine_tools_headers ulpine_judge ulpine_adapters ulpine_model ulpine_bench ulpine_cpu ulpine_vulkan
+  ulpine_tools_headers ulpine_judge ulpine_adapters ulpine_golden ulpine_bench ulpine_cpu ulpine_vulkan
   CLI11::CLI11)

@@ -5,30 +5,41 @@
 
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
+#include "conformance/report/html.h"
 #include "conformance/report/json.h"
+#include "conformance/report/junit.h"
 #include "conformance/report/terminal.h"
 
 namespace ulpine::cli {
 
-void JudgingFlags::declare(CLI::App& app) {
+void JudgingFlags::declareSettings(CLI::App& app) {
   app.add_option("--profile", profile,
                  "The arithmetic admitted to: ieee, vulkan, or changes such as multiplicands=tf32");
   app.add_option("--timeout", worker.timeout, "Seconds that one call may take")
       ->check(CLI::PositiveNumber);
   app.add_option("--threads", worker.threads, "The most threads to use; 0 for all")
       ->check(CLI::Range(0, 4096));
+  }
+
+void JudgingFlags::declareReports(CLI::App& app) {
   app.add_option("--json", jsonFile, "Write the report to this file");
+  app.add_option("--junit", junitFile, "Write it as JUnit XML");
+  app.add_option("--html", htmlFile, "Write it as a page, with plots");
 }
 
 void JudgingFlags::validate() const {
   Profile().with(profile);
   if (std::isnan(worker.timeout)) throw InputError("--timeout is NaN");
-  if (!jsonFile.empty() && !std::filesystem::is_other(jsonFile)) const AtomicFile trial(jsonFile);
+  for (const std::string& file : {jsonFile, junitFile, htmlFile}) {
+    if (!file.empty() && !std::filesystem::is_other(file)) const AtomicFile trial(file);
+  }
 }
 
 ExitCode JudgingFlags::deliver(const Report& report) const {
   std::cout << toText(report) << std::flush;
   if (!jsonFile.empty()) writeFile(jsonFile, toJson(report));
+ if (!junitFile.empty()) writeFile(junitFile, toJunit(report));
+ if (!htmlFile.empty()) writeFile(htmlFile, toHtml(report));
   const Verdict verdict = report.verdict();
   return verdict == Verdict::pass   ? ExitCode::pass
          : verdict == Verdict::fail ? ExitCode::kernelWrong

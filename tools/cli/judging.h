@@ -3,17 +3,40 @@
 
 #include <chrono>
 
-#include "conformance/report/report.h"
+#include "conformance/check/selection.h"
 #include "conformance/worker/worker.h"
 #include "tools/cli/command.h"
 
 namespace ulpine::cli {
 
-struct JudgingFlags {
-  std::string profile, jsonFile;
-  WorkerOptions worker;
+/// Which cases.
+struct CaseFlags {
+  std::vector<std::string> ops, types;
+  std::string seed = std::to_string(defaultSeed);
+  bool quick = false, thorough = false;
+  std::optional<std::string> model;
+  std::string prompt = "The capital of France is";
 
   void declare(CLI::App& app);
+  void declareModel(CLI::App& app);
+  Selection selection() const;
+  /// With "fresh", another each time.
+  std::uint64_t seedValue() const;
+  Effort effort() const { return quick ? Effort::quick : thorough ? Effort::thorough : Effort::normal; }
+};
+
+struct JudgingFlags {
+  std::string profile, jsonFile, junitFile, htmlFile;
+  WorkerOptions worker;
+
+  void declareSettings(CLI::App& app);
+  void declareReports(CLI::App& app);
+  void declare(CLI::App& app) {
+    declareSettings(app);
+    declareReports(app);
+  }
+  /// Whether a report will show each case.
+  bool wantsCases() const { return !jsonFile.empty() || !htmlFile.empty(); }
   /// Refuses a bad profile or an unwritable report now, before any long work.
   void validate() const;
   /// Prints the report, writes the files asked for, and gives the exit code.

@@ -17,7 +17,7 @@ ExitCode run(const Arguments& arguments) {
   const bool sameTarget = arguments.target.empty() || arguments.target == replay.target;
   const CheckOptions options{.profile = (sameTarget ? replay.profile + ',' : "") +
                                         arguments.judging.profile};
-  Report report{.effort = "replay"};
+  Report report{.effort = "replay", .suite = "replay"};
   for (const auto& subject : openSubjects({sameTarget ? replay.target : arguments.target},
                                           arguments.judging.worker, report.omissions)) {
     report.results.push_back(runReplay(replay, *subject, options));

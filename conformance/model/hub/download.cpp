@@ -1,33 +1,16 @@
 #include "conformance/model/hub/download.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
-#include <openssl/sha.h>
 #include <unistd.h>
-#include <array>
-#include <memory>
 
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
+#include "conformance/files/sha256.h"
 
 namespace ulpine {
 namespace {
 
-class Sha256 {
- public:
-  Sha256() { EVP_DigestInit(context_.get(), EVP_sha256()); }
-  void add(std::string_view bytes) { EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()); }
-  std::string finish() {
-    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-    EVP_DigestFinal(context_.get(), digest.data(), nullptr);
-    std::string text;
-    for (const unsigned char byte : digest) text += fmt::format("{:02x}", byte);
-    return text;
-  }
 
- private:
-  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
-};
 
 /// A bar on a terminal; one line in a log.
 class ProgressBar {

@@ -60,7 +60,7 @@ void Audit::enqueue(const Runner& runner, const Launch& launch) {
   if (resultFor(launch.call) && device_.supports(launch.call).supported) {
     return device_.run(launch.call, launch.operands);
   }
-  standIn(fetchInputs(runner, launch), launch);
+  standIn(device_, fetchInputs(device_, runner, launch), launch);
 }
 
 Result* Audit::resultFor(const Call& call) {
@@ -69,13 +69,13 @@ Result* Audit::resultFor(const Call& call) {
 }
 
 void Audit::judgeCall(const Runner& runner, const Launch& launch, const std::string& when) {
-  const Case inputs = fetchInputs(runner, launch);
+  const Case inputs = fetchInputs(device_, runner, launch);
   Result* result = resultFor(launch.call);
-  if (!result) return standIn(inputs, launch);
+  if (!result) return standIn(device_, inputs, launch);
   const Support support = device_.supports(launch.call);
   if (!support.supported) {
     result->skip(support.reason);
-    return standIn(inputs, launch);
+    return standIn(device_, inputs, launch);
   }
   std::vector<Tensor> after;
   try {
@@ -90,10 +90,10 @@ void Audit::judgeCall(const Runner& runner, const Launch& launch, const std::str
       judge(inputs, inputs.expect(profile), after, profile, support.claim);
   record(*result, measurement, inputs, launch, when);
   // A NaN left in place would be blamed on every later op.
-  if (measurement.fault) standIn(inputs, launch);
+  if (measurement.fault) standIn(device_, inputs, launch);
 }
 
-Case Audit::fetchInputs(const Runner& runner, const Launch& launch) {
+Case fetchInputs(Device& device, const Runner& runner, const Launch& launch) {
   const Op& op = opNamed(launch.call.op);
   std::vector<Tensor> tensors;
   for (const Operand& operand : op.operands) {
@@ -104,7 +104,7 @@ Case Audit::fetchInputs(const Runner& runner, const Launch& launch) {
     }
     Tensor& tensor = tensors.emplace_back(operand.fixedType.value_or(Type::f32),
                                           op.shapeOf(operand, launch.call.sizes));
-    if (operand.isRead()) device_.download(region, tensor.editBytes().data());
+    if (operand.isRead()) device.download(region, tensor.editBytes().data());
   }
   Case inputs(launch.call, std::move(tensors));
   inputs.family = "a model's activations";
@@ -128,12 +128,12 @@ std::vector<Tensor> Audit::runPoisoned(const Case& inputs, const Launch& launch)
   return after;
 }
 
-void Audit::standIn(const Case& inputs, const Launch& launch) {
+void standIn(Device& device, const Case& inputs, const Launch& launch) {
   const Expectation expectation = inputs.expect(Profile());
   auto expected = expectation.begin();
   for (std::size_t i = 0; i < inputs.operands.size(); ++i) {
     if (!inputs.op->operands[i].isWritten()) continue;
-    device_.upload(launch.operands[i], answerFrom(*expected++, inputs.operands[i]).bytes().data());
+    device.upload(launch.operands[i], answerFrom(*expected++, inputs.operands[i]).bytes().data());
   }
 }
 

@@ -28,9 +28,9 @@ class Audit {
  private:
   Result* resultFor(const Call& call);
   void judgeCall(const Runner& runner, const Launch& launch, const std::string& when);
-  Case fetchInputs(const Runner& runner, const Launch& launch);
+  
   std::vector<Tensor> runPoisoned(const Case& inputs, const Launch& launch);
-  void standIn(const Case& inputs, const Launch& launch);
+  
   void record(Result& result, const Measurement& measurement, const Case& inputs,
               const Launch& launch, const std::string& when);
 
@@ -40,6 +40,11 @@ class Audit {
   std::vector<Result> results_;
   std::string firstFault_;
 };
+
+/// The call's inputs, as they now are on `device`.
+Case fetchInputs(Device& device, const Runner& runner, const Launch& launch);
+/// Puts the oracle's answer, rounded once, where the call's outputs go.
+void standIn(Device& device, const Case& inputs, const Launch& launch);
 
 /// "tokens 0 to 4" or "token 5"
 std::string describeStretch(Stretch stretch);

@@ -1,0 +1,20 @@
+// A case as replay files and suites store it: JSON for the call, safetensors for the inputs.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "conformance/catalogue/case.h"
+#include "conformance/files/safetensors.h"
+
+namespace ulpine {
+
+/// The keys op, type, sizes, scalars, family and inputs.
+nlohmann::json toJson(const Call& call, const std::string& family, Inputs inputs);
+
+// Each throws InputError or one of nlohmann's exceptions.
+Call callFrom(const nlohmann::json& stored);
+Inputs inputsFrom(const nlohmann::json& stored);
+/// Each operand that is read is the tensor named `prefix` and then the operand's name.
+Case caseFrom(const Call& call, const Safetensors& file, const std::string& prefix);
+
+}  // namespace ulpine

@@ -1,0 +1,23 @@
+// The report as one page that needs no other file and no script.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "conformance/report/report.h"
+
+namespace ulpine {
+
+/// All of it is plain text.
+struct PageHead {
+  std::string title;
+  /// Colours the title.
+  Verdict verdict;
+  std::vector<std::pair<std::string, std::string>> facts;
+};
+
+std::string toHtml(const Report& report, const PageHead& head);
+std::string toHtml(const Report& report);
+
+}  // namespace ulpine

@@ -1,0 +1,33 @@
+// Which generated cases go into a suite.
+#pragma once
+
+#include <functional>
+
+#include "conformance/check/selection.h"
+#include "golden/suites/suite.h"
+
+namespace ulpine {
+
+struct Contents {
+  /// That of a complete named suite, or "custom".
+  std::string name = "custom";
+  /// Every op if none is named, and f32 if no type is.
+  Selection selection;
+  std::uint64_t seed = defaultSeed;
+  Effort effort = Effort::normal;
+  Profile profile;
+  /// The suite's size with expected values, shared equally between its ops and types.
+  double maxBytes = infinity;
+};
+
+/// The suites that a certificate can be of. A name stands for the same cases for ever.
+std::vector<std::string> suiteNames();
+/// Throws InputError.
+Contents namedSuite(const std::string& name);
+
+/// Calls `visit` with each case and its id. Throws InputError if some op has no room for any.
+void forEachCase(const Contents& contents, const std::function<void(const std::string& id, const Case&)>& visit);
+
+Suite writeSuite(const std::filesystem::path& folder, const Contents& contents, bool withExpected);
+
+}  // namespace ulpine

@@ -1,0 +1,179 @@
+#include "golden/suites/suite.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <set>
+
+#include "conformance/catalogue/call_json.h"
+#include "conformance/errors.h"
+#include "conformance/files/files.h"
+#include "conformance/files/json.h"
+#include "conformance/files/sha256.h"
+#include "conformance/report/json.h"
+
+namespace ulpine {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+std::string inputsPath(const std::string& id) { return "inputs/" + id + ".safetensors"; }
+
+/// The inputs, and all that a runner with no catalogue needs to make the call.
+Safetensors inputsOf(const Case& subject) {
+  constexpr std::array roles{"in", "out", "inout"};
+  Safetensors file;
+  std::vector<std::string> operands;
+  for (const Operand& operand : subject.op->operands) {
+    const Tensor& tensor = subject[operand.name];
+    if (operand.isRead()) file.tensors[operand.name] = tensor;
+    std::string dtype(nameOf(tensor.type()));
+    std::ranges::transform(dtype, dtype.begin(), [](unsigned char c) { return std::toupper(c); });
+    operands.push_back(fmt::format("{}:{}:{}:{}", operand.name, roles.at(std::size_t(operand.role)), dtype,
+                                   fmt::join(subject.op->shapeOf(operand, subject.call.sizes), "x")));
+  }
+  std::vector<std::uint32_t> scalars(subject.call.scalars.size());
+  std::ranges::transform(subject.call.scalars, scalars.begin(), [](float x) { return std::bit_cast<std::uint32_t>(x); });
+  file.metadata = {{"format", std::to_string(suiteFormat)},
+                   {"op", subject.call.op},
+                   {"type", std::string(nameOf(subject.call.type))},
+                   {"sizes", fmt::format("{}", fmt::join(subject.call.sizes, " "))},
+                   {"scalars", fmt::format("{:08x}", fmt::join(scalars, " "))},
+                   {"operands", fmt::format("{}", fmt::join(operands, " "))}};
+  return file;
+}
+
+void addIntervals(Safetensors& file, const std::string& name, const Tensor& output, const Expected& expected, const Profile& profile) {
+  Tensor value(Type::f64, output.shape()), low = value, high = value, judged(Type::u32, output.shape());
+  for (std::size_t i = 0; i < output.size(); ++i) {
+    const auto range = acceptedRange(expected.elements[i], output.type(), profile);
+    value.set(i, range ? expected.elements[i].value : 0);
+    low.set(i, range ? range->first : -infinity);
+    high.set(i, range ? range->second : infinity);
+    judged.set(i, range.has_value());
+  }
+  file.tensors.insert({{"value." + name, value}, {"low." + name, low}, {"high." + name, high}});
+  if (!allWithin(judged, 1, 1)) file.masks["judged." + name] = judged;
+}
+
+Safetensors expectedOf(const Case& subject, const Profile& profile) {
+  Safetensors file;
+  const Expectation expectation = subject.expect(profile);
+  auto next = expectation.begin();
+  for (const Operand& operand : subject.op->operands) {
+    if (!operand.isWritten()) continue;
+    const Expected& expected = *next++;
+    if (expected.allowed.empty()) {
+      addIntervals(file, operand.name, subject[operand.name], expected, profile);
+      continue;
+    }
+    Tensor& allowed = file.tensors["allowed." + operand.name] = Tensor(Type::u64, {expected.allowed.size()});
+    std::ranges::copy(expected.allowed, allowed.edit<std::uint64_t>().begin());
+  }
+  return file;
+}
+
+Suite parseSuite(const json& file) {
+  requireFormat(file, suiteFormat);
+  Suite suite{file.at("name"), file.at("seed"), Profile().with(file.at("profile").get<std::string>()), file.at("bounds"), {}, file.at("left_out"), file.at("files")};
+  std::set<std::string> seen;
+  for (const json& entry : file.at("cases")) {
+    const std::string id = entry.at("id");
+    const bool plain = !id.empty() && std::ranges::all_of(id, [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '-'; });
+    if (!plain || !seen.insert(id).second) throw InputError(fmt::format("the case id '{}' is repeated, or is not letters, digits, _ and -", id));
+    if (!suite.files.contains(inputsPath(id))) throw InputError(inputsPath(id) + " has no hash");
+    suite.cases.push_back({id, callFrom(entry), entry.at("family"), inputsFrom(entry)});
+  }
+  return suite;
+}
+
+}  // namespace
+
+SuiteWriter::SuiteWriter(fs::path folder, Suite header, bool withExpected)
+    : folder_(std::move(folder)), suite_(std::move(header)), withExpected_(withExpected) {
+  requireEmpty(folder_);
+  suite_.bounds = boundsVersion;
+}
+
+void SuiteWriter::add(const std::string& id, const Case& subject) {
+  addFile(inputsPath(id), inputsOf(subject));
+  if (withExpected_) addFile("expected/" + id + ".safetensors", expectedOf(subject, suite_.profile));
+  suite_.cases.push_back({id, subject.call, subject.family, subject.inputs});
+}
+
+void SuiteWriter::addFile(const std::string& path, const Safetensors& contents) {
+  writeSafetensors(folder_ / path, contents);
+  suite_.files[path] = sha256OfFile(folder_ / path);
+}
+
+Suite SuiteWriter::finish() && {
+  json cases = json::array();
+  std::string index;
+  for (const SuiteCase& entry : suite_.cases) {
+    cases.push_back(toJson(entry.call, entry.family, entry.inputs));
+    cases.back()["id"] = entry.id;
+    index += entry.id + '\n';
+  }
+  writeFile(folder_ / "inputs/index.txt", index);
+  suite_.files["inputs/index.txt"] = Sha256().add(index).finish();
+  const json file{{"format", suiteFormat}, {"name", suite_.name}, {"seed", suite_.seed}, {"profile", suite_.profile.name()},
+                  {"bounds", suite_.bounds}, {"cases", cases}, {"left_out", suite_.leftOut}, {"files", suite_.files}};
+  writeFile(folder_ / "suite.json", file.dump(1) + '\n');
+  return std::move(suite_);
+}
+
+double bytesInSuite(const Op& op, Type type, const Sizes& sizes) {
+  // Two headers, the entries in suite.json and the index, and a list of allowed tokens.
+  double bytes = 2600 + (op.operands.back().fixedType == Type::u32 ? 8 * double(sizes.front()) : 0);
+  for (const Operand& operand : op.operands) {
+    double each = (operand.isRead() ? double(bytesOf(operand.fixedType.value_or(type))) : 0) + (operand.isWritten() ? 25 : 0);
+    for (const std::size_t extent : op.shapeOf(operand, sizes)) each *= double(extent);
+    bytes += each;
+  }
+  return bytes;
+}
+
+Suite readSuite(const fs::path& folder) {
+  const json file = readJson(folder / "suite.json");
+  Suite suite;
+  try {
+    suite = parseSuite(file);
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("cannot use {}: {}", (folder / "suite.json").string(), error.what()));
+  }
+  requireIntact(folder, suite.files);
+  return suite;
+}
+
+Case readCase(const fs::path& folder, const SuiteCase& entry) {
+  const fs::path path = folder / inputsPath(entry.id);
+  const Safetensors file = readSafetensors(path);
+  try {
+    Case subject = caseFrom(entry.call, file, "");
+    if (file.metadata != inputsOf(subject).metadata) throw InputError("it describes another call than suite.json does");
+    subject.family = entry.family;
+    subject.inputs = entry.inputs;
+    return subject;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("cannot use {}: {}", path.string(), error.what()));
+  }
+}
+
+void requireEmpty(const fs::path& folder) {
+  if (!fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder))) return;
+  throw InputError(folder.string() + " is not an empty folder; remove it, or name another");
+}
+
+void requireIntact(const fs::path& folder, const Hashes& files) {
+  const fs::path root = fs::weakly_canonical(folder);
+  for (const auto& [name, hash] : files) {
+    const fs::path path = folder / name, inside = fs::weakly_canonical(path).lexically_relative(root);
+    if (inside.empty() || *inside.begin() == "..") throw InputError(fmt::format("{} leads outside {}", name, folder.string()));
+    if (!fs::is_regular_file(path)) throw InputError(path.string() + " is missing");
+    if (sha256OfFile(path) != hash) throw InputError(path.string() + " has been altered: its SHA-256 is not the one recorded");
+  }
+}
+
+}  // namespace ulpine

@@ -1,0 +1,70 @@
+// A suite on disk. docs/formats.md describes it.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "conformance/catalogue/case.h"
+#include "conformance/files/safetensors.h"
+
+namespace ulpine {
+
+inline constexpr int suiteFormat = 1;
+
+struct SuiteCase {
+  /// Letters, digits, _ and - only, so that it is safe in a path.
+  std::string id;
+  Call call;
+  std::string family;
+  Inputs inputs = Inputs::any;
+};
+
+/// From a path inside a folder to the file's SHA-256.
+using Hashes = std::map<std::string, std::string>;
+
+struct Suite {
+  /// That of a complete named suite, or "custom".
+  std::string name = "custom";
+  std::uint64_t seed = 0;
+  Profile profile;
+  /// The version of the bounds in expected/.
+  int bounds = 0;
+  std::vector<SuiteCase> cases;
+  /// What was asked for and did not fit.
+  std::vector<std::string> leftOut;
+  Hashes files;
+};
+
+/// Writes the cases as they come, and suite.json last: a folder without it is no suite.
+class SuiteWriter {
+ public:
+  /// `folder` is absent or empty. Without expected values the suite can still be run and judged.
+  SuiteWriter(std::filesystem::path folder, Suite header, bool withExpected);
+
+  void add(const std::string& id, const Case& subject);
+  /// A further file, which is hashed like the rest.
+  void addFile(const std::string& path, const Safetensors& contents);
+  void leaveOut(std::string what) { suite_.leftOut.push_back(std::move(what)); }
+  Suite finish() &&;
+
+ private:
+  std::filesystem::path folder_;
+  Suite suite_;
+  bool withExpected_;
+};
+
+/// No less than the bytes that a case adds to a suite, expected values included.
+double bytesInSuite(const Op& op, Type type, const Sizes& sizes);
+
+/// Checks every file against its hash. Throws InputError, naming the file.
+Suite readSuite(const std::filesystem::path& folder);
+Case readCase(const std::filesystem::path& folder, const SuiteCase& entry);
+
+/// Throws InputError unless `folder` is absent or empty, since old and new files must never mix.
+void requireEmpty(const std::filesystem::path& folder);
+/// Throws InputError, naming the first file that is missing, altered or outside `folder`.
+void requireIntact(const std::filesystem::path& folder, const Hashes& files);
+
+}  // namespace ulpine
