@@ -20,8 +20,6 @@ const std::vector<std::string> roundingNames{"nearest", "directed"};
 const std::vector<std::string> keys{"multiplicands", "accumulator", "probabilities", "rounding",
                                     "expanded_heads"};
 
-
-
 std::size_t countOf(const std::string& text) {
   std::size_t count = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);

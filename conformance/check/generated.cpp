@@ -32,14 +32,17 @@ class Candidate {
     };
   }
 
-  bool active() const { return support_.supported && crashes_ < mostCrashes && !(found_ && options_.failFast); }
+  bool active() const {
+    return support_.supported && crashes_ < mostCrashes && !(found_ && options_.failFast);
+  }
   const Profile& profile() const { return profile_; }
   const Restriction& restriction() const { return restriction_; }
   bool sharesCasesWith(const Candidate& other) const {
     return profile_ == other.profile_ && !restriction_ && !other.restriction_;
   }
 
-  void meet(const std::string& id, const PlannedCase& planned, const Case& subject, const Expectation& expectation) {
+  void meet(const std::string& id, const PlannedCase& planned, const Case& subject,
+            const Expectation& expectation) {
     const bool onlyNoted = subject.inputs == Inputs::special && !options_.strict;
     if (onlyNoted && noted_.contains(subject.family)) return;
     Trial trial = tryCase(subject_.rig, subject, planned.layout, profile_, expectation);
@@ -49,8 +52,9 @@ class Candidate {
     }
     if (onlyNoted) return note(subject, trial);
     if (planned.repeated && !trial.failed()) repeat(planned, subject, expectation, trial);
-        result_.add(trial.measurement);
- if (options_.recordCases) result_.records.push_back(recordOf(id, subject, trial.measurement, trial.outcome.after));
+    result_.add(trial.measurement);
+    if (options_.recordCases)
+      result_.records.push_back(recordOf(id, subject, trial.measurement, trial.outcome.after));
     (trial.failed() ? history_.failed : history_.passed).push_back(planned);
     if (trial.failed()) keep(planned, subject, std::move(trial));
     previous_ = planned;
@@ -136,7 +140,7 @@ void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
                        double(i) / double(plan.size()));
     const Case subject = makeCase(op, type, domain, plan[i].recipe);
     const Expectation expectation = subject.expect(profile);
- const std::string id = options.recordCases ? fingerprintOf(subject) : "";
+    const std::string id = options.recordCases ? fingerprintOf(subject) : "";
     for (Candidate* candidate : group) {
       if (candidate->active()) candidate->meet(id, plan[i], subject, expectation);
     }

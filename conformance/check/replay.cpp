@@ -5,8 +5,8 @@
 
 #include "conformance/catalogue/call_json.h"
 #include "conformance/errors.h"
-#include "conformance/files/names.h"
 #include "conformance/files/json.h"
+#include "conformance/files/names.h"
 #include "conformance/files/safetensors.h"
 
 namespace ulpine {
@@ -19,12 +19,17 @@ constexpr std::size_t mostRounds = 10000;
 const std::vector<std::string> fenceNames{"none", "before", "after"};
 
 /// The failing call's tensors keep their operands' plain names.
-std::string prefixOf(std::size_t step, std::size_t steps) { return step + 1 == steps ? "" : fmt::format("earlier.{}.", step); }
+std::string prefixOf(std::size_t step, std::size_t steps) {
+  return step + 1 == steps ? "" : fmt::format("earlier.{}.", step);
+}
 
 json describe(const Step& step) {
   const auto& [subject, layout] = step;
   json stored = toJson(subject.call, subject.family, subject.inputs);
-  stored.update({{"fence", fenceNames[std::size_t(layout.fence)]}, {"shift", layout.shift}, {"poison", layout.poison}, {"constant", layout.constant}});
+  stored.update({{"fence", fenceNames[std::size_t(layout.fence)]},
+                 {"shift", layout.shift},
+                 {"poison", layout.poison},
+                 {"constant", layout.constant}});
   return stored;
 }
 
@@ -33,7 +38,9 @@ Step readStep(const json& steps, std::size_t index, const Safetensors& file) {
   Case subject = caseFrom(callFrom(step), file, prefixOf(index, steps.size()));
   subject.family = step.at("family");
   subject.inputs = inputsFrom(step);
-  return {std::move(subject), {Fence(indexOfName("fence", step.at("fence"), fenceNames)), step.at("shift"), step.at("poison"), step.at("constant")}};
+  return {std::move(subject),
+          {Fence(indexOfName("fence", step.at("fence"), fenceNames)), step.at("shift"),
+           step.at("poison"), step.at("constant")}};
 }
 
 Replay readReplay(const Safetensors& file) {

@@ -20,7 +20,7 @@ struct CheckOptions {
   bool strict = false;
   /// Whether to leave an op at its first failing case.
   bool failFast = false;
-    /// Whether results keep a record of each case.
+  /// Whether results keep a record of each case.
   bool recordCases = false;
   /// Changes to each device's own profile, as `Profile::with` takes them.
   std::string profile;

@@ -75,7 +75,9 @@ void requireFormat(const nlohmann::json& file, int newest) {
   const auto format = file.is_object() ? file.value("format", nlohmann::json()) : nlohmann::json();
   if (!format.is_number_unsigned() || format < 1) throw InputError("it has no format number");
   if (format > newest) {
-    throw InputError(fmt::format("it is of format {}, newer than the format {} that this ulpine reads", format.dump(), newest));
+    throw InputError(
+        fmt::format("it is of format {}, newer than the format {} that this ulpine reads",
+                    format.dump(), newest));
   }
 }
 

@@ -36,7 +36,8 @@ std::string unknownName(std::string_view kind, std::string_view name,
   return message;
 }
 
-std::size_t indexOfName(std::string_view kind, const std::string& name, const std::vector<std::string>& known) {
+std::size_t indexOfName(std::string_view kind, const std::string& name,
+                        const std::vector<std::string>& known) {
   const auto found = std::ranges::find(known, name);
   if (found == known.end()) throw InputError(unknownName(kind, name, known));
   return found - known.begin();

@@ -15,6 +15,7 @@ std::string unknownName(std::string_view kind, std::string_view name,
                         const std::vector<std::string>& known);
 
 /// Where `name` is in `known`. Throws InputError with `unknownName`.
-std::size_t indexOfName(std::string_view kind, const std::string& name, const std::vector<std::string>& known);
+std::size_t indexOfName(std::string_view kind, const std::string& name,
+                        const std::vector<std::string>& known);
 
 }  // namespace ulpine

@@ -232,11 +232,12 @@ void writeSafetensors(const std::filesystem::path& path, const Safetensors& cont
                     {"data_offsets", {offset, end}}};
     offset = end;
   }
-    std::string flags;
+  std::string flags;
   for (const auto& [name, mask] : contents.masks) {
     const std::uint64_t start = offset + flags.size();
     for (const double value : mask.values()) flags += char(value != 0);
-    header[name] = {{"dtype", "BOOL"}, {"shape", mask.shape()}, {"data_offsets", {start, start + mask.size()}}};
+    header[name] = {
+        {"dtype", "BOOL"}, {"shape", mask.shape()}, {"data_offsets", {start, start + mask.size()}}};
   }
   // Metadata may quote a file name, which need not be UTF-8.
   std::string text = header.dump(-1, ' ', false, json::error_handler_t::replace);
@@ -247,7 +248,7 @@ void writeSafetensors(const std::filesystem::path& path, const Safetensors& cont
   file.write(std::as_bytes(std::span(&length, 1)));
   file.write(text);
   for (const auto& [name, tensor] : order) file.write(tensor.bytes());
-    file.write(flags);
+  file.write(flags);
   file.commit();
 }
 

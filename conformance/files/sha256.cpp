@@ -9,7 +9,9 @@
 
 namespace ulpine {
 
-Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) { EVP_DigestInit(context_.get(), EVP_sha256()); }
+Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  EVP_DigestInit(context_.get(), EVP_sha256());
+}
 
 Sha256& Sha256::add(std::span<const std::byte> bytes) {
   EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
@@ -22,6 +24,8 @@ std::string Sha256::finish() {
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
-std::string sha256OfFile(const std::filesystem::path& path) { return Sha256().add(readFile(path)).finish(); }
+std::string sha256OfFile(const std::filesystem::path& path) {
+  return Sha256().add(readFile(path)).finish();
+}
 
 }  // namespace ulpine

@@ -23,7 +23,9 @@ svg text { font-size: 10px; fill: #555 } svg line { stroke: #e1e4e8 } svg .bound
 .f32 { fill: #1565c0; color: #1565c0 } .f16 { fill: #d97700; color: #d97700 } .bf16 { fill: #2e7d32; color: #2e7d32 } circle { opacity: .55 }
 )";
 
-const char* classOf(Verdict verdict) { return verdict == Verdict::pass ? "pass" : verdict == Verdict::fail ? "fail" : "skipped"; }
+const char* classOf(Verdict verdict) {
+  return verdict == Verdict::pass ? "pass" : verdict == Verdict::fail ? "fail" : "skipped";
+}
 
 /// The results of one op on one backend, which make one row and one plot.
 using Groups = std::map<std::string, std::vector<const Result*>>;
@@ -33,7 +35,8 @@ Groups groupsOf(const Report& report) {
   for (const Result& result : report.results) backends.insert(result.backend);
   Groups groups;
   for (const Result& result : report.results) {
-    const std::string name = result.op + (backends.size() > 1 ? " on " + result.backend : "") + (result.model.empty() ? "" : " in " + result.model);
+    const std::string name = result.op + (backends.size() > 1 ? " on " + result.backend : "") +
+                             (result.model.empty() ? "" : " in " + result.model);
     groups[escapeXml(name)].push_back(&result);
   }
   return groups;
@@ -49,33 +52,49 @@ std::string matrix(const Report& report, const Groups& groups) {
     for (const Type type : types) {
       const auto found = std::ranges::find(results, type, &Result::type);
       const Result* result = found == results.end() ? nullptr : *found;
-      html += !result ? "<td>–" : fmt::format("<td class={0}>{0} · {1:.3g} ULP · {2} cases", classOf(result->verdict()), result->maxUlp, result->cases);
+      html += !result ? "<td>–"
+                      : fmt::format("<td class={0}>{0} · {1:.3g} ULP · {2} cases",
+                                    classOf(result->verdict()), result->maxUlp, result->cases);
     }
   }
   return html + "</table>\n";
 }
 
-/// Each case's share of its bound, from 10⁻⁴ to 10, against the product of its sizes, from 1 to 10⁸.
+/// Each case's share of its bound, from 10⁻⁴ to 10, against the product of its sizes, from 1 to
+/// 10⁸.
 std::string plot(const std::string& name, const std::vector<const Result*>& results) {
-  const auto height = [](double share) { return 110 - 20 * (std::log10(share <= 10 ? std::max(share, 1e-4) : 10) + 4); };
+  const auto height = [](double share) {
+    return 110 - 20 * (std::log10(share <= 10 ? std::max(share, 1e-4) : 10) + 4);
+  };
   const auto across = [](double size) { return 36 + 26 * std::min(std::log10(size), 8.0); };
   std::string svg;
   for (const double share : {1e-4, 1e-2, 1.0}) {
-    svg += fmt::format("<line x1=34 x2=250 y1={0:.0f} y2={0:.0f} class={1} /><text x=0 y={2:.0f}>{3}</text>", height(share),
-                       share == 1 ? "bound" : "grid", height(share) + 3, share == 1 ? "bound" : share == 1e-2 ? "1%" : "0.01%");
+    svg += fmt::format(
+        "<line x1=34 x2=250 y1={0:.0f} y2={0:.0f} class={1} /><text x=0 y={2:.0f}>{3}</text>",
+        height(share), share == 1 ? "bound" : "grid", height(share) + 3,
+        share == 1      ? "bound"
+        : share == 1e-2 ? "1%"
+                        : "0.01%");
   }
-  for (const int power : {0, 2, 4, 6}) svg += fmt::format("<text x={:.0f} y=126>1e{}</text>", across(std::pow(10, power)) - 8, power);
+  for (const int power : {0, 2, 4, 6})
+    svg += fmt::format("<text x={:.0f} y=126>1e{}</text>", across(std::pow(10, power)) - 8, power);
   for (const Result* result : results) {
     std::set<std::pair<int, int>> dots;
     for (const CaseRecord& record : result->records) {
-      const double size = std::accumulate(record.sizes.begin(), record.sizes.end(), 1.0, [](double all, double one) { return all * std::max(one, 1.0); });
-      dots.emplace(across(size), height(record.failed ? std::max(record.ofBound, 1.3) : record.ofBound));
+      const double size =
+          std::accumulate(record.sizes.begin(), record.sizes.end(), 1.0,
+                          [](double all, double one) { return all * std::max(one, 1.0); });
+      dots.emplace(across(size),
+                   height(record.failed ? std::max(record.ofBound, 1.3) : record.ofBound));
     }
     svg += fmt::format("<g class={}>", nameOf(result->type));
     for (const auto& [x, y] : dots) svg += fmt::format("<circle cx={} cy={} r=2 />", x, y);
     svg += "</g>";
   }
-  return fmt::format("<figure><figcaption>{}</figcaption><svg viewBox=\"0 0 252 130\" role=img>{}</svg></figure>\n", name, svg);
+  return fmt::format(
+      "<figure><figcaption>{}</figcaption><svg viewBox=\"0 0 252 130\" "
+      "role=img>{}</svg></figure>\n",
+      name, svg);
 }
 
 std::string worstCases(const Groups& groups) {
@@ -84,8 +103,9 @@ std::string worstCases(const Groups& groups) {
     const Result& result = **std::ranges::max_element(results, {}, &Result::ofBound);
     if (result.records.empty()) continue;
     const CaseRecord& worst = *std::ranges::max_element(result.records, {}, &CaseRecord::ofBound);
-    html += fmt::format("<tr><td>{}<td>{}<td>{:.3g}<td>{}<td>{}\n", name, nameOf(result.type), worst.ofBound,
-                        escapeXml(describeCall({result.op, result.type, worst.sizes})), escapeXml(worst.id));
+    html += fmt::format(
+        "<tr><td>{}<td>{}<td>{:.3g}<td>{}<td>{}\n", name, nameOf(result.type), worst.ofBound,
+        escapeXml(describeCall({result.op, result.type, worst.sizes})), escapeXml(worst.id));
   }
   return html + "</table>\n";
 }
@@ -93,27 +113,39 @@ std::string worstCases(const Groups& groups) {
 }  // namespace
 
 std::string toHtml(const Report& report, const PageHead& head) {
-  std::string html = fmt::format("<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport content=\"width=device-width\">"
-                                 "<title>{0}</title><style>{1}</style>\n<h1 class={2}>{0}</h1>\n<table>\n",
-                                 escapeXml(head.title), style, classOf(head.verdict));
-  for (const auto& [name, value] : head.facts) html += fmt::format("<tr><th>{}<td>{}\n", escapeXml(name), escapeXml(value));
+  std::string html = fmt::format(
+      "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
+      "content=\"width=device-width\">"
+      "<title>{0}</title><style>{1}</style>\n<h1 class={2}>{0}</h1>\n<table>\n",
+      escapeXml(head.title), style, classOf(head.verdict));
+  for (const auto& [name, value] : head.facts)
+    html += fmt::format("<tr><th>{}<td>{}\n", escapeXml(name), escapeXml(value));
   html += "</table>\n";
-  if (const std::string text = remarks(report); !text.empty()) html += "<h2>Limits and notes</h2><pre>" + escapeXml(text) + "</pre>\n";
+  if (const std::string text = remarks(report); !text.empty())
+    html += "<h2>Limits and notes</h2><pre>" + escapeXml(text) + "</pre>\n";
   std::string failures;
-  for (const Result& result : report.results) failures += result.failure ? failureText(result, *result.failure) : "";
+  for (const Result& result : report.results)
+    failures += result.failure ? failureText(result, *result.failure) : "";
   if (!failures.empty()) html += "<h2>Failures</h2><pre>" + escapeXml(failures) + "</pre>\n";
   const Groups groups = groupsOf(report);
   html += "<h2>Verdicts, with the worst error</h2>\n" + matrix(report, groups);
-  html += "<h2>Error against bound</h2><p>Each dot is a case in <b class=f32>f32</b>, <b class=f16>f16</b> or <b class=bf16>bf16</b>: "
-          "its largest error as a share of the bound, against the product of its sizes. Exact cases lie on the lowest line.</p>\n";
-  for (const auto& [name, results] : groups) html += results.front()->records.empty() ? "" : plot(name, results);
+  html +=
+      "<h2>Error against bound</h2><p>Each dot is a case in <b class=f32>f32</b>, <b "
+      "class=f16>f16</b> or <b class=bf16>bf16</b>: "
+      "its largest error as a share of the bound, against the product of its sizes. Exact cases "
+      "lie on the lowest line.</p>\n";
+  for (const auto& [name, results] : groups)
+    html += results.front()->records.empty() ? "" : plot(name, results);
   return html + "<h2>Worst cases</h2>\n" + worstCases(groups) + "</html>\n";
 }
 
 std::string toHtml(const Report& report) {
-  PageHead head{fmt::format("ulpine: {}", report.verdictName()), report.verdict(), {{"Cases", report.suite}, {"Seed", std::to_string(report.seed)}}};
+  PageHead head{fmt::format("ulpine: {}", report.verdictName()),
+                report.verdict(),
+                {{"Cases", report.suite}, {"Seed", std::to_string(report.seed)}}};
   for (const Result& result : report.results) {
-    const std::pair fact{result.backend, fmt::format("{}; {}; profile {}", result.device.name, result.device.driver, result.device.profile)};
+    const std::pair fact{result.backend, fmt::format("{}; {}; profile {}", result.device.name,
+                                                     result.device.driver, result.device.profile)};
     if (std::ranges::count(head.facts, fact) == 0) head.facts.push_back(fact);
   }
   return toHtml(report, head);

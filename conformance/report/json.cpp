@@ -13,9 +13,13 @@ Json figure(double x) {
 }
 
 /// Four digits are all that a comparison needs.
-Json briefly(double x) { return figure(std::isfinite(x) ? std::stod(fmt::format("{:.4g}", x > 1e-300 ? x : 0)) : x); }
+Json briefly(double x) {
+  return figure(std::isfinite(x) ? std::stod(fmt::format("{:.4g}", x > 1e-300 ? x : 0)) : x);
+}
 
-std::string oneLine(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+std::string oneLine(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 Json textOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
@@ -51,9 +55,10 @@ Json toJson(const Result& result) {
                      {"weakest_profile", textOrNull(failure->weakestProfile)},
                      {"replay", textOrNull(failure->replay)}});
   }
-    Json& cases = json["each_case"] = Json::array();
+  Json& cases = json["each_case"] = Json::array();
   for (const CaseRecord& record : result.records) {
-    cases.push_back({record.id, briefly(record.ofBound), record.ofTypical ? briefly(*record.ofTypical) : Json(), record.hash});
+    cases.push_back({record.id, briefly(record.ofBound),
+                     record.ofTypical ? briefly(*record.ofTypical) : Json(), record.hash});
   }
   return json;
 }
@@ -61,11 +66,10 @@ Json toJson(const Result& result) {
 }  // namespace
 
 std::string toJson(const Report& report) {
-  Json json{{"format", reportFormat},  {"verdict", report.verdictName()},
-            {"seed", report.seed},     {"bounds", boundsVersion},
-            {"effort", report.effort}, {"suite", report.suite}, {"shard", "1/1"},
-            {"not_run", Json::array()}};
-  
+  Json json{{"format", reportFormat},  {"verdict", report.verdictName()}, {"seed", report.seed},
+            {"bounds", boundsVersion}, {"effort", report.effort},         {"suite", report.suite},
+            {"shard", "1/1"},          {"not_run", Json::array()}};
+
   for (const auto& [what, why, asked] : report.omissions) {
     json["not_run"].push_back({{"what", what}, {"why", why}, {"asked", asked}});
   }
@@ -73,7 +77,8 @@ std::string toJson(const Report& report) {
   std::string text = oneLine(json);
   text.back() = ',';
   text += "\"results\":[";
-  for (const Result& result : report.results) text += (&result == report.results.data() ? "\n" : ",\n") + oneLine(toJson(result));
+  for (const Result& result : report.results)
+    text += (&result == report.results.data() ? "\n" : ",\n") + oneLine(toJson(result));
   return text + "\n]}\n";
 }
 

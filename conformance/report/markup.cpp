@@ -9,11 +9,14 @@ namespace {
 /// Valid UTF-8, with each character of `special` as a numeric reference.
 std::string escape(std::string_view text, const char* special) {
   using nlohmann::json;
-  const auto valid = json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace)).get<std::string>();
+  const auto valid = json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace))
+                         .get<std::string>();
   std::string out;
   for (const char letter : valid) {
     const bool control = static_cast<unsigned char>(letter) < ' ' && letter != '\n';
-    out += control ? "\uFFFD" : std::strchr(special, letter) ? "&#" + std::to_string(letter) + ';' : std::string{letter};
+    out += control                        ? "\uFFFD"
+           : std::strchr(special, letter) ? "&#" + std::to_string(letter) + ';'
+                                          : std::string{letter};
   }
   return out;
 }

@@ -23,8 +23,12 @@ Verdict Result::verdict() const {
   return skippedCases != 0 || evidence == 0 ? Verdict::skipped : Verdict::pass;
 }
 
-const char* Result::verdictName() const { return std::array{"pass", "fail", "skipped"}[int(verdict())]; }
-const char* Report::verdictName() const { return std::array{"pass", "fail", "incomplete"}[int(verdict())]; }
+const char* Result::verdictName() const {
+  return std::array{"pass", "fail", "skipped"}[int(verdict())];
+}
+const char* Report::verdictName() const {
+  return std::array{"pass", "fail", "incomplete"}[int(verdict())];
+}
 
 Verdict Report::verdict() const {
   const auto any = [&](Verdict verdict) {

@@ -92,7 +92,8 @@ std::string closingLine(const Report& report) {
                      verdict == Verdict::pass   ? "PASS"
                      : verdict == Verdict::fail ? "FAIL"
                                                 : "INCOMPLETE",
-                     count(Verdict::pass), count(Verdict::fail), count(Verdict::skipped), cases, report.suite, report.seed);
+                     count(Verdict::pass), count(Verdict::fail), count(Verdict::skipped), cases,
+                     report.suite, report.seed);
 }
 
 }  // namespace

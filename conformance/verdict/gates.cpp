@@ -15,7 +15,9 @@ constexpr std::size_t fewestElements = 1024, fewestRows = 64;
 constexpr double asGoodAsExact = 0x1p-90;
 
 /// What rounding an f32 result to storage may add.
-double storageUlpsOf(Type type, const Profile& profile) { return type == Type::f32 ? 0 : profile.directed ? 1 : 0.5; }
+double storageUlpsOf(Type type, const Profile& profile) {
+  return type == Type::f32 ? 0 : profile.directed ? 1 : 0.5;
+}
 
 std::string number(double x) {
   if (std::isnan(x)) return "NaN";
@@ -185,13 +187,15 @@ std::string_view nameOf(Gate gate) {
   return names.at(std::size_t(gate));
 }
 
-std::optional<std::pair<double, double>> acceptedRange(const Estimate& estimate, Type type, const Profile& profile) {
+std::optional<std::pair<double, double>> acceptedRange(const Estimate& estimate, Type type,
+                                                       const Profile& profile) {
   const Format storage = formatOf(type);
   const double y = estimate.value, size = std::abs(y), bound = estimate.bound;
   if (std::isinf(y) && bound == 0) return std::pair(y, y);
   if (!estimate.judged() || size > storage.largest()) return std::nullopt;
   const double radius = bound + storageUlpsOf(type, profile) * storage.ulp(size + bound);
-  const double near = size - bound < storage.smallestNormal() ? std::min(size - radius, 0.0) : size - radius;
+  const double near =
+      size - bound < storage.smallestNormal() ? std::min(size - radius, 0.0) : size - radius;
   const double far = size + bound > storage.largest() ? infinity : size + radius;
   return y < 0 ? std::pair(-far, -near) : std::pair(near, far);
 }

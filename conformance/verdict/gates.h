@@ -49,7 +49,8 @@ Measurement judge(const Case& subject, const Expectation& expectation,
 /// The first gate as an interval, for those who apply it without ulpine; nothing if the element is
 /// not judged. It is a little wider than the gate where a 16-bit result may be flushed or lies just
 /// above a power of two.
-std::optional<std::pair<double, double>> acceptedRange(const Estimate& estimate, Type type, const Profile& profile);
+std::optional<std::pair<double, double>> acceptedRange(const Estimate& estimate, Type type,
+                                                       const Profile& profile);
 
 /// Like std::max, but a NaN stays.
 inline double worse(double a, double b) { return a != a || b <= a ? a : b; }

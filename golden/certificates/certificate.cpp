@@ -21,7 +21,9 @@ namespace fs = std::filesystem;
 using nlohmann::json;
 
 constexpr auto fileName = "certificate.json";
-constexpr auto scope = "This checks outputs against their bounds. It does not show which chip or program made them, and it is not a signature.";
+constexpr auto scope =
+    "This checks outputs against their bounds. It does not show which chip or program made them, "
+    "and it is not a signature.";
 
 bool isKnown(const std::string& name) { return std::ranges::count(suiteNames(), name) != 0; }
 
@@ -32,27 +34,39 @@ bool isComplete(const fs::path& folder, const Suite& suite) {
   bool same = true;
   forEachCase(namedSuite(suite.name), [&](const std::string& id, const Case& subject) {
     const SuiteCase* stored = next < suite.cases.size() ? &suite.cases[next] : nullptr;
-    same = same && stored && stored->id == id && stored->inputs == subject.inputs && fingerprintOf(readCase(folder, *stored)) == fingerprintOf(subject);
+    same = same && stored && stored->id == id && stored->inputs == subject.inputs &&
+           fingerprintOf(readCase(folder, *stored)) == fingerprintOf(subject);
     ++next;
   });
   return same && next == suite.cases.size();
 }
 
 Certification assess(const fs::path& folder, const Suite& suite, const CheckOptions& options) {
-  Report report = judgeAnswers(folder / "suite", suite, folder / "answers", ProfileFrom::answers, options);
+  Report report =
+      judgeAnswers(folder / "suite", suite, folder / "answers", ProfileFrom::answers, options);
   const Verdict verdict = report.verdict();
-  if (verdict == Verdict::fail) return {std::move(report), verdict, "NOT CERTIFIED: a kernel is wrong"};
-  if (!isComplete(folder / "suite", suite)) return {std::move(report), Verdict::skipped, "NOT CERTIFIED: the cases are not a complete named suite"};
-  if (verdict != Verdict::pass) return {std::move(report), verdict, "NOT CERTIFIED: some cases were not run"};
-  return {std::move(report), verdict, fmt::format("CERTIFIED: all {} cases of {} pass", suite.cases.size(), suite.name)};
+  if (verdict == Verdict::fail)
+    return {std::move(report), verdict, "NOT CERTIFIED: a kernel is wrong"};
+  if (!isComplete(folder / "suite", suite))
+    return {std::move(report), Verdict::skipped,
+            "NOT CERTIFIED: the cases are not a complete named suite"};
+  if (verdict != Verdict::pass)
+    return {std::move(report), verdict, "NOT CERTIFIED: some cases were not run"};
+  return {std::move(report), verdict,
+          fmt::format("CERTIFIED: all {} cases of {} pass", suite.cases.size(), suite.name)};
 }
 
-const char* statusOf(Verdict verdict) { return verdict == Verdict::pass ? "certified" : verdict == Verdict::fail ? "failed" : "incomplete"; }
+const char* statusOf(Verdict verdict) {
+  return verdict == Verdict::pass   ? "certified"
+         : verdict == Verdict::fail ? "failed"
+                                    : "incomplete";
+}
 
 std::set<std::string> filesIn(const fs::path& folder) {
   std::set<std::string> names;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (!entry.is_directory()) names.insert(entry.path().lexically_relative(folder).generic_string());
+    if (!entry.is_directory())
+      names.insert(entry.path().lexically_relative(folder).generic_string());
   }
   names.erase(fileName);
   return names;
@@ -64,36 +78,58 @@ json summaryOf(const Suite& suite, const Certification& found) {
   std::set<std::string> devices, drivers, profiles, restrictions, notRun;
   for (const Result& result : found.report.results) {
     const std::string kernel = fmt::format("{} {}", result.op, nameOf(result.type));
-    results.push_back({{"op", result.op}, {"type", nameOf(result.type)}, {"verdict", result.verdictName()}, {"profile", result.device.profile},
-                       {"cases", result.cases}, {"of_bound", fmt::format("{:.4g}", result.ofBound)}, {"max_ulp", fmt::format("{:.4g}", result.maxUlp)}});
-    for (const std::string& restriction : result.restrictions) restrictions.insert(fmt::format("{}: {}", kernel, restriction));
-    if (result.skippedCases != 0) notRun.insert(fmt::format("{}: {} cases", kernel, result.skippedCases));
+    results.push_back({{"op", result.op},
+                       {"type", nameOf(result.type)},
+                       {"verdict", result.verdictName()},
+                       {"profile", result.device.profile},
+                       {"cases", result.cases},
+                       {"of_bound", fmt::format("{:.4g}", result.ofBound)},
+                       {"max_ulp", fmt::format("{:.4g}", result.maxUlp)}});
+    for (const std::string& restriction : result.restrictions)
+      restrictions.insert(fmt::format("{}: {}", kernel, restriction));
+    if (result.skippedCases != 0)
+      notRun.insert(fmt::format("{}: {} cases", kernel, result.skippedCases));
     if (result.cases == 0) continue;
     devices.insert(result.device.name);
     drivers.insert(result.device.driver);
     profiles.insert(result.device.profile);
   }
-  const auto joined = [](const std::set<std::string>& all) { return fmt::format("{}", fmt::join(all, "; ")); };
-  return {{"status", statusOf(found.verdict)}, {"suite", suite.name}, {"seed", suite.seed}, {"device", joined(devices)}, {"driver", joined(drivers)},
-          {"profile", joined(profiles)}, {"restrictions", restrictions}, {"not_run", notRun}, {"results", results}};
+  const auto joined = [](const std::set<std::string>& all) {
+    return fmt::format("{}", fmt::join(all, "; "));
+  };
+  return {{"status", statusOf(found.verdict)},
+          {"suite", suite.name},
+          {"seed", suite.seed},
+          {"device", joined(devices)},
+          {"driver", joined(drivers)},
+          {"profile", joined(profiles)},
+          {"restrictions", restrictions},
+          {"not_run", notRun},
+          {"results", results}};
 }
 
 PageHead headOf(const Certification& found, const json& certificate) {
   PageHead head{found.statement, found.verdict};
-  for (const char* key : {"device", "driver", "profile"}) head.facts.emplace_back(key, certificate[key]);
-  head.facts.emplace_back("suite", fmt::format("{}, seed {}, bounds version {}", found.report.suite, found.report.seed, boundsVersion));
+  for (const char* key : {"device", "driver", "profile"})
+    head.facts.emplace_back(key, certificate[key]);
+  head.facts.emplace_back("suite", fmt::format("{}, seed {}, bounds version {}", found.report.suite,
+                                               found.report.seed, boundsVersion));
   for (const char* key : {"restrictions", "not_run"}) {
     const std::vector<std::string> items = certificate[key];
-    head.facts.emplace_back(key == std::string("not_run") ? "not run" : key, items.empty() ? "none" : fmt::format("{}", fmt::join(items, "; ")));
+    head.facts.emplace_back(key == std::string("not_run") ? "not run" : key,
+                            items.empty() ? "none" : fmt::format("{}", fmt::join(items, "; ")));
   }
-  for (const auto& [name, hash] : certificate["binaries"].get<Hashes>()) head.facts.emplace_back("SHA-256", fmt::format("{} {}", hash, name));
+  for (const auto& [name, hash] : certificate["binaries"].get<Hashes>())
+    head.facts.emplace_back("SHA-256", fmt::format("{} {}", hash, name));
   head.facts.emplace_back("scope", scope);
   return head;
 }
 
 /// The file's one right text. Its digest covers every other key.
 std::string sealed(json certificate) {
-  const auto text = [&] { return certificate.dump(1, ' ', false, json::error_handler_t::replace) + '\n'; };
+  const auto text = [&] {
+    return certificate.dump(1, ' ', false, json::error_handler_t::replace) + '\n';
+  };
   certificate.erase("digest");
   const std::string digest = Sha256().add(text()).finish();
   certificate["digest"] = digest;
@@ -111,7 +147,8 @@ json readIntact(const fs::path& folder) {
     for (const std::string& name : filesIn(folder)) {
       if (!files.contains(name)) throw InputError(name + " has been added to the evidence");
     }
-    if (!certificate.at("bounds").is_number() || !certificate.at("profile_changes").is_string()) throw InputError("a key is of the wrong kind");
+    if (!certificate.at("bounds").is_number() || !certificate.at("profile_changes").is_string())
+      throw InputError("a key is of the wrong kind");
   } catch (const std::exception& error) {
     throw InputError(fmt::format("{} does not verify: {}", path.string(), error.what()));
   }
@@ -120,13 +157,19 @@ json readIntact(const fs::path& folder) {
 
 }  // namespace
 
-Certification issueCertificate(const fs::path& folder, const Hashes& binaries, const CheckOptions& options) {
+Certification issueCertificate(const fs::path& folder, const Hashes& binaries,
+                               const CheckOptions& options) {
   const Suite suite = readSuite(folder / "suite");
   Certification found = assess(folder, suite, options);
   json certificate = summaryOf(suite, found);
-  certificate.update({{"format", certificateFormat}, {"bounds", boundsVersion}, {"profile_changes", options.profile}, {"binaries", binaries}, {"scope", scope}});
+  certificate.update({{"format", certificateFormat},
+                      {"bounds", boundsVersion},
+                      {"profile_changes", options.profile},
+                      {"binaries", binaries},
+                      {"scope", scope}});
   writeFile(folder / "certificate.html", toHtml(found.report, headOf(found, certificate)));
-  for (const std::string& name : filesIn(folder)) certificate["files"][name] = sha256OfFile(folder / name);
+  for (const std::string& name : filesIn(folder))
+    certificate["files"][name] = sha256OfFile(folder / name);
   writeFile(folder / fileName, sealed(certificate));
   return found;
 }
@@ -136,15 +179,19 @@ Certification verifyCertificate(const fs::path& folder, CheckOptions options) {
   options.profile = certificate["profile_changes"];
   const Suite suite = readSuite(folder / "suite");
   Certification found = assess(folder, suite, options);
-  if (certificate["bounds"] != boundsVersion || (suite.name != Suite().name && !isKnown(suite.name))) {
-    found.statement = fmt::format("SUPERSEDED: the evidence is intact, but is of suite {} under bounds version {}. By today's bounds: {}",
-                                  suite.name, certificate["bounds"].dump(), found.report.verdictName());
+  if (certificate["bounds"] != boundsVersion ||
+      (suite.name != Suite().name && !isKnown(suite.name))) {
+    found.statement = fmt::format(
+        "SUPERSEDED: the evidence is intact, but is of suite {} under bounds version {}. By "
+        "today's bounds: {}",
+        suite.name, certificate["bounds"].dump(), found.report.verdictName());
     if (found.verdict == Verdict::pass) found.verdict = Verdict::skipped;
   } else {
     const json summary = summaryOf(suite, found);
     for (const auto& [key, value] : summary.items()) {
       if (certificate.value(key, json()) == value) continue;
-      throw InputError(fmt::format("{} does not verify: its '{}' is not what the evidence shows", (folder / fileName).string(), key));
+      throw InputError(fmt::format("{} does not verify: its '{}' is not what the evidence shows",
+                                   (folder / fileName).string(), key));
     }
   }
   found.statement += fmt::format("\nThe evidence is intact. {}", scope);

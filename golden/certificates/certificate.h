@@ -18,7 +18,8 @@ struct Certification {
 
 /// Judges the evidence in `folder`, and writes the page and then certificate.json. `binaries` are
 /// the hashes of what produced the answers.
-Certification issueCertificate(const std::filesystem::path& folder, const Hashes& binaries, const CheckOptions& options);
+Certification issueCertificate(const std::filesystem::path& folder, const Hashes& binaries,
+                               const CheckOptions& options);
 
 /// Judges the evidence again, with no device. Throws InputError if any byte of the folder has been
 /// altered, or if the certificate says something other than its evidence does.

@@ -12,15 +12,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string metadata(const Safetensors& answer, const std::string& key, const std::string& otherwise = "") {
+std::string metadata(const Safetensors& answer, const std::string& key,
+                     const std::string& otherwise = "") {
   return answer.metadata.contains(key) ? answer.metadata.at(key) : otherwise;
 }
 
 void tell(const CheckOptions& options, const Suite& suite, const SuiteCase& entry) {
-  if (options.progress) options.progress(entry.id, double(&entry - suite.cases.data()) / double(suite.cases.size()));
+  if (options.progress)
+    options.progress(entry.id, double(&entry - suite.cases.data()) / double(suite.cases.size()));
 }
 
-std::vector<Tensor> outputsOf(const Case& subject, const Safetensors& answer, const fs::path& path) {
+std::vector<Tensor> outputsOf(const Case& subject, const Safetensors& answer,
+                              const fs::path& path) {
   std::vector<Tensor> after = subject.operands;
   for (std::size_t i = 0; i < after.size(); ++i) {
     const Operand& operand = subject.op->operands[i];
@@ -29,7 +32,8 @@ std::vector<Tensor> outputsOf(const Case& subject, const Safetensors& answer, co
     const Shape shape = subject.op->shapeOf(operand, subject.call.sizes);
     if (found == answer.tensors.end() || found->second.type() != after[i].type() ||
         (found->second.shape() != shape && found->second.shape() != Shape{after[i].size()})) {
-      throw InputError(fmt::format("{} should hold the tensor '{}' as {}[{}]", path.string(), operand.name, nameOf(after[i].type()), fmt::join(shape, ",")));
+      throw InputError(fmt::format("{} should hold the tensor '{}' as {}[{}]", path.string(),
+                                   operand.name, nameOf(after[i].type()), fmt::join(shape, ",")));
     }
     after[i] = found->second;
   }
@@ -40,20 +44,27 @@ std::vector<Tensor> outputsOf(const Case& subject, const Safetensors& answer, co
 class Tally {
  public:
   Tally(const Call& call, const fs::path& answers, const Profile& profile)
-      : result_{.backend = answers.string(), .device = {.name = "a device that gave no name", .profile = profile.name()},
-                .op = call.op, .type = call.type, .bound = std::string(opNamed(call.op).bound)},
+      : result_{.backend = answers.string(),
+                .device = {.name = "a device that gave no name", .profile = profile.name()},
+                .op = call.op,
+                .type = call.type,
+                .bound = std::string(opNamed(call.op).bound)},
         profile_(profile) {}
 
   /// The first answer speaks for the others.
   void introduce(const Safetensors& answer, ProfileFrom from, const CheckOptions& options) {
     if (std::exchange(introduced_, true)) return;
-    if (from == ProfileFrom::answers) profile_ = Profile().with(metadata(answer, "profile")).with(options.profile);
+    if (from == ProfileFrom::answers)
+      profile_ = Profile().with(metadata(answer, "profile")).with(options.profile);
     result_.backend = metadata(answer, "backend", result_.backend);
-    result_.device = {metadata(answer, "device", result_.device.name), metadata(answer, "driver"), profile_.name()};
-    if (const auto limits = metadata(answer, "restrictions"); !limits.empty()) result_.restrictions = {limits};
+    result_.device = {metadata(answer, "device", result_.device.name), metadata(answer, "driver"),
+                      profile_.name()};
+    if (const auto limits = metadata(answer, "restrictions"); !limits.empty())
+      result_.restrictions = {limits};
   }
 
-  void add(const SuiteCase& entry, const Case& subject, const Safetensors& answer, const fs::path& path) {
+  void add(const SuiteCase& entry, const Case& subject, const Safetensors& answer,
+           const fs::path& path) {
     if (answer.metadata.contains("skipped")) return result_.skip(answer.metadata.at("skipped"));
     std::vector<Tensor> after;
     Measurement measurement;
@@ -82,9 +93,12 @@ class Tally {
 
 }  // namespace
 
-fs::path answerPath(const fs::path& answers, const SuiteCase& entry) { return answers / (entry.id + ".safetensors"); }
+fs::path answerPath(const fs::path& answers, const SuiteCase& entry) {
+  return answers / (entry.id + ".safetensors");
+}
 
-Unanswered answerSuite(const fs::path& folder, const Suite& suite, Subject& subject, const fs::path& answers, const CheckOptions& options) {
+Unanswered answerSuite(const fs::path& folder, const Suite& suite, Subject& subject,
+                       const fs::path& answers, const CheckOptions& options) {
   requireEmpty(answers);
   Unanswered unanswered;
   std::string hungOp;
@@ -94,29 +108,38 @@ Unanswered answerSuite(const fs::path& folder, const Suite& suite, Subject& subj
     const Case input = readCase(folder, entry);
     const Support kernel = subject.rig.device().supports({entry.call.op, entry.call.type});
     const DeviceInfo& device = subject.rig.device().info();
-    Safetensors answer{{}, {{"backend", subject.label}, {"device", device.name}, {"driver", device.driver},
-                            {"profile", subject.profileFor(kernel, options).name()},
-                            {"restrictions", fmt::format("{}", fmt::join(kernel.restrictions, "; "))}}};
+    Safetensors answer{{},
+                       {{"backend", subject.label},
+                        {"device", device.name},
+                        {"driver", device.driver},
+                        {"profile", subject.profileFor(kernel, options).name()},
+                        {"restrictions", fmt::format("{}", fmt::join(kernel.restrictions, "; "))}}};
     ++turn;
-    const Outcome outcome = entry.call.op == hungOp ? Outcome{Outcome::Kind::unsupported, "an earlier case hung"}
-                                                    : subject.rig.run(input, {Fence(turn % 3), turn % 16, turn % 4, turn % 5 == 0});
+    const Outcome outcome =
+        entry.call.op == hungOp
+            ? Outcome{Outcome::Kind::unsupported, "an earlier case hung"}
+            : subject.rig.run(input, {Fence(turn % 3), turn % 16, turn % 4, turn % 5 == 0});
     if (outcome.kind == Outcome::Kind::hung) hungOp = entry.call.op;
     if (outcome.fault) {
       ++unanswered.faults;
-      answer.metadata["fault"] = outcome.after.empty() ? outcome.fault->what : outcome.fault->where + ": " + outcome.fault->what;
+      answer.metadata["fault"] = outcome.after.empty()
+                                     ? outcome.fault->what
+                                     : outcome.fault->where + ": " + outcome.fault->what;
     } else if (outcome.after.empty()) {
       ++unanswered.skipped;
       answer.metadata["skipped"] = outcome.reason;
     }
     for (std::size_t i = 0; i < outcome.after.size(); ++i) {
-      if (input.op->operands[i].isWritten()) answer.tensors[input.op->operands[i].name] = outcome.after[i];
+      if (input.op->operands[i].isWritten())
+        answer.tensors[input.op->operands[i].name] = outcome.after[i];
     }
     writeSafetensors(answerPath(answers, entry), answer);
   }
   return unanswered;
 }
 
-Report judgeAnswers(const fs::path& folder, const Suite& suite, const fs::path& answers, ProfileFrom from, const CheckOptions& options) {
+Report judgeAnswers(const fs::path& folder, const Suite& suite, const fs::path& answers,
+                    ProfileFrom from, const CheckOptions& options) {
   if (!fs::is_directory(answers)) throw InputError("there is no folder " + answers.string());
   std::map<std::pair<Type, std::string>, Tally> tallies;
   Sha256 identity;
@@ -124,7 +147,10 @@ Report judgeAnswers(const fs::path& folder, const Suite& suite, const fs::path& 
     tell(options, suite, entry);
     const Case subject = readCase(folder, entry);
     identity.add(fingerprintOf(subject));
-    Tally& tally = tallies.try_emplace({entry.call.type, entry.call.op}, entry.call, answers, suite.profile.with(options.profile)).first->second;
+    Tally& tally = tallies
+                       .try_emplace({entry.call.type, entry.call.op}, entry.call, answers,
+                                    suite.profile.with(options.profile))
+                       .first->second;
     const fs::path path = answerPath(answers, entry);
     if (!fs::exists(path)) {
       tally.result().skip(fmt::format("there is no answer {}", path.filename().string()));
@@ -134,9 +160,13 @@ Report judgeAnswers(const fs::path& folder, const Suite& suite, const fs::path& 
     tally.introduce(answer, from, options);
     tally.add(entry, subject, answer, path);
   }
-  Report report{.seed = suite.seed, .effort = "stored", .suite = suite.name + ' ' + identity.finish().substr(0, 16)};
+  Report report{.seed = suite.seed,
+                .effort = "stored",
+                .suite = suite.name + ' ' + identity.finish().substr(0, 16)};
   for (auto& [key, tally] : tallies) report.results.push_back(std::move(tally.result()));
-  if (!suite.leftOut.empty()) report.omissions.push_back({fmt::format("{} calls", suite.leftOut.size()), "they did not fit in the suite"});
+  if (!suite.leftOut.empty())
+    report.omissions.push_back(
+        {fmt::format("{} calls", suite.leftOut.size()), "they did not fit in the suite"});
   return report;
 }
 

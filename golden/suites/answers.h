@@ -20,9 +20,10 @@ Unanswered answerSuite(const std::filesystem::path& folder, const Suite& suite, 
 /// Whose word is taken for the profile, before the user's changes.
 enum class ProfileFrom { suite, answers };
 
-/// Judges the answers by bounds computed afresh from the inputs. A missing answer is a skipped case;
-/// a malformed one throws InputError.
-Report judgeAnswers(const std::filesystem::path& folder, const Suite& suite, const std::filesystem::path& answers,
-                    ProfileFrom from, const CheckOptions& options);
+/// Judges the answers by bounds computed afresh from the inputs. A missing answer is a skipped
+/// case; a malformed one throws InputError.
+Report judgeAnswers(const std::filesystem::path& folder, const Suite& suite,
+                    const std::filesystem::path& answers, ProfileFrom from,
+                    const CheckOptions& options);
 
 }  // namespace ulpine

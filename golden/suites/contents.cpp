@@ -12,11 +12,16 @@ namespace ulpine {
 namespace {
 
 // Written out, so that a new op does not change a suite that has a name.
-constexpr auto gpt2Ops = "add argmax attention causal_matmul causal_softmax embed exp gelu layer_norm linear masked_scores "
-                         "matmul matmul_t sample_top_k softmax tanh top_k ";
-constexpr auto furtherOps = "accum add_bias add_bias_bwd axpy cross_entropy cross_entropy_bwd gelu_bwd gelu_erf l2_norm l2_norm_bwd "
-                            "l2_norm_rsqrt log_softmax mul qk_l2_norm relu2 relu2_bwd rms_norm rnnt_loss rope rope_bwd rope_half "
-                            "scale sigmoid sigmoid_bwd silu silu_bwd softcap softcap_bwd swiglu";
+constexpr auto gpt2Ops =
+    "add argmax attention causal_matmul causal_softmax embed exp gelu layer_norm linear "
+    "masked_scores "
+    "matmul matmul_t sample_top_k softmax tanh top_k ";
+constexpr auto furtherOps =
+    "accum add_bias add_bias_bwd axpy cross_entropy cross_entropy_bwd gelu_bwd gelu_erf l2_norm "
+    "l2_norm_bwd "
+    "l2_norm_rsqrt log_softmax mul qk_l2_norm relu2 relu2_bwd rms_norm rnnt_loss rope rope_bwd "
+    "rope_half "
+    "scale sigmoid sigmoid_bwd silu silu_bwd softcap softcap_bwd swiglu";
 
 /// `check`'s own cases, the most telling first: one for each family, a case for the precision gate,
 /// the longest of each axis, and then the families by turns.
@@ -55,19 +60,27 @@ std::vector<std::string> suiteNames() { return {"gpt2-1", "full-1"}; }
 
 Contents namedSuite(const std::string& name) {
   const bool full = indexOfName("suite", name, suiteNames()) == 1;
-  Contents contents{name, {{}, full ? std::vector{Type::f32, Type::f16, Type::bf16} : std::vector{Type::f32}}};
+  Contents contents{
+      name, {{}, full ? std::vector{Type::f32, Type::f16, Type::bf16} : std::vector{Type::f32}}};
   std::istringstream names(std::string(gpt2Ops) + (full ? furtherOps : ""));
   for (std::string op; names >> op;) contents.selection.ops.push_back(&opNamed(op));
   return contents;
 }
 
-void forEachCase(const Contents& contents, const std::function<void(const std::string&, const Case&)>& visit) {
+void forEachCase(const Contents& contents,
+                 const std::function<void(const std::string&, const Case&)>& visit) {
   std::vector<const Op*> ops = catalogue();
   std::vector types{Type::f32, Type::f16, Type::bf16};
   const auto& [chosenOps, chosenTypes] = contents.selection;
-  std::erase_if(ops, [&ops = chosenOps](const Op* op) { return !ops.empty() && std::ranges::count(ops, op) == 0; });
-  std::erase_if(types, [&types = chosenTypes](Type type) { return types.empty() ? type != Type::f32 : std::ranges::count(types, type) == 0; });
-  const std::size_t mostCases = contents.effort == Effort::quick ? 24 : contents.effort == Effort::normal ? 96 : 999;
+  std::erase_if(ops, [&ops = chosenOps](const Op* op) {
+    return !ops.empty() && std::ranges::count(ops, op) == 0;
+  });
+  std::erase_if(types, [&types = chosenTypes](Type type) {
+    return types.empty() ? type != Type::f32 : std::ranges::count(types, type) == 0;
+  });
+  const std::size_t mostCases = contents.effort == Effort::quick    ? 24
+                                : contents.effort == Effort::normal ? 96
+                                                                    : 999;
   const double share = contents.maxBytes / double(ops.size() * types.size());
   for (const Op* op : ops) {
     const std::vector<Recipe> recipes = byPriority(*op, contents);
@@ -79,16 +92,21 @@ void forEachCase(const Contents& contents, const std::function<void(const std::s
         // No case takes most of the room, so that a small suite is still varied.
         if (count == mostCases || bytes > room || bytes > std::max(share / 4, 4096.0)) continue;
         room -= bytes;
-        visit(fmt::format("{}-{}-{:03}", op->name, nameOf(type), count++), makeCase(*op, type, Domain(type, contents.profile), recipe));
+        visit(fmt::format("{}-{}-{:03}", op->name, nameOf(type), count++),
+              makeCase(*op, type, Domain(type, contents.profile), recipe));
       }
-      if (count == 0) throw InputError(fmt::format("--max-bytes leaves no room for a case of {}; allow 4 KB for each op and type", op->name));
+      if (count == 0)
+        throw InputError(fmt::format(
+            "--max-bytes leaves no room for a case of {}; allow 4 KB for each op and type",
+            op->name));
     }
   }
 }
 
 Suite writeSuite(const std::filesystem::path& folder, const Contents& contents, bool withExpected) {
   SuiteWriter writer(folder, {contents.name, contents.seed, contents.profile}, withExpected);
-  forEachCase(contents, [&](const std::string& id, const Case& subject) { writer.add(id, subject); });
+  forEachCase(contents,
+              [&](const std::string& id, const Case& subject) { writer.add(id, subject); });
   return std::move(writer).finish();
 }
 

@@ -26,7 +26,8 @@ std::vector<std::string> suiteNames();
 Contents namedSuite(const std::string& name);
 
 /// Calls `visit` with each case and its id. Throws InputError if some op has no room for any.
-void forEachCase(const Contents& contents, const std::function<void(const std::string& id, const Case&)>& visit);
+void forEachCase(const Contents& contents,
+                 const std::function<void(const std::string& id, const Case&)>& visit);
 
 Suite writeSuite(const std::filesystem::path& folder, const Contents& contents, bool withExpected);
 

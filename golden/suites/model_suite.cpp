@@ -23,8 +23,12 @@ class Memory final : public Device {
   void upload(const Region& to, const std::byte* from) override {
     if (!buffers_[to.buffer].empty()) std::copy_n(from, to.bytes, &buffers_[to.buffer][to.offset]);
   }
-  void download(const Region& from, std::byte* to) override { std::copy_n(&buffers_[from.buffer].at(from.offset), from.bytes, to); }
-  void run(const Call& call, std::span<const Region> /*operands*/) override { throw Unavailable(supports(call).reason); }
+  void download(const Region& from, std::byte* to) override {
+    std::copy_n(&buffers_[from.buffer].at(from.offset), from.bytes, to);
+  }
+  void run(const Call& call, std::span<const Region> /*operands*/) override {
+    throw Unavailable(supports(call).reason);
+  }
   void finish() override {}
 
  private:
@@ -40,20 +44,28 @@ Safetensors wholeModel(const Baseline& baseline, std::size_t promptLength) {
   };
   const std::size_t length = baseline.length(), vocabulary = baseline.model().sizes.vocabulary;
   Tensor logits(Type::f64, {length, vocabulary});
-  for (std::size_t at = 0; at < length; ++at) std::ranges::copy(baseline.logits(at), &logits.edit<double>()[at * vocabulary]);
-  return {{{"tokens", tokensOf({0, length})}, {"logits", logits}, {"sampled", tokensOf({promptLength, length - promptLength})}},
-          {{"top_k", std::to_string(Sampling().topK)}, {"temperature", fmt::format("{}", Sampling().temperature)}}};
+  for (std::size_t at = 0; at < length; ++at)
+    std::ranges::copy(baseline.logits(at), &logits.edit<double>()[at * vocabulary]);
+  return {{{"tokens", tokensOf({0, length})},
+           {"logits", logits},
+           {"sampled", tokensOf({promptLength, length - promptLength})}},
+          {{"top_k", std::to_string(Sampling().topK)},
+           {"temperature", fmt::format("{}", Sampling().temperature)}}};
 }
 
 }  // namespace
 
-Suite writeModelSuite(const std::filesystem::path& folder, const Checkpoint& checkpoint, const Contents& contents) {
+Suite writeModelSuite(const std::filesystem::path& folder, const Checkpoint& checkpoint,
+                      const Contents& contents) {
   SuiteWriter writer(folder, {contents.name, contents.seed, contents.profile}, true);
   const Baseline baseline(checkpoint.model, checkpoint.prompt, 4, contents.seed);
   const Safetensors whole = wholeModel(baseline, checkpoint.prompt.size());
   // Room for the logits, and for naming each call that is left out.
-  const double reserved = double(whole.tensors.at("logits").bytes().size()) + 8.0 * double(baseline.length()) + 2048.0 * double(baseline.model().sizes.layers + 2);
-  if (reserved > contents.maxBytes) throw InputError(fmt::format("the logits alone need --max-bytes {:.0f}", reserved));
+  const double reserved = double(whole.tensors.at("logits").bytes().size()) +
+                          8.0 * double(baseline.length()) +
+                          2048.0 * double(baseline.model().sizes.layers + 2);
+  if (reserved > contents.maxBytes)
+    throw InputError(fmt::format("the logits alone need --max-bytes {:.0f}", reserved));
   writer.addFile("expected/model.safetensors", whole);
 
   Memory memory;

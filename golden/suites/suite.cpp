@@ -31,11 +31,13 @@ Safetensors inputsOf(const Case& subject) {
     if (operand.isRead()) file.tensors[operand.name] = tensor;
     std::string dtype(nameOf(tensor.type()));
     std::ranges::transform(dtype, dtype.begin(), [](unsigned char c) { return std::toupper(c); });
-    operands.push_back(fmt::format("{}:{}:{}:{}", operand.name, roles.at(std::size_t(operand.role)), dtype,
-                                   fmt::join(subject.op->shapeOf(operand, subject.call.sizes), "x")));
+    operands.push_back(
+        fmt::format("{}:{}:{}:{}", operand.name, roles.at(std::size_t(operand.role)), dtype,
+                    fmt::join(subject.op->shapeOf(operand, subject.call.sizes), "x")));
   }
   std::vector<std::uint32_t> scalars(subject.call.scalars.size());
-  std::ranges::transform(subject.call.scalars, scalars.begin(), [](float x) { return std::bit_cast<std::uint32_t>(x); });
+  std::ranges::transform(subject.call.scalars, scalars.begin(),
+                         [](float x) { return std::bit_cast<std::uint32_t>(x); });
   file.metadata = {{"format", std::to_string(suiteFormat)},
                    {"op", subject.call.op},
                    {"type", std::string(nameOf(subject.call.type))},
@@ -45,8 +47,10 @@ Safetensors inputsOf(const Case& subject) {
   return file;
 }
 
-void addIntervals(Safetensors& file, const std::string& name, const Tensor& output, const Expected& expected, const Profile& profile) {
-  Tensor value(Type::f64, output.shape()), low = value, high = value, judged(Type::u32, output.shape());
+void addIntervals(Safetensors& file, const std::string& name, const Tensor& output,
+                  const Expected& expected, const Profile& profile) {
+  Tensor value(Type::f64, output.shape()), low = value, high = value,
+                                           judged(Type::u32, output.shape());
   for (std::size_t i = 0; i < output.size(); ++i) {
     const auto range = acceptedRange(expected.elements[i], output.type(), profile);
     value.set(i, range ? expected.elements[i].value : 0);
@@ -69,7 +73,8 @@ Safetensors expectedOf(const Case& subject, const Profile& profile) {
       addIntervals(file, operand.name, subject[operand.name], expected, profile);
       continue;
     }
-    Tensor& allowed = file.tensors["allowed." + operand.name] = Tensor(Type::u64, {expected.allowed.size()});
+    Tensor& allowed = file.tensors["allowed." + operand.name] =
+        Tensor(Type::u64, {expected.allowed.size()});
     std::ranges::copy(expected.allowed, allowed.edit<std::uint64_t>().begin());
   }
   return file;
@@ -77,12 +82,22 @@ Safetensors expectedOf(const Case& subject, const Profile& profile) {
 
 Suite parseSuite(const json& file) {
   requireFormat(file, suiteFormat);
-  Suite suite{file.at("name"), file.at("seed"), Profile().with(file.at("profile").get<std::string>()), file.at("bounds"), {}, file.at("left_out"), file.at("files")};
+  Suite suite{file.at("name"),
+              file.at("seed"),
+              Profile().with(file.at("profile").get<std::string>()),
+              file.at("bounds"),
+              {},
+              file.at("left_out"),
+              file.at("files")};
   std::set<std::string> seen;
   for (const json& entry : file.at("cases")) {
     const std::string id = entry.at("id");
-    const bool plain = !id.empty() && std::ranges::all_of(id, [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '-'; });
-    if (!plain || !seen.insert(id).second) throw InputError(fmt::format("the case id '{}' is repeated, or is not letters, digits, _ and -", id));
+    const bool plain = !id.empty() && std::ranges::all_of(id, [](unsigned char c) {
+      return std::isalnum(c) || c == '_' || c == '-';
+    });
+    if (!plain || !seen.insert(id).second)
+      throw InputError(
+          fmt::format("the case id '{}' is repeated, or is not letters, digits, _ and -", id));
     if (!suite.files.contains(inputsPath(id))) throw InputError(inputsPath(id) + " has no hash");
     suite.cases.push_back({id, callFrom(entry), entry.at("family"), inputsFrom(entry)});
   }
@@ -99,7 +114,8 @@ SuiteWriter::SuiteWriter(fs::path folder, Suite header, bool withExpected)
 
 void SuiteWriter::add(const std::string& id, const Case& subject) {
   addFile(inputsPath(id), inputsOf(subject));
-  if (withExpected_) addFile("expected/" + id + ".safetensors", expectedOf(subject, suite_.profile));
+  if (withExpected_)
+    addFile("expected/" + id + ".safetensors", expectedOf(subject, suite_.profile));
   suite_.cases.push_back({id, subject.call, subject.family, subject.inputs});
 }
 
@@ -118,8 +134,10 @@ Suite SuiteWriter::finish() && {
   }
   writeFile(folder_ / "inputs/index.txt", index);
   suite_.files["inputs/index.txt"] = Sha256().add(index).finish();
-  const json file{{"format", suiteFormat}, {"name", suite_.name}, {"seed", suite_.seed}, {"profile", suite_.profile.name()},
-                  {"bounds", suite_.bounds}, {"cases", cases}, {"left_out", suite_.leftOut}, {"files", suite_.files}};
+  const json file{{"format", suiteFormat},      {"name", suite_.name},
+                  {"seed", suite_.seed},        {"profile", suite_.profile.name()},
+                  {"bounds", suite_.bounds},    {"cases", cases},
+                  {"left_out", suite_.leftOut}, {"files", suite_.files}};
   writeFile(folder_ / "suite.json", file.dump(1) + '\n');
   return std::move(suite_);
 }
@@ -128,7 +146,8 @@ double bytesInSuite(const Op& op, Type type, const Sizes& sizes) {
   // Two headers, the entries in suite.json and the index, and a list of allowed tokens.
   double bytes = 2600 + (op.operands.back().fixedType == Type::u32 ? 8 * double(sizes.front()) : 0);
   for (const Operand& operand : op.operands) {
-    double each = (operand.isRead() ? double(bytesOf(operand.fixedType.value_or(type))) : 0) + (operand.isWritten() ? 25 : 0);
+    double each = (operand.isRead() ? double(bytesOf(operand.fixedType.value_or(type))) : 0) +
+                  (operand.isWritten() ? 25 : 0);
     for (const std::size_t extent : op.shapeOf(operand, sizes)) each *= double(extent);
     bytes += each;
   }
@@ -141,7 +160,8 @@ Suite readSuite(const fs::path& folder) {
   try {
     suite = parseSuite(file);
   } catch (const std::exception& error) {
-    throw InputError(fmt::format("cannot use {}: {}", (folder / "suite.json").string(), error.what()));
+    throw InputError(
+        fmt::format("cannot use {}: {}", (folder / "suite.json").string(), error.what()));
   }
   requireIntact(folder, suite.files);
   return suite;
@@ -152,7 +172,8 @@ Case readCase(const fs::path& folder, const SuiteCase& entry) {
   const Safetensors file = readSafetensors(path);
   try {
     Case subject = caseFrom(entry.call, file, "");
-    if (file.metadata != inputsOf(subject).metadata) throw InputError("it describes another call than suite.json does");
+    if (file.metadata != inputsOf(subject).metadata)
+      throw InputError("it describes another call than suite.json does");
     subject.family = entry.family;
     subject.inputs = entry.inputs;
     return subject;
@@ -169,10 +190,13 @@ void requireEmpty(const fs::path& folder) {
 void requireIntact(const fs::path& folder, const Hashes& files) {
   const fs::path root = fs::weakly_canonical(folder);
   for (const auto& [name, hash] : files) {
-    const fs::path path = folder / name, inside = fs::weakly_canonical(path).lexically_relative(root);
-    if (inside.empty() || *inside.begin() == "..") throw InputError(fmt::format("{} leads outside {}", name, folder.string()));
+    const fs::path path = folder / name,
+                   inside = fs::weakly_canonical(path).lexically_relative(root);
+    if (inside.empty() || *inside.begin() == "..")
+      throw InputError(fmt::format("{} leads outside {}", name, folder.string()));
     if (!fs::is_regular_file(path)) throw InputError(path.string() + " is missing");
-    if (sha256OfFile(path) != hash) throw InputError(path.string() + " has been altered: its SHA-256 is not the one recorded");
+    if (sha256OfFile(path) != hash)
+      throw InputError(path.string() + " has been altered: its SHA-256 is not the one recorded");
   }
 }
 

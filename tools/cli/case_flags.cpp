@@ -7,8 +7,12 @@
 namespace ulpine::cli {
 
 void CaseFlags::declare(CLI::App& app) {
-  app.add_option("--op", ops, "Only this op; may be repeated")->allow_extra_args(false)->delimiter(',');
-  app.add_option("--type", types, "f32, f16 or bf16; may be repeated")->allow_extra_args(false)->delimiter(',');
+  app.add_option("--op", ops, "Only this op; may be repeated")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  app.add_option("--type", types, "f32, f16 or bf16; may be repeated")
+      ->allow_extra_args(false)
+      ->delimiter(',');
   app.add_option("--seed", seed, "A number, or 'fresh'")->capture_default_str();
   CLI::Option* fewer = app.add_flag("--quick", quick, "Fewer and smaller cases");
   app.add_flag("--thorough", thorough, "More and larger cases")->excludes(fewer);
@@ -32,7 +36,8 @@ std::uint64_t CaseFlags::seedValue() const {
   if (seed == "fresh") return std::random_device()();
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(seed.data(), seed.data() + seed.size(), value);
-  if (error != std::errc() || *end != '\0') throw InputError("--seed takes a whole number below 2^64, or 'fresh', not '" + seed + "'");
+  if (error != std::errc() || *end != '\0')
+    throw InputError("--seed takes a whole number below 2^64, or 'fresh', not '" + seed + "'");
   return value;
 }
 

@@ -20,17 +20,24 @@ Report check(const Arguments& arguments) {
   const Selection selection = cases.selection();
   Progress progress;
   const CheckOptions options{
-      .seed = cases.seedValue(), .effort = cases.effort(), .strict = arguments.strict, .failFast = arguments.failFast,
-      .recordCases = arguments.judging.wantsCases(), .profile = arguments.judging.profile, .failures = arguments.failures,
+      .seed = cases.seedValue(),
+      .effort = cases.effort(),
+      .strict = arguments.strict,
+      .failFast = arguments.failFast,
+      .recordCases = arguments.judging.wantsCases(),
+      .profile = arguments.judging.profile,
+      .failures = arguments.failures,
       .progress = [&](const std::string& what, double done) { progress.show(what, done); }};
   Report report{options.seed, cases.quick ? "quick" : cases.thorough ? "thorough" : "normal"};
   const auto subjects = openSubjects(arguments.targets, arguments.judging.worker, report.omissions);
   if (cases.model) {
     report.suite = "the activations of " + *cases.model + " on: " + cases.prompt;
     const Checkpoint checkpoint = loadCheckpoint(*cases.model, cases.prompt);
-    checkModel(subjects, *cases.model, checkpoint.model, checkpoint.prompt, selection, options, report);
+    checkModel(subjects, *cases.model, checkpoint.model, checkpoint.prompt, selection, options,
+               report);
   } else {
-    report.suite = "generated-" + std::to_string(generatorsVersion) + ' ' + report.effort + (options.strict ? " strict" : "");
+    report.suite = "generated-" + std::to_string(generatorsVersion) + ' ' + report.effort +
+                   (options.strict ? " strict" : "");
     checkGenerated(subjects, selection, options, report);
     checkSeededModel(subjects, selection, options, report);
   }
@@ -40,12 +47,16 @@ Report check(const Arguments& arguments) {
 Action declare(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   app.add_option("targets", arguments->targets,
-                 "cpu, cpu:avx2, vulkan, vulkan:N, opencl, a manifest (.toml) or a file (.c, .cpp, .so); by default, cpu and vulkan");
+                 "cpu, cpu:avx2, vulkan, vulkan:N, opencl, a manifest (.toml) or a file (.c, .cpp, "
+                 ".so); by default, cpu and vulkan");
   arguments->cases.declare(app);
   arguments->cases.declareModel(app);
-  app.add_flag("--strict", arguments->strict, "Fail on NaN, infinities, subnormals and signed zeros too");
-  app.add_flag("--fail-fast", arguments->failFast, "Leave an op at its first failure; the cause is less sure");
-  app.add_option("--failures", arguments->failures, "The folder for replay files")->capture_default_str();
+  app.add_flag("--strict", arguments->strict,
+               "Fail on NaN, infinities, subnormals and signed zeros too");
+  app.add_flag("--fail-fast", arguments->failFast,
+               "Leave an op at its first failure; the cause is less sure");
+  app.add_option("--failures", arguments->failures, "The folder for replay files")
+      ->capture_default_str();
   arguments->judging.declare(app);
   return [=] {
     arguments->judging.validate();

@@ -19,7 +19,7 @@ void JudgingFlags::declareSettings(CLI::App& app) {
       ->check(CLI::PositiveNumber);
   app.add_option("--threads", worker.threads, "The most threads to use; 0 for all")
       ->check(CLI::Range(0, 4096));
-  }
+}
 
 void JudgingFlags::declareReports(CLI::App& app) {
   app.add_option("--json", jsonFile, "Write the report to this file");
@@ -38,8 +38,8 @@ void JudgingFlags::validate() const {
 ExitCode JudgingFlags::deliver(const Report& report) const {
   std::cout << toText(report) << std::flush;
   if (!jsonFile.empty()) writeFile(jsonFile, toJson(report));
- if (!junitFile.empty()) writeFile(junitFile, toJunit(report));
- if (!htmlFile.empty()) writeFile(htmlFile, toHtml(report));
+  if (!junitFile.empty()) writeFile(junitFile, toJunit(report));
+  if (!htmlFile.empty()) writeFile(htmlFile, toHtml(report));
   const Verdict verdict = report.verdict();
   return verdict == Verdict::pass   ? ExitCode::pass
          : verdict == Verdict::fail ? ExitCode::kernelWrong

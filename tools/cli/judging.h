@@ -22,7 +22,9 @@ struct CaseFlags {
   Selection selection() const;
   /// With "fresh", another each time.
   std::uint64_t seedValue() const;
-  Effort effort() const { return quick ? Effort::quick : thorough ? Effort::thorough : Effort::normal; }
+  Effort effort() const {
+    return quick ? Effort::quick : thorough ? Effort::thorough : Effort::normal;
+  }
 };
 
 struct JudgingFlags {

@@ -10,8 +10,6 @@
 namespace ulpine {
 namespace {
 
-
-
 /// A bar on a terminal; one line in a log.
 class ProgressBar {
  public:

@@ -28,9 +28,9 @@ class Audit {
  private:
   Result* resultFor(const Call& call);
   void judgeCall(const Runner& runner, const Launch& launch, const std::string& when);
-  
+
   std::vector<Tensor> runPoisoned(const Case& inputs, const Launch& launch);
-  
+
   void record(Result& result, const Measurement& measurement, const Case& inputs,
               const Launch& launch, const std::string& when);
 
