@@ -74,6 +74,19 @@ void main() {
 }
 """
 
+ROW_PER_GROUP_GLSL = """\
+#version 450
+layout(local_size_x = 2) in;
+layout(binding = 0) buffer P { uint shape[]; };
+layout(binding = 1) buffer X { float x[]; };
+layout(binding = 2) buffer B { float bias[]; };
+layout(binding = 3) buffer Y { float y[]; };
+void main() {
+  uint start = gl_WorkGroupID.x * shape[1];
+  for (uint c = gl_LocalInvocationID.x; c < shape[1]; c += 2) y[start + c] = x[start + c] + bias[c];
+}
+"""
+
 
 @pytest.fixture
 def draft(ulpine, tmp_path):
@@ -120,6 +133,18 @@ def test_a_module_without_names_is_matched_by_order(draft, passes, root, tmp_pat
     manifest = draft("rms_norm", "k.spv")
     assert tomllib.loads(manifest)["type"] == "f16"
     passes(manifest)
+
+
+def test_a_workgroup_for_each_row_states_its_limit(draft, passes):
+    manifest = draft("add_bias", "k.comp", ROW_PER_GROUP_GLSL)
+    assert tomllib.loads(manifest)["requires"] == ["rows <= 65535"]
+    passes(manifest)
+
+
+def test_the_bounds_check_is_traced_through_a_function(draft, root):
+    source = root / "conformance/zoo/right/add_bias_bwd--atomic-add-glsl.comp"
+    groups = tomllib.loads(draft("add_bias_bwd", source))["groups"]
+    assert groups[0] == "min(ceil((rows * cols) / 64), 65535)"
 
 
 def test_only_guesses_are_marked(draft):

@@ -41,7 +41,8 @@ std::vector<Function> exportedFunctions(Tokens tokens, bool opencl) {
     } else if (*at == "{") {
       std::string scope = scopes.back();
       for (const std::string& token : after(head, {"namespace"})) scope += token;
-      if (mentions(head, {"namespace"})) scope = head.back() == "namespace" ? "::" : scope + "::";
+      if (mentions(head, {"namespace"})) scope += "::";
+      if (!head.empty() && head.back() == "namespace") scope = "::";  // Anonymous, so not exported.
       scopes.push_back(head.size() == 1 && head[0] == "extern" ? "" : scope);
       start = at + 1;
     } else if (*at == "}" || *at == ";") {

@@ -117,10 +117,11 @@ class Writer {
               comment + ", a guess: a float for each work-item"};
     const Match& match = matching_.matches.at(&parameter);
     if (!match.guess.empty()) comment += ", a guess: " + match.guess;
+    if (comment == match.given) comment.clear();
     if (parameter.kind == Kind::buffer) return {inQuotes(match.given), comment};
     if (!parameter.type.empty()) return {inQuotes(parameter.type + ' ' + match.given), comment};
     const bool scalar = std::ranges::count(op_.scalars, match.given, &Scalar::name) != 0;
-    return {inQuotes((scalar ? "f32 " : "i32 ") + match.given), comment + "; its type is a guess"};
+    return {inQuotes((scalar ? "f32 " : "i32 ") + match.given), comment + " (its type is a guess)"};
   }
 
   void writeList(const std::string& key, const std::vector<Parameter>& parameters) {
@@ -155,11 +156,24 @@ class Writer {
       line("requires = " + listOf(limits), "a guess: keep only what your host code makes sure of");
   }
 
+  /// A spare array of integers, in a shader that takes no values in any other way.
+  bool mayHoldTheSizes(const Parameter& binding) const {
+    const auto isValue = [](const auto& entry) { return entry.first->kind == Kind::value; };
+    return matching_.matches.at(&binding).given == "null" &&
+           (binding.type == "u32" || binding.type == "i32") &&
+           std::ranges::none_of(matching_.matches, isValue);
+  }
+
   void writeBindings() {
     line("\n[bindings]");
     for (const Parameter& binding : signature_.parameters) {
       if (binding.kind == Kind::block) {
         writeList(binding.key, binding.fields);
+      } else if (mayHoldTheSizes(binding)) {
+        std::vector<std::string> sizes;
+        sizes.reserve(op_.sizes.size());
+        for (const Size& size : op_.sizes) sizes.push_back(binding.type + ' ' + size.name);
+        line(binding.key + " = " + listOf(sizes), binding.names.front() + ", a guess: the sizes");
       } else {
         const auto [code, comment] = describe(binding);
         line(binding.key + " = " + code, comment);
@@ -175,7 +189,7 @@ class Writer {
         line(constant.key + " = " + code, comment);
       } else {
         line(fmt::format("# {} = \"{} ...\"", constant.key, constant.type),
-             constant.names.front() + " keeps its default");
+             "keeps its default: " + constant.names.front());
       }
     }
   }

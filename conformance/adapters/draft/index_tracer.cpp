@@ -30,6 +30,8 @@ class Tracer {
       const std::vector<Id>& ids = instruction->ids;
       // Only a variable's first value counts, which for a loop's counter is where it starts.
       if (instruction->op == spv::OpStore) known_.emplace(ids[0], of(ids[1]));
+      if (instruction->op == spv::OpReturnValue) known_[functionAround(instruction)] = of(ids[0]);
+      if (instruction->op == spv::OpFunctionCall) callees_[instruction->result] = ids[0];
       if (instruction->op >= spv::OpUGreaterThan && instruction->op <= spv::OpSLessThanEqual) {
         compare(of(ids[0]), of(ids[1]));
         compare(of(ids[1]), of(ids[0]));
@@ -40,7 +42,16 @@ class Tracer {
   }
 
  private:
-  Origin of(Id id) const { return known_.contains(id) ? known_.at(id) : Origin(); }
+  /// A call has the origin of what its function returns, which is traced after it.
+  Origin of(Id id) const {
+    if (callees_.contains(id)) id = callees_.at(id);
+    return known_.contains(id) ? known_.at(id) : Origin();
+  }
+
+  static Id functionAround(const Instruction* instruction) {
+    while (instruction->op != spv::OpFunction) --instruction;
+    return instruction->result;
+  }
 
   static Origin constant(std::uint64_t value) {
     return {.text = std::to_string(value), .step = value};
@@ -133,6 +144,7 @@ class Tracer {
   const Interface& interface_;
   Signature& signature_;
   std::map<Id, Origin> known_;
+  std::map<Id, Id> callees_;
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ using Access = Parameter::Access;
 /// op's first input and first output.
 const std::map<std::string, std::string> synonyms{
     {"in", "in input inp src source logits x a"},
-    {"out", "out output dst dest result res o c z y"},
+    {"out", "out output dst dest destination result res o c z y"},
     {"a", "lhs left src0 x"},
     {"b", "rhs right src1 y w"},
     {"w", "weight weights b"},

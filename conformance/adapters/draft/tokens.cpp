@@ -44,7 +44,8 @@ std::vector<std::string> tokensOf(const std::filesystem::path& source) {
 bool isWord(const std::string& token) { return inWord(token[0]) && !std::isdigit(token[0]); }
 
 Tokens after(Tokens tokens, std::initializer_list<std::string_view> sequence) {
-  return {std::ranges::search(tokens, sequence).end(), tokens.end()};
+  const auto found = std::search(tokens.begin(), tokens.end(), sequence.begin(), sequence.end());
+  return found == tokens.end() ? Tokens() : Tokens(found + std::ssize(sequence), tokens.end());
 }
 
 Tokens enclosed(Tokens tokens) {
