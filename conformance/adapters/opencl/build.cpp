@@ -1,0 +1,106 @@
+#include "conformance/adapters/opencl/build.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <algorithm>
+#include <sstream>
+
+#include "conformance/errors.h"
+#include "conformance/files/files.h"
+#include "conformance/files/names.h"
+#include "conformance/worker/memory_file.h"
+
+namespace ulpine::opencl {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Has the compiler's messages point at the user's file, not at the driver's copy.
+std::string lineDirective(const std::string& file, const std::string& line) {
+  std::string escaped;
+  for (const char letter : file) {
+    if (letter == '"' || letter == '\\') escaped += '\\';
+    escaped += letter == '\n' ? ' ' : letter;
+  }
+  return fmt::format("\n#line {} \"{}\"\n", line, escaped);
+}
+
+/// Definitions go into the text, since drivers disagree about quoting in their options.
+std::string textOf(const Pass& pass) {
+  std::string text;
+  const std::string& where = pass.where("defines");
+  const std::size_t colon = where.rfind(':');
+  for (const auto& [name, definition] : pass.defines) {
+    text += lineDirective(where.substr(0, colon), where.substr(colon + 1)) +
+            fmt::format("#define {} {}", name, definition);
+  }
+  for (const fs::path& source : pass.sources) {
+    const std::string contents = readFile(source);
+    text += lineDirective(source, "1") +
+            contents.substr(contents.starts_with("\xEF\xBB\xBF") ? 3 : 0) + '\n';
+  }
+  return text;
+}
+
+/// A driver's options are one string, and PoCL splits it at a space even inside quotes. So such a
+/// folder goes by a descriptor, which stays open for the life of the worker.
+std::string withoutSpaces(const fs::path& folder) {
+  if (folder.string().find(' ') == std::string::npos) return folder;
+  return MemoryFile::pathOf(open(folder.c_str(), O_PATH | O_CLOEXEC));
+}
+
+std::string optionsOf(const Pass& pass) {
+  std::string options = "-cl-kernel-arg-info";
+  for (const std::string& flag : pass.flags.value_or(std::vector<std::string>()))
+    options += ' ' + flag;
+  for (const fs::path& source : pass.sources)
+    options += " -I " + withoutSpaces(source.parent_path());
+  for (const fs::path& folder : pass.include) options += " -I " + withoutSpaces(folder);
+  return options;
+}
+
+Owned<cl_program> buildProgram(const Session& session, const Pass& pass) {
+  constexpr std::size_t mostMessageBytes = 6000;
+  const std::string text = textOf(pass);
+  const char* start = text.c_str();
+  auto program =
+      create("reading the source", ULPINE_CL(clReleaseProgram),
+             ULPINE_CL(clCreateProgramWithSource), session.context(), 1, &start, nullptr);
+  cl_device_id device = session.device();
+  const cl_int status = ULPINE_CL(clBuildProgram)(program.get(), 1, &device,
+                                                  optionsOf(pass).c_str(), nullptr, nullptr);
+  if (status == CL_SUCCESS) return program;
+  if (status == CL_COMPILER_NOT_AVAILABLE)
+    throw Unavailable(fmt::format("this OpenCL device has no compiler; {}", advice));
+  auto log = query<std::string>(ULPINE_CL(clGetProgramBuildInfo), program.get(), device,
+                                CL_PROGRAM_BUILD_LOG)
+                 .substr(0, mostMessageBytes);
+  log.erase(log.find_last_not_of('\n') + 1);
+  throw InputError(fmt::format("{}: OpenCL could not compile the kernel:\n{}",
+                               pass.where(status == CL_INVALID_BUILD_OPTIONS ? "flags" : "source"),
+                               log));
+}
+
+std::string entryOf(cl_program program, const KernelSpec& kernel, const Pass& pass) {
+  std::vector<std::string> names;
+  std::istringstream list(
+      query<std::string>(ULPINE_CL(clGetProgramInfo), program, CL_PROGRAM_KERNEL_NAMES));
+  for (std::string name; std::getline(list, name, ';');) names.push_back(name);
+  if (pass.entry.empty() && names.size() == 1) return names.front();
+  std::string entry =
+      pass.entry.empty() ? fmt::format("{}_{}", kernel.op->name, nameOf(kernel.type)) : pass.entry;
+  if (std::ranges::count(names, entry) != 0) return entry;
+  throw InputError(
+      fmt::format("{}: `entry`: {}", pass.where("entry"), unknownName("kernel", entry, names)));
+}
+
+}  // namespace
+
+Owned<cl_kernel> buildKernel(const Session& session, const KernelSpec& kernel, const Pass& pass) {
+  const auto program = buildProgram(session, pass);  // The kernel keeps it alive.
+  const std::string entry = entryOf(program.get(), kernel, pass);
+  return create("making the kernel", ULPINE_CL(clReleaseKernel), ULPINE_CL(clCreateKernel),
+                program.get(), entry.c_str());
+}
+
+}  // namespace ulpine::opencl

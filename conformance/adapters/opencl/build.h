@@ -1,0 +1,12 @@
+// From a pass's OpenCL C to the kernel that it names.
+#pragma once
+
+#include "conformance/adapters/manifest/manifest.h"
+#include "conformance/adapters/opencl/session.h"
+
+namespace ulpine::opencl {
+
+/// The kernel can be asked about its parameters. Throws InputError with the compiler's messages.
+Owned<cl_kernel> buildKernel(const Session& session, const KernelSpec& kernel, const Pass& pass);
+
+}  // namespace ulpine::opencl

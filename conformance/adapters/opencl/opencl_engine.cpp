@@ -1,0 +1,200 @@
+// Kernels in OpenCL C, on any device that the system's loader finds.
+#include <fmt/core.h>
+#include <algorithm>
+#include <array>
+
+#include "conformance/adapters/engine.h"
+#include "conformance/adapters/launch.h"
+#include "conformance/adapters/opencl/build.h"
+#include "conformance/adapters/opencl/parameters.h"
+#include "conformance/errors.h"
+
+namespace ulpine::opencl {
+namespace {
+
+using Extent = std::array<std::size_t, 3>;
+
+class Kernel final : public Program {
+ public:
+  Kernel(const Session& session, const KernelSpec& kernel, const Pass& pass)
+      : session_(session),
+        pass_(pass),
+        handle_(buildKernel(session, kernel, pass)),
+        parameters_(checkedParameters(handle_.get(), kernel, pass)),
+        declaredLocal_(property<Extent>(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)) {
+    requireLaunch(pass);
+    if (pass.local.empty() && declaredLocal_[0] == 0) {
+      throw InputError(pass.where() +
+                       ": `local` is missing, as in local = [\"64\"], and the kernel has no "
+                       "reqd_work_group_size");
+    }
+  }
+
+  std::string refusal(const Invocation& invocation) override {
+    const auto largest = session_.property<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    for (const auto& [name, region] : invocation.buffers) {
+      if (region.bytes > largest)
+        return fmt::format("{} is larger than the device's largest buffer", name);
+    }
+    return "";
+  }
+
+  void run(const Invocation& invocation) override {
+    const Extent local = localOf(invocation.variables);
+    const Axes groups = axesOf(pass_.groups, invocation.variables, 0);
+    const Extent global{groups[0] * local[0], groups[1] * local[1], groups[2] * local[2]};
+    if (std::ranges::count(global, 0) != 0) return;
+    Views views;
+    for (cl_uint i = 0; i < parameters_.size(); ++i) set(i, invocation, views);
+    requireLocalMemory(invocation.variables);
+    const cl_uint axes =
+        declaredLocal_[0] != 0 ? 3 : std::max(pass_.groups.size(), pass_.local.size());
+    require(ULPINE_CL(clEnqueueNDRangeKernel)(session_.queue(), handle_.get(), axes, nullptr,
+                                              global.data(), local.data(), 0, nullptr, nullptr),
+            "starting the kernel");
+    require(ULPINE_CL(clFinish)(session_.queue()), "running the kernel");
+  }
+
+ private:
+  /// The memory objects of one call. A region that is passed twice has one, since OpenCL leaves
+  /// overlapping sub-buffers undefined.
+  struct Views {
+    std::map<std::pair<BufferId, std::uint64_t>, Owned<cl_mem>> regions;
+    std::vector<Owned<cl_mem>> lists;
+  };
+
+  template <class T>
+  T property(cl_kernel_work_group_info key) const {
+    return query<T>(ULPINE_CL(clGetKernelWorkGroupInfo), handle_.get(), session_.device(), key);
+  }
+
+  Extent localOf(const Variables& variables) const {
+    const Axes asked = axesOf(pass_.local, variables, 1);
+    const Extent local =
+        pass_.local.empty() ? declaredLocal_ : Extent{asked[0], asked[1], asked[2]};
+    if (declaredLocal_[0] != 0 && local != declaredLocal_) {
+      throw InputError(fmt::format("{}: `local` differs from reqd_work_group_size({}, {}, {})",
+                                   pass_.where("local"), declaredLocal_[0], declaredLocal_[1],
+                                   declaredLocal_[2]));
+    }
+    const auto most = property<std::size_t>(CL_KERNEL_WORK_GROUP_SIZE);
+    if (const double items = double(local[0]) * double(local[1]) * double(local[2]);
+        items > double(most)) {
+      throw KernelFault(
+          fmt::format("asks for a workgroup of {} items, and the device allows {}", items, most));
+    }
+    return local;
+  }
+
+  void requireLocalMemory(const Variables& variables) const {
+    double bytes = 0;
+    for (const Argument& argument : pass_.args) {
+      if (argument.kind == Argument::Kind::local)
+        bytes += argument.values.front().expression.evaluate(variables);
+    }
+    // The driver's figure includes the kernel's own local variables.
+    bytes = std::max(bytes, double(property<cl_ulong>(CL_KERNEL_LOCAL_MEM_SIZE)));
+    const auto most = session_.property<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE);
+    if (bytes > double(most)) {
+      throw KernelFault(
+          fmt::format("asks for {} bytes of local memory, and the device has {}", bytes, most));
+    }
+  }
+
+  cl_mem viewOf(const Region& region, Views& views) const {
+    if (region.bytes == 0) return nullptr;
+    const std::pair key(region.buffer, region.offset);
+    if (!views.regions.contains(key)) {
+      const cl_buffer_region part{region.offset, region.bytes};
+      views.regions.emplace(key, create("making a sub-buffer", ULPINE_CL(clReleaseMemObject),
+                                        ULPINE_CL(clCreateSubBuffer), session_.whole(region.buffer),
+                                        CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &part));
+    }
+    return views.regions.at(key).get();
+  }
+
+  void set(cl_uint index, const Invocation& invocation, Views& views) const {
+    const Argument& argument = pass_.args[index];
+    const auto pass = [&](std::size_t bytes, const void* value) {
+      const cl_int status = ULPINE_CL(clSetKernelArg)(handle_.get(), index, bytes, value);
+      if (status != CL_INVALID_ARG_SIZE) return require(status, "passing an argument");
+      throw InputError(fmt::format("{}: argument {} of `args`, {}, cannot take {} bytes",
+                                   argument.where, index + 1, parameters_[index].describe(),
+                                   bytes));
+    };
+    if (argument.kind == Argument::Kind::local) {
+      const Expression& bytes = argument.values.front().expression;
+      return pass(std::size_t(bytes.whole(invocation.variables, 1, 0x1p32)), nullptr);
+    }
+    auto contents = pack(argument.values, invocation.variables);
+    if (parameters_[index].byValue()) return pass(contents.size(), contents.data());
+    cl_mem memory = nullptr;
+    if (argument.kind == Argument::Kind::buffer) {
+      memory = viewOf(invocation.buffers.at(argument.name), views);
+    } else if (!contents.empty()) {
+      views.lists.push_back(create("making a buffer", ULPINE_CL(clReleaseMemObject),
+                                   ULPINE_CL(clCreateBuffer), session_.context(),
+                                   CL_MEM_COPY_HOST_PTR, contents.size(), contents.data()));
+      memory = views.lists.back().get();
+    }
+    pass(sizeof(cl_mem), static_cast<const void*>(&memory));
+  }
+
+  const Session& session_;
+  const Pass& pass_;
+  Owned<cl_kernel> handle_;
+  std::vector<Parameter> parameters_;
+  Extent declaredLocal_;  // Zeros without reqd_work_group_size.
+};
+
+class OpenClEngine final : public Engine {
+ public:
+  explicit OpenClEngine(const std::string& selector) : session_(selector) {}
+
+  // OpenCL lets a quotient be off by 2.5 ULP and a root by 3, which `ieee` does not cover and
+  // Vulkan's table does. Unlike Vulkan, it fixes the rounding: to nearest, where a device has it.
+  DeviceInfo info() const override {
+    const auto arithmetic = session_.property<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG);
+    const auto platform = session_.property<cl_platform_id>(CL_DEVICE_PLATFORM);
+    return {.name = session_.property<std::string>(CL_DEVICE_NAME),
+            .driver = query<std::string>(ULPINE_CL(clGetPlatformInfo), platform, CL_PLATFORM_NAME) +
+                      ' ' + session_.property<std::string>(CL_DRIVER_VERSION),
+            .profile = arithmetic & CL_FP_ROUND_TO_NEAREST ? "vulkan,rounding=nearest" : "vulkan",
+            .alignment = session_.property<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8,
+            .fenced = session_.onHost()};
+  }
+
+  BufferId allocate(std::uint64_t bytes, BufferOptions options) override {
+    return session_.allocate(bytes, options.fence);
+  }
+  void release(BufferId buffer) override { session_.release(buffer); }
+  void upload(const Region& to, const std::byte* from) override {
+    copy(ULPINE_CL(clEnqueueWriteBuffer), to, from);
+  }
+  void download(const Region& from, std::byte* to) override {
+    copy(ULPINE_CL(clEnqueueReadBuffer), from, to);
+  }
+  void finish() override {}  // Every command has been waited for.
+
+  std::unique_ptr<Program> load(const KernelSpec& kernel, const Pass& pass) override {
+    return std::make_unique<Kernel>(session_, kernel, pass);
+  }
+
+ private:
+  void copy(auto enqueue, const Region& region, auto* host) const {
+    if (region.bytes == 0) return;
+    require(enqueue(session_.queue(), session_.whole(region.buffer), CL_TRUE, region.offset,
+                    region.bytes, host, 0, nullptr, nullptr),
+            "copying a tensor");
+  }
+
+  Session session_;
+};
+
+const EngineKind openCl({".cl"}, {"include", "defines", "flags", "args", "groups", "local"},
+                        [](const std::string& selector) -> std::unique_ptr<Engine> {
+                          return std::make_unique<OpenClEngine>(selector);
+                        });
+
+}  // namespace
+}  // namespace ulpine::opencl
