@@ -1,0 +1,136 @@
+#include "conformance/adapters/wgsl/helper.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#include <cstring>
+#include <optional>
+
+#include "conformance/errors.h"
+#include "conformance/worker/channel.h"
+#include "conformance/worker/memory_file.h"
+#include "conformance/worker/process.h"
+
+namespace ulpine::wgsl {
+
+extern const char* const helperText;
+
+using namespace std::chrono_literals;
+using nlohmann::json;
+
+class Helper::Connection {
+ public:
+  explicit Connection(const std::string& python) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+      throw Unavailable(fmt::format("cannot connect to Python: {}", strerror(errno)));
+    channel_.emplace(ends[0]);
+    const Channel theirs(ends[1]);
+    // -P keeps a wgpu.py or json.py in the user's folder from being imported.
+    process_.emplace(std::vector<std::string>{python, "-P", "-c", helperText},
+                     std::vector<std::pair<int, int>>{{ends[1], workerSocket},
+                                                      {log_.descriptor(), STDOUT_FILENO},
+                                                      {log_.descriptor(), STDERR_FILENO}});
+  }
+
+  json ask(const json& request, std::span<const std::byte> payload = {},
+           std::span<const std::span<std::byte>> answers = {}) {
+    try {
+      channel_->send(request, payload);
+      channel_->flush();
+      const json reply = channel_->receive();
+      if (reply.contains("error")) raise(reply.at("error"), reply.at("message"));
+      for (const auto answer : answers) channel_->receivePayload(answer);
+      return reply.at("value");
+    } catch (const ChannelError&) {
+      const std::string end = describeEnd(process_->stop(5s)), log = log_.read();
+      const std::size_t shown = std::min<std::size_t>(log.size(), 500);
+      throw KernelFault(end + (log.empty() ? "" : ", after: ") + log.substr(log.size() - shown));
+    }
+  }
+
+ private:
+  [[noreturn]] static void raise(const std::string& type, const std::string& message) {
+    if (type == "GPUValidationError") throw Rejected(message);
+    // A lost device shows as one of these. The rest are troubles of Python's, or of memory.
+    if (type == "GPUError" || type == "GPUInternalError" || type == "RuntimeError")
+      throw KernelFault("made wgpu fail: " + message);
+    throw Unavailable(fmt::format("wgpu stopped with {}: {}", type, message));
+  }
+
+  MemoryFile log_;
+  std::optional<Channel> channel_;
+  std::optional<Process> process_;
+};
+
+Helper::Helper(const std::string& selector) {
+  const char* chosen = std::getenv("ULPINE_PYTHON");
+  const std::string python = chosen && *chosen ? chosen : "python3";
+  std::vector<std::string> adapters;
+  try {
+    connection_ = std::make_unique<Connection>(python);
+    connection_->ask({{"do", "list_adapters"}}).get_to(adapters);
+  } catch (const std::runtime_error& error) {
+    throw Unavailable(fmt::format(
+        "WGSL needs Python 3.11 or later with wgpu: run `{0} -m pip install wgpu`, or set "
+        "ULPINE_PYTHON to a Python that has it. {0}: {1}",
+        python, error.what()));
+  }
+  if (adapters.empty()) {
+    throw Unavailable(
+        "wgpu finds no Vulkan device; on Debian, install mesa-vulkan-drivers, which has one for "
+        "the CPU");
+  }
+  std::string known;
+  for (std::size_t i = 0; i < adapters.size(); ++i) {
+    known += fmt::format("\n  {}  {}", i, adapters[i]);
+    if (!selector.empty() && selector != std::to_string(i)) continue;
+    const json device = connection_->ask({{"do", "open"}, {"index", i}});
+    name_ = adapters[i];
+    device.at("driver").get_to(driver_);
+    device.at("limits").get_to(limits_);
+    return;
+  }
+  throw InputError(fmt::format("wgpu has no device '{}'; it has:{}", selector, known));
+}
+
+Helper::~Helper() = default;
+
+Helper::Module Helper::compile(const std::string& code) {
+  return connection_->ask({{"do", "compile"}, {"code", code}});
+}
+
+void Helper::link(Module module, const std::string& entry, const std::vector<Slot>& slots,
+                  std::size_t immediateBytes, const std::map<std::string, double>& constants) {
+  constexpr std::array accessNames{"uniform", "read-only-storage", "storage"};
+  json described = json::array();
+  for (const auto& [number, access] : slots)
+    described.push_back({{"number", number}, {"access", accessNames.at(std::size_t(access))}});
+  connection_->ask({{"do", "link"},
+                    {"program", module},
+                    {"entry", entry},
+                    {"slots", described},
+                    {"immediate", immediateBytes},
+                    {"constants", constants}});
+}
+
+void Helper::run(Module module, const std::vector<Slot>& slots,
+                 std::span<std::vector<std::byte>> contents,
+                 const std::vector<std::byte>& immediate, const Axes& groups) {
+  std::vector<std::size_t> sizes;
+  std::vector<std::byte> payload;
+  std::vector<std::span<std::byte>> answers;
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    sizes.push_back(contents[i].size());
+    payload.insert(payload.end(), contents[i].begin(), contents[i].end());
+    if (slots[i].access == Access::readWrite) answers.emplace_back(contents[i]);
+  }
+  connection_->ask({{"do", "run"},
+                    {"program", module},
+                    {"sizes", sizes},
+                    {"groups", groups},
+                    {"immediate", immediate}},
+                   payload, answers);
+}
+
+}  // namespace ulpine::wgsl

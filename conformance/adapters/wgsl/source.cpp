@@ -1,0 +1,208 @@
+#include "conformance/adapters/wgsl/source.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "conformance/files/files.h"
+
+namespace ulpine::wgsl {
+namespace {
+
+bool inWord(unsigned char letter) { return std::isalnum(letter) || letter == '_' || letter > 127; }
+
+/// Block comments nest.
+std::size_t commentLength(std::string_view text) {
+  if (text.starts_with("//")) return std::min(text.find_first_of("\r\n"), text.size());
+  if (!text.starts_with("/*")) return 0;
+  std::size_t at = 2;
+  for (int depth = 1; depth > 0 && at < text.size(); ++at) {
+    const std::string_view pair = text.substr(at, 2);
+    if (pair != "/*" && pair != "*/") continue;
+    depth += pair == "/*" ? 1 : -1;
+    ++at;
+  }
+  return at;
+}
+
+std::vector<std::string_view> tokenize(std::string_view text) {
+  std::vector<std::string_view> tokens;
+  while (!text.empty()) {
+    std::size_t length = commentLength(text);
+    if (length == 0) {
+      length = std::max<std::size_t>(std::ranges::find_if_not(text, inWord) - text.begin(), 1);
+      if (!std::isspace(static_cast<unsigned char>(text[0])))
+        tokens.push_back(text.substr(0, length));
+    }
+    text.remove_prefix(length);
+  }
+  return tokens;
+}
+
+/// Takes tokens from the front. Past the end there are only empty ones.
+struct Reader {
+  Tokens rest;
+
+  std::string_view peek() const { return rest.empty() ? "" : rest.front(); }
+  Tokens take(std::size_t count) {
+    const Tokens taken = rest.first(std::min(count, rest.size()));
+    rest = rest.subspan(taken.size());
+    return taken;
+  }
+  std::string_view next() { return rest.empty() ? "" : take(1).front(); }
+  bool skip(std::string_view token) { return peek() == token && !next().empty(); }
+
+  /// Up to one of `marks` outside brackets. `angles` counts < and > as brackets, as in a type.
+  Tokens until(std::string_view marks, bool angles = false) {
+    std::size_t count = 0;
+    for (int round = 0, angle = 0; count < rest.size(); ++count) {
+      const char mark = rest[count].front();
+      if (round == 0 && angle == 0 && marks.find(mark) != std::string_view::npos) break;
+      round += (mark == '(' || mark == '{') - (mark == ')' || mark == '}');
+      if (angles && round == 0) angle += (mark == '<') - (mark == '>');
+    }
+    return take(count);
+  }
+
+  Tokens bracketed(std::string_view open, std::string_view close) {
+    if (!skip(open)) return {};
+    const Tokens inside = until(close);
+    next();
+    return inside;
+  }
+
+  Declaration attributes() {
+    Declaration declaration;
+    while (skip("@")) {
+      const std::string_view name = next();
+      declaration.attributes[name] = bracketed("(", ")");
+    }
+    return declaration;
+  }
+
+  Declaration declaration() {
+    Declaration read = attributes();
+    read.keyword = next();
+    if (read.keyword == ";") return read;
+    read.space = bracketed("<", ">");
+    if (peek() != "(") read.name = next();
+    if (read.keyword == "fn" || read.keyword == "struct") {
+      read.type = until("{");
+      const Tokens start = rest;
+      bracketed("{", "}");
+      read.body = start.first(start.size() - rest.size());
+      return read;
+    }
+    if (skip(":")) read.type = until("=;");
+    skip("=");
+    read.value = until(";");
+    next();
+    return read;
+  }
+};
+
+/// Parameters and the names after let, var and const.
+std::set<std::string_view> localsOf(const Declaration& function) {
+  std::set<std::string_view> locals;
+  for (std::size_t i = 1; i < function.type.size(); ++i) {
+    if (function.type[i] == ":") locals.insert(function.type[i - 1]);
+  }
+  for (Reader body{function.body}; !body.rest.empty();) {
+    const std::string_view word = body.next();
+    if (word != "let" && word != "var" && word != "const") continue;
+    body.bracketed("<", ">");
+    locals.insert(body.next());
+  }
+  return locals;
+}
+
+}  // namespace
+
+std::vector<Tokens> splitAtCommas(Tokens tokens) {
+  std::vector<Tokens> items;
+  for (Reader reader{tokens}; !reader.rest.empty(); reader.next())
+    items.push_back(reader.until(",", true));
+  return items;
+}
+
+std::vector<Declaration> membersOf(const Declaration& structure) {
+  std::vector<Declaration> members;
+  for (const Tokens item : splitAtCommas(Reader{structure.body}.bracketed("{", "}"))) {
+    Reader reader{item};
+    Declaration& member = members.emplace_back(reader.attributes());
+    member.name = reader.next();
+    reader.skip(":");
+    member.type = reader.rest;
+  }
+  return members;
+}
+
+Source::Source(const std::vector<std::filesystem::path>& files) {
+  for (const auto& file : files) {
+    filesByFirstLine_[1 + std::ranges::count(text_, '\n')] = file;
+    const std::string contents = readFile(file);
+    text_ += contents.substr(contents.starts_with("\xEF\xBB\xBF") ? 3 : 0) + '\n';
+  }
+  tokens_ = tokenize(text_);
+  for (Reader reader{tokens_}; !reader.rest.empty();) {
+    const Declaration read = reader.declaration();
+    // `enable`, `requires` and `const_assert` declare nothing.
+    for (const auto keyword : {"var", "override", "const", "alias", "struct", "fn"}) {
+      if (read.keyword == keyword && !read.name.empty()) declarations_.push_back(read);
+    }
+  }
+}
+
+std::string Source::where(std::size_t line) const {
+  const auto& [first, file] = *std::prev(filesByFirstLine_.upper_bound(std::max(line, 1UL)));
+  return file.string() + ':' + std::to_string(line - first + 1);
+}
+
+std::string Source::where(std::string_view token) const {
+  return where(1 + std::count(text_.data(), &token.front(), '\n'));
+}
+
+const Declaration* Source::find(std::string_view name) const {
+  const auto found = std::ranges::find(declarations_, name, &Declaration::name);
+  return found == declarations_.end() ? nullptr : &*found;
+}
+
+bool Source::mentions(std::string_view word) const {
+  return std::ranges::count(tokens_, word) != 0;
+}
+
+std::optional<std::size_t> Source::integer(Tokens expression) const {
+  if (expression.size() == 4 && (expression[0] == "u32" || expression[0] == "i32"))
+    return integer(expression.subspan(2, 1));
+  if (expression.size() != 1) return std::nullopt;
+  std::string_view text = expression.front();
+  if (const Declaration* constant = find(text))
+    return constant->keyword == "const" ? integer(constant->value) : std::nullopt;
+  const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+  if (hexadecimal) text.remove_prefix(2);
+  std::size_t value = 0;
+  const auto read = std::from_chars(text.begin(), text.end(), value, hexadecimal ? 16 : 10);
+  return read.ec == std::errc() ? std::optional(value) : std::nullopt;
+}
+
+std::set<std::string_view> Source::usedBy(const Declaration& entry) const {
+  std::set<std::string_view> used{entry.name};
+  for (std::vector pending{&entry}; !pending.empty();) {
+    const Declaration& user = *pending.back();
+    pending.pop_back();
+    const auto locals = localsOf(user);
+    std::vector parts{user.value, user.body};
+    for (const auto& [name, arguments] : user.attributes) parts.push_back(arguments);
+    if (user.keyword != "fn") parts = {user.type, user.value};
+    for (const Tokens part : parts) {
+      for (std::size_t i = 0; i < part.size(); ++i) {
+        if (locals.contains(part[i]) || (i > 0 && part[i - 1] == ".")) continue;
+        const Declaration* other = find(part[i]);
+        if (other && used.insert(other->name).second) pending.push_back(other);
+      }
+    }
+  }
+  return used;
+}
+
+}  // namespace ulpine::wgsl

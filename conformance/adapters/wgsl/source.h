@@ -1,0 +1,66 @@
+// A shader's text and its declarations. wgpu validates but does not reflect, so they are read here,
+// from text that wgpu has accepted.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ulpine::wgsl {
+
+/// Each is a word or one mark, and lies in the source's text.
+using Tokens = std::span<const std::string_view>;
+
+/// Something at module scope, or a struct's member.
+struct Declaration {
+  /// "var", "override", "const", "alias", "struct" or "fn"; empty for a member.
+  std::string_view keyword;
+  std::string_view name;
+  /// What is inside each attribute's parentheses.
+  std::map<std::string_view, Tokens> attributes;
+  /// Inside the angle brackets of a `var`.
+  Tokens space;
+  /// After the colon, and after the equals sign. A function's parameters count as its type.
+  Tokens type, value;
+  /// A function's or a struct's, braces included.
+  Tokens body;
+};
+
+/// The items of a comma-separated list.
+std::vector<Tokens> splitAtCommas(Tokens tokens);
+std::vector<Declaration> membersOf(const Declaration& structure);
+
+class Source {
+ public:
+  /// The files as one module, since WGSL has no include. Throws InputError.
+  explicit Source(const std::vector<std::filesystem::path>& files);
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+
+  const std::string& text() const { return text_; }
+  /// "file:line", for a line of `text` counted from 1.
+  std::string where(std::size_t line) const;
+  std::string where(std::string_view token) const;
+
+  const std::vector<Declaration>& declarations() const { return declarations_; }
+  const Declaration* find(std::string_view name) const;
+  bool mentions(std::string_view word) const;
+  /// The value of a literal, or of a constant that is one.
+  std::optional<std::size_t> integer(Tokens expression) const;
+  /// The names at module scope that `entry` uses, directly or not. Where a function declares a name
+  /// of its own, none of its uses there counts.
+  std::set<std::string_view> usedBy(const Declaration& entry) const;
+
+ private:
+  std::string text_;
+  std::map<std::size_t, std::filesystem::path> filesByFirstLine_;
+  std::vector<std::string_view> tokens_;
+  std::vector<Declaration> declarations_;
+};
+
+}  // namespace ulpine::wgsl
