@@ -82,7 +82,8 @@ class Planner {
   /// A ladder leaves little room for the other sizes, while a fast path or a tile's corner needs
   /// two sizes at once. So each pair meets as least, whole tiles and ragged, short and long.
   void crossAxes(std::size_t first, std::size_t second) {
-    const double limit = workLimit() / 48;
+    // More sizes make more pairs, so each gets less.
+    const double limit = workLimit() / 16 / std::max(3.0, double(op_.sizes.size()));
     for (const std::uint64_t a : levelsOf(op_.sizes[first])) {
       for (const std::uint64_t b : levelsOf(op_.sizes[second])) {
         for (const std::uint64_t spread : {4, 1}) {  // Of the other sizes, above their least.

@@ -47,7 +47,7 @@ TEST_CASE("A plan meets two large sizes at once") {
     std::set<Sizes> seen;  // Of past and dim.
     for (const PlannedCase& planned : planCases(opNamed("attention"), seed, Effort::normal))
       seen.insert({planned.recipe.sizes[1], planned.recipe.sizes[4]});
-    for (const Sizes& pair : {Sizes{128, 128}, Sizes{131, 64}, Sizes{1031, 64}, Sizes{64, 1024}})
+    for (const Sizes& pair : {Sizes{128, 128}, Sizes{131, 64}, Sizes{1031, 8}, Sizes{64, 131}})
       CHECK(seen.contains(pair));
   }
 }
