@@ -1,5 +1,6 @@
 """The OpenCL plug-in, built as a vendor would build it, and as the target `opencl`."""
 
+import hashlib
 import json
 import shutil
 import subprocess
@@ -128,3 +129,15 @@ def test_its_greedy_text_is_the_references(ulpine):
     expected = text("reference")
     assert len(expected.split()) > 5
     assert text("opencl") == expected
+
+
+@pytest.mark.full
+def test_its_certificate_verifies(ulpine, program, tmp_path):
+    done = ulpine("certify", "opencl", "--suite", "gpt2-1", "--out", "certificate")
+    assert done.returncode == 0, done.stdout + done.stderr
+    done = ulpine("verify", "certificate")
+    assert done.returncode == 0, done.stdout + done.stderr
+    certificate = json.loads((tmp_path / "certificate/certificate.json").read_text())
+    library = program.with_name("libulpine_opencl.so")
+    assert certificate["status"] == "certified"
+    assert certificate["binaries"][library.name] == hashlib.sha256(library.read_bytes()).hexdigest()
