@@ -75,6 +75,14 @@ def test_a_fault_is_the_answer_of_its_case_alone(board, op, fault, attempts):
     assert np.array_equal(board.y(2), np.arange(20_000))
 
 
+def test_the_judge_fails_a_fault(board, ulpine, tmp_path):
+    assert ulpine("golden", "write", "suite", "--quick", "--op", "add").returncode == 0
+    board.inputs = tmp_path / "suite/inputs"
+    assert board.run() == 1  # The mock writes to its second operand, which `add` only reads.
+    judged = ulpine("golden", "judge", "suite", board.out)
+    assert judged.returncode == 1 and "changed its input" in judged.stdout
+
+
 def test_a_hang_is_a_fault(board):
     board.write("hangs", "unsupported")
     assert board.run("--timeout", "1") == 1, board.said

@@ -37,4 +37,4 @@ def test_neon_under_emulation_earns_a_certificate(ulpine, root, tmp_path):
     succeeded(ulpine("certify", *evidence, "--out", "certificate"))
     succeeded(ulpine("verify", "certificate"))
     certificate = json.loads((tmp_path / "certificate/certificate.json").read_text())
-    assert "CPU, NEON" in json.dumps(certificate)
+    assert certificate["device"] == "CPU, NEON"
