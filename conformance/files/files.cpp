@@ -58,7 +58,9 @@ void AtomicFile::write(std::span<const std::byte> bytes) {
 
 void AtomicFile::commit() {
   if (staging_.empty()) return;
-  if (fsync(descriptor_) != 0) fail();
+  // So that a power cut cannot trade an earlier file for an empty one. A suite's thousands of new
+  // files do without, since one that is cut short fails its hash or its header.
+  if (access(path_.c_str(), F_OK) == 0 && fsync(descriptor_) != 0) fail();
   const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
   if (nameless_ && linkat(AT_FDCWD, self.c_str(), AT_FDCWD, staging_.c_str(), AT_SYMLINK_FOLLOW)) {
     fail();

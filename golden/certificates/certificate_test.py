@@ -1,0 +1,106 @@
+"""Certificates, through the command line."""
+
+import hashlib
+import json
+import os
+import shutil
+import xml.etree.ElementTree as ET
+
+import pytest
+
+HOSTILE = "<img src=x onerror=1>&\"'|*.c"
+
+
+def reseal(folder, **changes):
+    """What a forger who knows the format would do."""
+    path = folder / "certificate.json"
+    certificate = json.loads(path.read_text()) | changes
+    del certificate["digest"]
+
+    def text():
+        return json.dumps(certificate, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
+
+    certificate["digest"] = hashlib.sha256(text().encode()).hexdigest()
+    path.write_text(text())
+
+
+@pytest.fixture
+def partial(ulpine, tmp_path):
+    done = ulpine("certify", "cpu", "--op", "argmax", "--quick", "--out", "c")
+    assert (done.returncode, "NOT CERTIFIED" in done.stdout) == (3, True)
+    return tmp_path / "c"
+
+
+def certify_and_verify(ulpine, tmp_path, *arguments, env=None):
+    done = ulpine("certify", *arguments, "--out", "c", env=env)
+    assert done.returncode == 0, done.stdout + done.stderr
+    done = ulpine("verify", "c", env={"VK_ICD_FILENAMES": "none.json"})
+    certificate = json.loads((tmp_path / "c/certificate.json").read_text())
+    shutil.rmtree(tmp_path / "c")
+    assert (done.returncode, certificate["status"]) == (0, "certified")
+    assert "which chip" in done.stdout
+    return certificate
+
+
+def test_a_complete_run_is_certified(ulpine, tmp_path, program):
+    certificate = certify_and_verify(ulpine, tmp_path, "cpu", "--suite", "gpt2-1")
+    assert certificate["binaries"] == {"ulpine": hashlib.sha256(program.read_bytes()).hexdigest()}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("target", ["cpu", "vulkan"])
+def test_the_built_in_backends_are_certified(ulpine, tmp_path, target):
+    assert len(certify_and_verify(ulpine, tmp_path, target)["results"]) == 138
+
+
+@pytest.mark.full
+def test_the_newer_lavapipe_is_certified(ulpine, tmp_path):
+    driver = os.environ.get("ULPINE_NEW_LAVAPIPE_ICD") or pytest.skip("no newer lavapipe")
+    env = {"VK_ICD_FILENAMES": driver, "VK_DRIVER_FILES": driver}
+    assert "Mesa 26" in certify_and_verify(ulpine, tmp_path, "vulkan", env=env)["driver"]
+
+
+def test_any_altered_byte_fails(ulpine, partial):
+    assert ulpine("verify", partial).returncode == 3
+    names = ["certificate.json", "certificate.html", "suite/suite.json", "suite/inputs/index.txt"]
+    names += [f"{folder}/argmax-f32-003.safetensors" for folder in ("answers", "suite/inputs")]
+    for name in names:
+        whole = (partial / name).read_bytes()
+        for at in {0, 1, len(whole) // 3, len(whole) // 2, len(whole) - 1}:
+            (partial / name).write_bytes(whole[:at] + bytes([whole[at] ^ 3]) + whole[at + 1 :])
+            done = ulpine("verify", partial)
+            assert (done.returncode, name.split("/")[-1] in done.stderr) == (2, True), (name, at)
+        (partial / name).write_bytes(whole)
+    (partial / "answers/extra").touch()
+    assert ulpine("verify", partial).returncode == 2
+
+
+def test_a_partial_run_cannot_be_relabelled(ulpine, partial):
+    suite = partial / "suite/suite.json"
+    suite.write_text(suite.read_text().replace('"custom"', '"gpt2-1"'))
+    files = json.loads((partial / "certificate.json").read_text())["files"]
+    files["suite/suite.json"] = hashlib.sha256(suite.read_bytes()).hexdigest()
+    reseal(partial, status="certified", suite="gpt2-1", files=files)
+    done = ulpine("verify", partial)
+    assert (done.returncode, "'status' is not what the evidence" in done.stderr) == (2, True)
+
+
+def test_older_bounds_are_superseded_and_not_altered(ulpine, partial):
+    reseal(partial, bounds=0)
+    done = ulpine("verify", partial)
+    assert (done.returncode, "SUPERSEDED: the evidence is intact" in done.stdout) == (3, True)
+
+
+def test_a_wrong_kernel_fails_and_its_name_stays_text(ulpine, root, tmp_path):
+    shutil.copy(root / "conformance/zoo/wrong/gelu--erf-form.c", tmp_path / HOSTILE)
+    done = ulpine("certify", HOSTILE, "--op", "gelu", "--quick", "--out", "c", "--junit", "r.xml")
+    assert (done.returncode, ulpine("verify", "c").returncode) == (1, 1)
+    page = (tmp_path / "c/certificate.html").read_text()
+    assert ("<img" in page, "&#60;img" in page, "NOT CERTIFIED" in page) == (False, True, True)
+    case = ET.parse(tmp_path / "r.xml").find(".//testcase")
+    assert (case.get("classname"), case[0].tag) == (HOSTILE, "failure")
+
+
+def test_a_certificate_of_format_1_still_opens(ulpine, root):
+    done = ulpine("verify", root / "golden/formats/certificate-1")
+    assert (done.returncode, "evidence is intact" in done.stdout) == (3, True)

@@ -1,0 +1,89 @@
+"""The regression gate."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+EXP = """#include <math.h>
+#include <stddef.h>
+void exp_f32(const float* x, float* y, size_t n) {
+  for (size_t i = 0; i < n; i++) y[i] = exp(x[i]) * %s;
+}"""
+DOT = """#include <stddef.h>
+void matmul_t_f32(const float* a, const float* b, float* y, size_t m, size_t k, size_t n) {
+  for (size_t i = 0; i < m * n; i++) {
+    y[i] = 0;
+    for (size_t p = %s) y[i] += a[i / n * k + p] * b[i %% n * k + p];
+  }
+}"""
+
+
+@pytest.fixture
+def report(ulpine, tmp_path):
+    def run(name, source, *flags):
+        (tmp_path / f"{name}.c").write_text(source)
+        assert ulpine("check", f"{name}.c", "--json", f"{name}.json", *flags).returncode == 0
+        return f"{name}.json"
+
+    return run
+
+
+def test_a_loss_inside_the_bound_is_a_regression(ulpine, report, tmp_path):
+    good, poor = report("good", EXP % "1"), report("<b>|poor", EXP % "(1 + 0x1p-23)")
+    done = ulpine("diff", good, poor, "--markdown", "comment.md")
+    assert (done.returncode, "**worse**" in done.stdout, "<b>" in done.stdout) == (1, True, False)
+    assert (tmp_path / "comment.md").read_text() == done.stdout
+    done = ulpine("diff", poor, good)
+    assert (done.returncode, "| better |" in done.stdout.splitlines()[-1]) == (0, True)
+    assert "1 kernels are bit-identical" in ulpine("diff", good, good).stdout
+
+
+def test_a_reordering_is_not(ulpine, report, root):
+    lanes = report("lanes", (root / "conformance/zoo/right/matmul_t--16-lanes.c").read_text())
+    upwards, downwards = report("up", DOT % "0; p < k; p++"), report("down", DOT % "k; p--;")
+    for old, new in [(upwards, downwards), (downwards, upwards), (lanes, upwards)]:
+        done = ulpine("diff", old, new)
+        assert (done.returncode, "as accurate" in done.stdout) == (0, True), done.stdout
+
+
+def test_other_suites_are_refused_and_lost_cases_are_incomplete(ulpine, report, tmp_path):
+    first = report("first", EXP % "1", "--quick")
+    for flags in (["--seed", 2, "--quick"], [], ["--quick", "--profile", "vulkan"]):
+        assert ulpine("diff", first, report("other", EXP % "1", *flags)).returncode == 2
+    stored = json.loads((tmp_path / first).read_text())
+    stored["results"][0]["each_case"].clear()
+    (tmp_path / "cut.json").write_bytes(b"\xef\xbb\xbf" + json.dumps(stored, indent=2).encode())
+    assert ulpine("diff", first, "cut.json").returncode == 3
+
+
+def test_the_built_in_kernels_have_lost_no_accuracy(ulpine, root):
+    baseline = root / "golden/regression/baseline.json"
+    ops = ",".join({result["op"] for result in json.loads(baseline.read_text())["results"]})
+    ulpine("check", "cpu:scalar", "vulkan", "--quick", "--op", ops, "--json", "new.json")
+    done = ulpine("diff", baseline, "new.json")
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_report_of_format_1_still_opens(ulpine, root):
+    sample = root / "golden/formats/report-1.json"
+    assert ulpine("diff", sample, sample).returncode == 0
+
+
+def test_the_cmake_function(report, root, program, tmp_path):
+    shutil.move(tmp_path / report("k", EXP % "1", "--quick"), tmp_path / "baseline.json")
+    (tmp_path / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.25)
+project(user NONE)
+enable_testing()
+include("{root}/tools/cmake/ulpine_add_test.cmake")
+ulpine_add_test(NAME exp TARGET k.c BASELINE baseline.json ARGS --quick)
+""")
+
+    def run(*command):
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    assert run("cmake", "-GNinja", "-B", "b", f"-DULPINE_EXECUTABLE={program}").returncode == 0
+    assert run("ctest", "--test-dir", "b").returncode == 0
+    (tmp_path / "k.c").write_text(EXP % "(1 + 0x1p-23)")
+    assert "exp.accuracy (Failed)" in run("ctest", "--test-dir", "b").stdout
