@@ -45,9 +45,16 @@ class Candidate {
             const Expectation& expectation) {
     const bool onlyNoted = subject.inputs == Inputs::special && !options_.strict;
     if (onlyNoted && noted_.contains(subject.family)) return;
+    const double work = subject.op->work(subject.call.sizes);
+    if (gaveUp_ >= mostCrashes && work >= leastGivenUp_) return result_.skip(result_.skipReason);
     Trial trial = tryCase(subject_.rig, subject, planned.layout, profile_, expectation);
     if (!trial.ran()) {
       if (trial.outcome.kind == Outcome::Kind::unsupported) result_.skip(trial.outcome.reason);
+      if (!subject_.rig.device().supports(subject.call).supported) return;
+      // The device gave up midway, which costs a worker as a crash does.
+      ++gaveUp_;
+      leastGivenUp_ = std::min(leastGivenUp_, work);
+
       return;
     }
     if (onlyNoted) return note(subject, trial);
@@ -126,7 +133,8 @@ class Candidate {
   std::optional<Counterexample> found_;
   Recipe foundFrom_;
   std::set<std::string> noted_;
-  int crashes_ = 0;
+  int crashes_ = 0, gaveUp_ = 0;
+  double leastGivenUp_ = infinity;
 };
 
 void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,

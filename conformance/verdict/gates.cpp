@@ -140,6 +140,7 @@ class FloatJudge {
     const double y = estimate.value;
     if (!std::isfinite(y) || !std::isfinite(estimate.bound)) return "";
     if (y == 0 && estimate.bound <= asGoodAsExact) return "";
+    if (special_ && std::abs(y) < negligible) return "";
     if (estimate.bound == 0) return storageUlps_ == 0 ? " exactly" : ", rounded once";
     const double ulps = estimate.bound / storage_.ulp(y) + storageUlps_;
     return ulps < 1e5 ? fmt::format(" ± {:.4g} ULP", ulps)

@@ -1,6 +1,7 @@
 #include "golden/suites/answers.h"
 
 #include <fmt/format.h>
+#include <array>
 #include <utility>
 
 #include "conformance/check/record.h"
@@ -51,9 +52,18 @@ class Tally {
                 .bound = std::string(opNamed(call.op).bound)},
         profile_(profile) {}
 
-  /// The first answer speaks for the others.
-  void introduce(const Safetensors& answer, ProfileFrom from, const CheckOptions& options) {
-    if (std::exchange(introduced_, true)) return;
+  /// One kernel's answers all come from one device.
+  void introduce(const Safetensors& answer, const fs::path& path, ProfileFrom from,
+                 const CheckOptions& options) {
+    const std::array origin{metadata(answer, "device"), metadata(answer, "driver"),
+                            metadata(answer, "profile")};
+    if (origin.front().empty() && origin.back().empty()) return;
+    if (origin_ && *origin_ != origin) {
+      throw InputError(
+          fmt::format("{} names another device, driver or profile than the earlier answers for {}",
+                      path.string(), result_.op));
+    }
+    if (std::exchange(origin_, origin)) return;
     if (from == ProfileFrom::answers)
       profile_ = Profile().with(metadata(answer, "profile")).with(options.profile);
     result_.backend = metadata(answer, "backend", result_.backend);
@@ -87,7 +97,7 @@ class Tally {
  private:
   Result result_;
   Profile profile_;
-  bool introduced_ = false;
+  std::optional<std::array<std::string, 3>> origin_;
   double leastFailingWork_ = infinity;
 };
 
@@ -157,7 +167,7 @@ Report judgeAnswers(const fs::path& folder, const Suite& suite, const fs::path& 
       continue;
     }
     const Safetensors answer = readSafetensors(path);
-    tally.introduce(answer, from, options);
+    tally.introduce(answer, path, from, options);
     tally.add(entry, subject, answer, path);
   }
   Report report{.seed = suite.seed,

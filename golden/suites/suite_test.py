@@ -14,8 +14,12 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 OPS = "causal_softmax,sample_top_k,top_k,linear"
-# The SHA-256 of suite.json, which holds every other file's. A change needs a new suite name.
-PINNED = {"gpt2-1": "GPT2HASH", "full-1": "FULLHASH"}
+# The SHA-256 of suite.json, which holds every other file's. Other inputs need a new suite name, and
+# other expected values a new `boundsVersion`.
+PINNED = {
+    "gpt2-1": "289759335d3ab3352ec92bce08e4635ae63551f89f06b1f7e8d1b6422dece491",
+    "full-1": "FULLHASH",
+}
 
 
 def contents(folder):
@@ -60,6 +64,13 @@ def test_right_wrong_and_missing_answers(ulpine, answered):
     save_file({"y": np.zeros(1, np.float64)}, answered / "answers/linear-f32-001.safetensors")
     done = ulpine("golden", "judge", "suite", "answers")
     assert (done.returncode, "linear-f32-001" in done.stderr) == (2, True)
+
+
+def test_answers_from_two_devices_do_not_mix(ulpine, answered):
+    answer = answered / "answers/linear-f32-001.safetensors"
+    save_file(load_file(answer), answer, {"device": "another"})
+    done = ulpine("golden", "judge", "suite", "answers")
+    assert (done.returncode, "another device" in done.stderr) == (2, True)
 
 
 def test_the_manuals_numpy_gate_agrees(root, answered):

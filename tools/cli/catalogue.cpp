@@ -10,7 +10,9 @@ namespace {
 
 ExitCode list() {
   fmt::print("Backends\n");
-  for (const std::string& backend : builtInBackends) {
+  std::vector<std::string> backends = builtInBackends;
+  backends.emplace_back("opencl");
+  for (const std::string& backend : backends) {
     try {
       for (const DeviceEntry& entry : listInWorker(backend, {})) {
         fmt::print("  {:<18} {}\n", Target{backend, entry.selector}.label(), entry.name);

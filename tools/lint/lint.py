@@ -75,9 +75,10 @@ def tidy() -> bool:
 
 def main() -> int:
     python = [p for p in files("*.py") if not p.name.endswith("_test.py") and p.stem != "conftest"]
+        runner = sorted((ROOT / "golden" / "runner").rglob("*.c"))
     checks = {
         "clang-format": lambda: succeeds(
-            "clang-format-14", "-n", "-Werror", *files("*.cpp", "*.h")
+            "clang-format-14", "-n", "-Werror", *files("*.cpp", "*.h"), *runner
         ),
         "ruff check": lambda: succeeds("ruff", "check", "."),
         "ruff format": lambda: succeeds("ruff", "format", "--check", "."),

@@ -6,7 +6,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-
 from zoo.zoo import ROOT, exam, judge, kernels, labels
 
 
