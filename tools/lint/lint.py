@@ -75,7 +75,7 @@ def tidy() -> bool:
 
 def main() -> int:
     python = [p for p in files("*.py") if not p.name.endswith("_test.py") and p.stem != "conftest"]
-        runner = sorted((ROOT / "golden" / "runner").rglob("*.c"))
+    runner = sorted((ROOT / "golden" / "runner").rglob("*.c"))
     checks = {
         "clang-format": lambda: succeeds(
             "clang-format-14", "-n", "-Werror", *files("*.cpp", "*.h"), *runner
