@@ -79,7 +79,7 @@ class ManifestDevice final : public Device {
       support.restrictions.push_back(
           fmt::format("tensors aligned to {} bytes", declaredAlignment_));
     for (const auto& [output, input] : kernel->inPlace)
-      support.restrictions.push_back(output + " overwrites " + input);
+      support.restrictions.push_back(fmt::format("{} overwrites {}", output, input));
     if (call.sizes.empty()) return support;
 
     Invocation invocation{variablesOf(*kernel, call)};

@@ -64,6 +64,7 @@ std::vector<Estimate> estimateMix(std::span<const Estimate> scores, FloatMatrix 
   const std::vector<double> zeros(scores.size());
   Factors factors{zeros, zeros, zeros};
   std::vector<Query> queries;
+  queries.reserve(t);
   for (std::size_t i = 0; i < t; ++i) {
     queries.push_back(weigh(scores.subspan(i * keys, past + i + 1), profile, factors, i * keys));
   }

@@ -79,8 +79,8 @@ void raiseOne(Draft& draft, Row row) {
 /// The maximum rises, or falls, in steps a tile long, so an online sum must rescale.
 void climb(Draft& draft, Row row) {
   const auto tile = std::size_t(draft.random.powerOfTwo(0, 8));
-  const double steps = double(row.size() / tile + 1);
-  const double rise = draft.random.oneOf({1, 6, 40, 300, -6, -300}) / steps;
+  const std::size_t steps = row.size() / tile + 1;
+  const double rise = draft.random.oneOf({1, 6, 40, 300, -6, -300}) / double(steps);
   for (std::size_t j = 0; j < row.size(); ++j) {
     const std::size_t step = j / tile;
     row[j] = row[j] / 16 + rise * double(step);

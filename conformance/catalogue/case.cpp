@@ -80,6 +80,7 @@ std::string elementName(const Case& subject, std::size_t operand, std::size_t in
 std::string describeCall(const Call& call) {
   const Op& op = opNamed(call.op);
   std::vector<std::string> parts;
+  parts.reserve(call.sizes.size() + call.scalars.size());
   for (std::size_t i = 0; i < call.sizes.size(); ++i) {
     parts.push_back(fmt::format("{}={}", op.sizes[i].name, call.sizes[i]));
   }

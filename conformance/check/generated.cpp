@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <future>
 #include <set>
 
 #include "conformance/check/failure.h"
@@ -137,20 +138,49 @@ class Candidate {
   double leastGivenUp_ = infinity;
 };
 
+struct Prepared {
+  std::string id;
+  Case subject;
+  Expectation expectation;
+};
+
+/// The first few of `planned`: enough work to be worth a thread.
+std::vector<Prepared> prepare(const Op& op, Type type, std::span<const PlannedCase> planned,
+                              const Profile& profile, const CheckOptions& options) {
+  std::vector<Prepared> batch;
+  for (double work = 0; batch.size() < planned.size() && work < 0x1p17;) {
+    const Recipe& recipe = planned[batch.size()].recipe;
+    const Case subject = makeCase(op, type, Domain(type, profile), recipe);
+    batch.push_back(
+        {options.recordCases ? fingerprintOf(subject) : "", subject, subject.expect(profile)});
+    work += op.work(recipe.sizes) + 0x1p11;
+  }
+  return batch;
+}
+
 void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
              const CheckOptions& options) {
   const Profile& profile = group.front()->profile();
-  const Domain domain(type, profile);
+
   const auto plan = planCases(op, options.seed, options.effort, group.front()->restriction());
-  for (std::size_t i = 0; i < plan.size() && std::ranges::any_of(group, &Candidate::active); ++i) {
+  // The oracle works on the next cases while the kernels run these.
+  const auto prepareFrom = [&](std::size_t first) {
+    return std::async(std::launch::async, [&, first] {
+      return prepare(op, type, std::span(plan).subspan(first), profile, options);
+    });
+  };
+  auto coming = prepareFrom(0);
+  for (std::size_t i = 0; i < plan.size() && std::ranges::any_of(group, &Candidate::active);) {
     if (options.progress)
       options.progress(fmt::format("{} {}", op.name, nameOf(type)),
                        double(i) / double(plan.size()));
-    const Case subject = makeCase(op, type, domain, plan[i].recipe);
-    const Expectation expectation = subject.expect(profile);
-    const std::string id = options.recordCases ? fingerprintOf(subject) : "";
-    for (Candidate* candidate : group) {
-      if (candidate->active()) candidate->meet(id, plan[i], subject, expectation);
+    const std::vector<Prepared> batch = coming.get();
+    coming = prepareFrom(i + batch.size());
+    for (const auto& [id, subject, expectation] : batch) {
+      for (Candidate* candidate : group) {
+        if (candidate->active()) candidate->meet(id, plan[i], subject, expectation);
+      }
+      ++i;
     }
   }
 }

@@ -22,8 +22,9 @@ void require(const ulpine_backend& backend, ulpine_status status) {
 
 void requireUsable(const ulpine_backend& b) {
   if (b.version < 1 || b.version > ULPINE_BACKEND_VERSION) {
-    throw InputError(fmt::format("the backend is of interface version {}; this ulpine knows 1 to {}",
-                                 b.version, ULPINE_BACKEND_VERSION));
+    throw InputError(
+        fmt::format("the backend is of interface version {}; this ulpine knows 1 to {}", b.version,
+                    ULPINE_BACKEND_VERSION));
   }
   if (b.struct_size < offsetof(ulpine_backend, finish) + sizeof b.finish || !b.last_error ||
       !b.list_devices || !b.open || !b.close || !b.describe || !b.supports || !b.allocate ||
@@ -38,7 +39,7 @@ ulpine_call toC(const Call& call, std::span<const ulpine_region> operands) {
           std::uint32_t(call.scalars.size()),
           std::uint32_t(operands.size()),
           call.op.c_str(),
-          nameOf(call.type).data(),
+          nameOf(call.type).data(),  // NOLINT(bugprone-suspicious-stringview-data-usage): a literal
           call.sizes.data(),
           call.scalars.data(),
           operands.data()};

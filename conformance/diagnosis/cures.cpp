@@ -8,6 +8,10 @@
 namespace ulpine {
 namespace {
 
+const Cause missingMaximum{"missing-maximum",
+                           "it passes once the scores are near 0: the maximum is not subtracted, "
+                           "misses some elements, or starts from a finite value"};
+
 bool editRows(Case& subject, const std::function<void(std::span<double>)>& edit) {
   Tensor& x = subject.operands.front();
   std::vector<double> values = x.values();
@@ -107,7 +111,9 @@ Finding explainRange(Lab& lab) {
   if (!lab.curedBy(
           [](Case& c) { return editInputs(c, [](double x) { return std::clamp(x, -4.0, 4.0); }); }))
     return std::nullopt;
-  const bool shader = lab.profile.base == Profile::Base::vulkan;
+  if (hasFamily(lab.op, "rising maximum"))
+    return missingMaximum;  // The only way for eˣ⁻ᵐ to overflow.
+  const bool shader = lab.judgesShader();
   return Cause{"overflow",
                fmt::format("an intermediate overflows although the result fits: it passes once the "
                            "inputs are small{}",
@@ -125,9 +131,15 @@ Finding explainUnusedElements(Lab& lab) {
   if (lab.op.domain.find("any bits") == std::string_view::npos) return std::nullopt;
   const double poison = Domain(lab.type, lab.profile).largest;
   const bool cured = lab.curedBy([&](Case& subject) {
-    if (editInputs(subject, [](double x) { return std::isfinite(x) ? x : 0; })) return true;
+    // A masked element takes its neighbour's value, which neither a sum by 0 nor a maximum minds.
+    const auto unmask = [&](const auto& masked) {
+      double previous = 0;
+      return editEach(subject.operands.front(),
+                      [&](double x) { return previous = masked(x) ? previous : x; });
+    };
+    if (unmask([](double x) { return !std::isfinite(x); })) return true;
     const Expectation before = subject.expect(lab.profile);
-    return editInputs(subject, [&](double x) { return x == poison ? 0 : x; }) &&
+    return unmask([&](double x) { return x == poison; }) &&
            sameValues(before, subject.expect(lab.profile));
   });
   if (!cured) return std::nullopt;
@@ -148,9 +160,7 @@ Finding explainHardInputs(Lab& lab) {
   if ((hasFamily(lab.op, "rising maximum") && alwaysBreaksDown(lab) &&
        lab.curedBy(centreOnMaximum)) ||
       (lab.op.name == "attention" && alwaysBreaksDown(lab) && lab.curedBy(tameScores))) {
-    return Cause{"missing-maximum",
-                 "it passes once the scores are near 0: the maximum is not subtracted, misses some "
-                 "elements, or starts from a finite value"};
+    return missingMaximum;
   }
   if (lab.op.name == "layer_norm" && lab.curedBy(centreOnMean)) {
     return Cause{

@@ -93,8 +93,10 @@ Finding explainCutoffs(Lab& lab) {
       const char* behaviour = behaviourFurtherOut(lab, i, side);
       if (!behaviour || !lab.curedBy([&](Case& c) { return moderate(c.operands[i], side); }))
         continue;
-      return Cause{"formula-variant", fmt::format("it is wrong only where {} is {}, and there {}",
-                                                  operand.name, side.name, behaviour)};
+      const bool skipsTerms = side.low > 0 && hasFamily(lab.op, "one term a row");
+      return Cause{skipsTerms ? "dropped-terms" : "formula-variant",
+                   fmt::format("it is wrong only where {} is {}, and there {}", operand.name,
+                               side.name, behaviour)};
     }
   }
   if (hasFamily(lab.op, "rows near eps") &&
@@ -106,6 +108,12 @@ Finding explainCutoffs(Lab& lab) {
 }
 
 Finding explainUpdates(Lab& lab) {
+  const auto keepsState = [](const Probe& probe) {
+    return std::ranges::equal(probe.got().bytes(), probe.subject["state"].bytes());
+  };
+  if (hasOperand(lab.op, "state") && std::ranges::all_of(lab.failing, keepsState)) {
+    return Cause{"unwritten-output", "the generator's state is not advanced"};
+  }
   if (lab.failsOnOrdinaryInputs() && std::ranges::all_of(lab.failing, [&](const Probe& probe) {
         return leavesAsItWas(lab, probe);
       })) {

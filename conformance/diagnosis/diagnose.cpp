@@ -26,6 +26,11 @@ Cause diagnose(Lab& lab, Replay& replay) {
     return history ? *history : explainMisbehaviour(lab).value_or(Cause());
   // A missing barrier reads what an earlier call left in shared memory, and so looks like history.
   if (const Finding cause = explainSubgroups(lab)) return *cause;
+  if (history && history->kind == "stale-state" && lab.judgesShader()) {
+    return {"subgroups",
+            "it reads shared memory that an earlier call wrote, the only state that a shader has: "
+            "a barrier is missing"};
+  }
   if (history) return *history;
 
   lab.gatherProbes();

@@ -47,34 +47,45 @@ Lab::Lab(Rig& rig, const Profile& profile, const History& history, const Counter
       failing{
           {smallest.subject, smallest.layout, smallest.subject.expect(profile), smallest.trial}} {}
 
-void Lab::gather(std::vector<PlannedCase> planned, bool failed, std::vector<Probe>& into) {
+void Lab::addProbe(Case subject, const Layout& layout) {
+  probeWork_ += op.work(subject.call.sizes);
+  if (probeWork_ > 0x1p20) return;
+  Probe probe{std::move(subject), layout};
+  probe.expectation = probe.subject.expect(profile);
+  probe.trial = tryCase(rig, probe.subject, layout, profile, probe.expectation);
+  if (probe.trial.outcome.kind == Outcome::Kind::hung) probeWork_ = infinity;
+  if (probe.trial.outcome.kind != Outcome::Kind::returned) return;
+  (probe.trial.failed() ? failing : passing).push_back(std::move(probe));
+}
+
+void Lab::gatherProbes() {
+  // A fault may live in a path that only some shapes take, so cases that pass are taken from a
+  // shape that also fails.
+  const Sizes sizes = smallest().subject.call.sizes;
+  const Layout layout = smallest().layout;
+  for (std::size_t family = 0; family < op.families.size() && probeWork_ < 0x1p19; ++family) {
+    if (op.families[family].inputs != Inputs::special)
+      addProbe(remake({sizes, family, family, family}), layout);
+  }
   // A few hundred elements tell hypotheses apart, and cost nothing.
-  constexpr double idealWork = 512, totalWork = 0x1p19;
-  constexpr std::size_t mostProbes = 20;
-  std::ranges::stable_sort(planned, {}, [&](const PlannedCase& c) {
-    const double ratio = op.work(c.recipe.sizes) / idealWork;
-    return std::max(ratio, 1 / ratio);
-  });
+  constexpr double idealWork = 512;
+  constexpr int mostPlanned = 20;
+  std::multimap<double, const PlannedCase*> planned;
+  for (const PlannedCase& failed : history.failed) {
+    const double ratio = op.work(failed.recipe.sizes) / idealWork;
+    planned.emplace(std::max(ratio, 1 / ratio), &failed);
+  }
   std::map<std::size_t, int> ofFamily;
-  double work = 0;
-  for (const PlannedCase& candidate : planned) {
-    if (++ofFamily[candidate.recipe.family] > 2 || into.size() == mostProbes) continue;
-    work += op.work(candidate.recipe.sizes);
-    if (work > totalWork) return;
-    Probe probe{remake(candidate.recipe), candidate.layout};
-    probe.expectation = probe.subject.expect(profile);
-    probe.trial = tryCase(rig, probe.subject, probe.layout, profile, probe.expectation);
-    if (probe.trial.outcome.kind == Outcome::Kind::hung) return;
-    if (probe.trial.outcome.kind == Outcome::Kind::returned && probe.trial.failed() == failed) {
-      into.push_back(std::move(probe));
+  int taken = 0;
+  for (const auto& [distance, failed] : planned) {
+    if (++ofFamily[failed->recipe.family] <= 2 && ++taken <= mostPlanned &&
+        op.work(failed->recipe.sizes) <= 0x1p19) {
+      addProbe(remake(failed->recipe), failed->layout);
     }
   }
 }
 
-void Lab::gatherProbes() {
-  gather(history.failed, true, failing);
-  gather(history.passed, false, passing);
-}
+bool Lab::judgesShader() const { return rig.device().info().profile.starts_with("vulkan"); }
 
 Case Lab::remake(const Recipe& recipe) const {
   return makeCase(op, type, Domain(type, profile), recipe);

@@ -47,8 +47,10 @@ class Lab {
   std::vector<Probe> failing;
   std::vector<Probe> passing;
 
-  /// Runs a few of the planned cases again, to fill `failing` and `passing`.
+  /// Fills `failing` and `passing`, from every family at the smallest case's shape and from the
+  /// plan.
   void gatherProbes();
+  bool judgesShader() const;
 
   const Probe& smallest() const { return failing.front(); }
   Case remake(const Recipe& recipe) const;
@@ -67,7 +69,9 @@ class Lab {
   bool wouldPassUnder(const Profile& other) const;
 
  private:
-  void gather(std::vector<PlannedCase> planned, bool failed, std::vector<Probe>& into);
+  void addProbe(Case subject, const Layout& layout);
+
+  double probeWork_ = 0;
 };
 
 /// Applies `edit` to each element. True if any changed.

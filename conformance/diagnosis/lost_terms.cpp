@@ -8,6 +8,25 @@
 namespace ulpine {
 namespace {
 
+std::size_t strideOf(const Shape& shape, std::size_t axis) {
+  return std::accumulate(shape.begin() + std::ptrdiff_t(axis) + 1, shape.end(), std::size_t(1),
+                         std::multiplies());
+}
+
+/// The smallest failing shape, with values that all matter.
+Case withPlainValues(const Lab& lab) {
+  Case subject = lab.smallest().subject;
+  Random random(0);
+  for (const std::size_t i : floatingInputs(lab.op)) {
+    editEach(subject.operands[i], [&](double) { return random.uniform(0.5, 1.5); });
+  }
+  for (std::size_t i = 0; i < lab.op.scalars.size(); ++i)
+    subject.call.scalars[i] = float(lab.op.scalars[i].usual);
+  if (lab.op.name == "cross_entropy") editEach(subject["labels"], [](double) { return 0; });
+  subject.inputs = Inputs::any;
+  return subject;
+}
+
 /// Finds the slices of one input, along one axis, that the kernel's result does not depend on.
 class Sensitivity {
  public:
@@ -33,14 +52,14 @@ class Sensitivity {
 
  private:
   bool isLost(std::size_t slice) {
-    const std::size_t stride = std::accumulate(shape_.begin() + std::ptrdiff_t(axis_) + 1,
-                                               shape_.end(), std::size_t(1), std::multiplies());
+    const std::size_t stride = strideOf(shape_, axis_);
     const auto inSlice = [&](std::size_t at) { return at / stride % shape_[axis_] == slice; };
     Probe after{base_};
-    std::size_t next = 0;
-    Random random(slice);
+    std::size_t next = 0, moved = 0;
     editEach(after.subject.operands[operand_],
-             [&](double x) { return inSlice(next++) ? x + random.uniform(20, 60) : x; });
+             [&](double x) {  // Unequal steps, since softmax does not notice equal ones.
+               return inSlice(next++) ? x + (moved++ % 2 == 0 ? 25 : 55) : x;
+             });
     after.expectation = after.subject.expect(lab_.profile);
     after.trial = {lab_.rig.run(after.subject, {})};
     if (after.trial.outcome.after.empty()) return false;
@@ -78,6 +97,26 @@ class Sensitivity {
   Probe before_;
 };
 
+/// Whether, on plain inputs of the smallest shape, only the last few places along `size` are wrong.
+bool wrongOnlyAtTheEnd(Lab& lab, const std::string& size) {
+  const Operand& output = *std::ranges::find_if(lab.op.operands, &Operand::isWritten);
+  const std::size_t axis = std::ranges::find(output.extents, size) - output.extents.begin();
+  if (axis == output.extents.size()) return false;
+  Probe probe{withPlainValues(lab)};
+  probe.expectation = probe.subject.expect(lab.profile);
+  probe.trial = lab.run(probe.subject, lab.smallest().layout);
+  if (!probe.trial.failed() || probe.trial.outcome.after.empty()) return false;
+  const Shape& shape = probe.got().shape();
+  for (std::size_t at = 0; at < probe.expected().size(); ++at) {
+    const Estimate& estimate = probe.expected()[at];
+    const bool right =
+        !estimate.judged() || std::abs(probe.got()[at] - estimate.value) <=
+                                  estimate.bound + formatOf(lab.type).ulp(estimate.value);
+    if (!right && at / strideOf(shape, axis) % shape[axis] + 4 < shape[axis]) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Finding explainSubgroups(Lab& lab) {
@@ -106,21 +145,17 @@ Finding explainSubgroups(Lab& lab) {
 
 Finding explainLostTerms(Lab& lab) {
   if (hasOperand(lab.op, "tokens") || hasOperand(lab.op, "freqs")) return std::nullopt;  // No sums.
-  // The smallest failing shape, with values that all matter.
-  Case subject = lab.smallest().subject;
-  Random random(0);
-  for (const std::size_t i : floatingInputs(lab.op))
-    editEach(subject.operands[i], [&](double) { return random.uniform(0.5, 1.5); });
-  for (std::size_t i = 0; i < lab.op.scalars.size(); ++i)
-    subject.call.scalars[i] = float(lab.op.scalars[i].usual);
-  if (hasOperand(lab.op, "loss") && !hasOperand(lab.op, "t_len"))
-    editEach(subject["labels"], [](double) { return 0; });
-  subject.inputs = Inputs::any;
+  const Case subject = withPlainValues(lab);
   for (const std::size_t i : floatingInputs(lab.op)) {
     const Operand& operand = lab.op.operands[i];
     for (std::size_t axis = operand.extents.size(); axis-- > 0;) {
       const auto lost = Sensitivity(lab, subject, i, axis).lostSlices();
       if (lost.empty()) continue;
+      if (lost == std::vector<std::size_t>{0} && subject.operands[i].shape()[axis] == 2) {
+        return Cause{
+            "race",
+            "of two terms only the later survives, as when threads add to one place at once"};
+      }
       const std::string which =
           lost.size() == 1
               ? fmt::format("the term at {}", lost.front())
@@ -135,20 +170,21 @@ Finding explainLostTerms(Lab& lab) {
 }
 
 Finding explainSizeLimit(Lab& lab) {
-  const Sizes& sizes = lab.smallest().subject.call.sizes;
+  const Probe& probe = lab.smallest();
+  const Sizes& sizes = probe.subject.call.sizes;
   const std::size_t axis = std::ranges::max_element(sizes) - sizes.begin();
+  const std::string& name = lab.op.sizes[axis].name;
   const std::uint64_t limit = std::bit_floor(sizes[axis] + 1);
-  // Sizes add up to a position, or multiply to a count, so any of them may carry a case past it.
-  const auto reaches = [&](const PlannedCase& c) {
-    return std::accumulate(c.recipe.sizes.begin(), c.recipe.sizes.end(), 1.0,
-                           [](double all, double size) { return all * (size + 1); }) >=
-           double(limit);
-  };
-  if (limit < 128 || sizes[axis] > limit + 2 || !std::ranges::all_of(lab.history.failed, reaches))
+  if (limit < 128 || sizes[axis] > limit + 2) return std::nullopt;
+  // A kernel may simply take another path from that size on. A limit shows as a crash, as a fault
+  // of the highest tokens, labels or positions, or in the last outputs alone.
+  const bool indexes =
+      name == "vocab" || name == "offset" || (name == "cols" && hasOperand(lab.op, "labels"));
+  if (!probe.trial.outcome.after.empty() && !indexes && !wrongOnlyAtTheEnd(lab, name))
     return std::nullopt;
-  return Cause{"size-limit", fmt::format("it goes wrong as {} passes {}: a buffer of fixed size, "
-                                         "or an index or position held in too few bits",
-                                         lab.op.sizes[axis].name, limit)};
+  return Cause{"size-limit", fmt::format("it goes wrong as {} passes {}: a buffer or a grid of "
+                                         "fixed size, or an index held in too few bits",
+                                         name, limit)};
 }
 
 }  // namespace ulpine

@@ -118,6 +118,7 @@ Finding explainSurroundings(Lab& lab) {
   const Probe& probe = lab.smallest();
   if (std::ranges::all_of(lab.failing,
                           [&](const Probe& p) { return countUnwritten(lab, p) != 0; })) {
+    if (Finding limit = explainSizeLimit(lab)) return limit;
     const std::size_t count = countUnwritten(lab, probe);
     return Cause{"unwritten-output", fmt::format("{} of the outputs of this case {} never written",
                                                  count, count == 1 ? "is" : "are")};

@@ -71,6 +71,7 @@ bool sumsMatter(const Lab& lab) {
 }
 
 Finding narrowAccumulator(Lab& lab) {
+  if (lab.op.name == "attention") return std::nullopt;  // Its sums cannot be made exact.
   for (const char* format : {"tf32", "f16", "bf16"}) {
     const Profile narrow = lab.profile.with(std::string("accumulator=") + format);
     if (!lab.wouldPassUnder(narrow)) continue;
@@ -80,6 +81,34 @@ Finding narrowAccumulator(Lab& lab) {
         "sums or their terms are kept in fewer bits than f32: it passes only where they are exact"};
   }
   return std::nullopt;
+}
+
+/// With one term there is no sum to blame.
+Finding inexactProducts(const Lab& lab) {
+  const auto single = [](const Probe& probe) { return probe.subject.family == "one term a row"; };
+  if (lab.op.operands.size() != 3 || std::ranges::none_of(lab.failing, single) ||
+      !lab.wouldPassUnder(lab.profile.with("multiplicands=tf32"))) {
+    return std::nullopt;
+  }
+  return Cause{
+      "narrow-inputs",
+      "even a single product is inexact, as when multiplicands are split into narrow parts"};
+}
+
+/// Whether rope's result is that of the position rounded to `bits`, at several positions.
+bool roundsPosition(Lab& lab, int bits) {
+  Case subject = lab.smallest().subject;
+  std::uint64_t& offset = subject.call.sizes.back();
+  if (subject.size("t") != 1 || lab.type != Type::f32) return false;
+  for (int i = 0; i < 3 && offset < 60000; ++i, offset = 3 * offset + 4) {
+    const Outcome outcome = lab.rig.run(subject, lab.smallest().layout);
+    Case rounded = subject;
+    rounded.call.sizes.back() = std::uint64_t(narrowed(double(offset), bits, Narrowing::nearest));
+    if (outcome.after.empty() ||
+        judge(rounded, rounded.expect(lab.profile), outcome.after, lab.profile).fault)
+      return false;
+  }
+  return offset != lab.smallest().subject.call.sizes.back();
 }
 
 Finding directedRounding(const Lab& lab) {
@@ -129,6 +158,11 @@ double worstRelativeError(const Lab& lab) {
 }  // namespace
 
 Finding explainNarrowInputs(Lab& lab) {
+  for (const int bits : {8, 11}) {
+    if (!hasOperand(lab.op, "freqs") || !roundsPosition(lab, bits)) continue;
+    return Cause{"narrow-inputs", fmt::format("the position is rounded to {} significant bits{}",
+                                              bits, formatsWith(bits))};
+  }
   // All inputs at once, as a matrix unit narrows them; then the multiplicands; then each alone.
   const std::vector<std::size_t> inputs = floatingInputs(lab.op);
   std::vector<std::vector<std::size_t>> choices{inputs};
@@ -165,6 +199,7 @@ Finding explainNarrowInputs(Lab& lab) {
 Finding explainPrecision(Lab& lab) {
   if (Finding cause = narrowResults(lab)) return cause;
   if (Finding cause = directedRounding(lab)) return cause;
+  if (Finding cause = inexactProducts(lab)) return cause;
   if (Finding cause = narrowAccumulator(lab)) return cause;
   return cancellation(lab);
 }
@@ -175,7 +210,7 @@ Finding explainApproximation(Lab& lab) {
   if (lab.type != Type::f32) {
     if (worst > 4 * formatOf(lab.type).unitRoundoff()) return std::nullopt;
     return Cause{
-        "narrow-inputs",
+        lab.op.sizes.size() == 1 ? "narrow-inputs" : "narrow-accumulator",
         "it is within two ULP, but not rounded once: an intermediate is rounded to 16 bits"};
   }
   if (worst > 0x1p-8 || (!lab.op.scalars.empty() && !lab.failsOnOrdinaryInputs()))

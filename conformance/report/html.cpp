@@ -16,7 +16,7 @@ constexpr auto style = R"(
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2025; background: #fff; max-width: 72em; margin: 2em auto; padding: 0 1em }
 h1 { padding: .4em .6em; border-radius: 6px } h2 { margin-top: 1.8em }
 table { border-collapse: collapse } td, th { padding: .2em .8em; text-align: left; vertical-align: top; border-bottom: 1px solid #e1e4e8 }
-td { overflow-wrap: anywhere } th { white-space: nowrap } pre { white-space: pre-wrap; background: #f5f6f8; padding: .6em }
+td + td { overflow-wrap: anywhere } th, td[class] { white-space: nowrap } pre { white-space: pre-wrap; background: #f5f6f8; padding: .6em }
 .pass { background: #def4e2 } .fail { background: #fbdcdc } .skipped { background: #fdf1cc }
 figure { display: inline-block; margin: .3em; width: 17em; vertical-align: top } figcaption { font-weight: 600; overflow-wrap: anywhere }
 svg text { font-size: 10px; fill: #555 } svg line { stroke: #e1e4e8 } svg .bound { stroke: #c22 }

@@ -12,6 +12,7 @@ namespace {
 /// Calls `visit` with a value of the C++ type that stores `type`.
 auto withElement(Type type, auto visit) {
   switch (type) {
+      // NOLINTNEXTLINE(bugprone-branch-clone): the branches differ in their types
     case Type::f16: return visit(Eigen::half());
     case Type::bf16: return visit(Eigen::bfloat16());
     case Type::f64: return visit(double());

@@ -18,7 +18,7 @@ OPS = "causal_softmax,sample_top_k,top_k,linear"
 # other expected values a new `boundsVersion`.
 PINNED = {
     "gpt2-1": "289759335d3ab3352ec92bce08e4635ae63551f89f06b1f7e8d1b6422dece491",
-    "full-1": "FULLHASH",
+    "full-1": "e0a823ecfb7bd6e5db317e456f37c65e25e3501882e41529c2333d43e4d9b8e7",
 }
 
 

@@ -19,6 +19,8 @@ FOLDERS = ["reference", "kernels", "conformance", "golden", "tools", "docs"]
 CLEAN = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ulpine" / "tidy"
 # From version 22 it does not walk system headers, which makes it several times as fast.
 TIDY = "clang-tidy-22"
+# libstdc++ 12's own stable_sort calls a function that it deprecates. g++ still checks our calls.
+OPTIONS = ["--quiet", "--extra-arg=-Wno-deprecated-declarations"]
 
 
 def files(*patterns: str) -> list[Path]:
@@ -59,13 +61,13 @@ def tidy() -> bool:
 
     def is_clean(source: Path) -> bool:
         if source not in commands:  # A kernel that ulpine compiles when it judges it.
-            return succeeds(TIDY, "--quiet", source, "--", "-std=gnu++20", f"-I{ROOT}")
+            return succeeds(TIDY, *OPTIONS, source, "--", "-std=gnu++20", f"-I{ROOT}")
         command = commands[source]
         read = includes[command.rpartition(" -o ")[2].partition(" -c ")[0]]
         key = hashlib.sha256(settings + command.replace(str(ROOT), "").encode())
         key.update(b"".join(map(digest, read)))
         mark = CLEAN / key.hexdigest()
-        if not mark.exists() and succeeds(TIDY, "--quiet", "-p", BUILD, source):
+        if not mark.exists() and succeeds(TIDY, *OPTIONS, "-p", BUILD, source):
             mark.touch()
         return mark.exists()
 

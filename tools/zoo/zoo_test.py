@@ -19,13 +19,14 @@ def test_a_right_kernel_passes(kernel):
     assert verdict.exit_code == 0, verdict.output
 
 
-def test_every_wrong_kernel_fails_and_most_causes_are_named():
+def test_every_wrong_kernel_fails_and_most_causes_are_named(record_property):
     wrong = kernels("wrong")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         verdicts = dict(zip(wrong, pool.map(judge, wrong), strict=True))
     assert {k.name: v.output for k, v in verdicts.items() if v.exit_code != 1} == {}
     named = {k: v.cause_kind for k, v in verdicts.items() if v.cause_kind}
     mistaken = {k.name: kind for k, kind in named.items() if kind not in labels(k)}
+    record_property("causes", f"{len(named)} named of {len(wrong)}; mistaken: {mistaken}")
     assert len(named) - len(mistaken) >= 0.70 * len(wrong)
     assert len(mistaken) <= 0.05 * len(wrong), mistaken
 

@@ -147,6 +147,7 @@ class Writer {
                                                     : "a guess: from the output's shape");
     if (signature_.language == Language::opencl) {
       std::vector<std::string> sizes;
+      sizes.reserve(dispatch.groups.size());
       for (std::size_t i = 0; i < dispatch.groups.size(); ++i)
         sizes.push_back(std::to_string(signature_.localSize[i]));
       line("local = " + listOf(sizes), "a guess");

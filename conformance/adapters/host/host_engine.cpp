@@ -59,7 +59,7 @@ class HostFunction final : public Program {
       if (argument.kind == Argument::Kind::buffer)
         pointers[i] = addressOf(memory_, invocation.buffers.at(argument.name));
       slots[i] = argument.kind == Argument::Kind::value ? static_cast<void*>(contents[i].data())
-                                                        : &pointers[i];
+                                                        : static_cast<void*>(&pointers[i]);
     }
     const int rounding = std::fegetround();
     ffi_call(&interface_, FFI_FN(address_), nullptr, slots.data());
@@ -71,7 +71,7 @@ class HostFunction final : public Program {
   void* address_;
   const Memory& memory_;
   std::vector<ffi_type*> types_;
-  ffi_cif interface_{};
+  ffi_cif interface_;
 };
 
 class HostEngine final : public Engine {

@@ -63,6 +63,7 @@ class OperandCheck {
     place_ = fmt::format("{}: '{}' is {} at binding {}, which ", argument.where, operand_.name,
                          nameOf(type_), number);
     std::vector<std::string> declared;
+    declared.reserve(interface.views.size());
     for (const View& view : interface.views)
       declared.push_back(fmt::format("{} ('{}')", view.binding, view.names.front()));
     alternatives_ = declared.empty() ? "none" : fmt::format("{}", fmt::join(declared, ", "));

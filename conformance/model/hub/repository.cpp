@@ -73,7 +73,7 @@ class Hub final : public Repository {
   bool has(const std::string& file) override { return exists(linkTo(file)) || lookUp(file); }
 
   std::optional<fs::path> find(const std::string& file) override {
-    const fs::path link = linkTo(file);
+    fs::path link = linkTo(file);
     if (exists(link)) return link;
     const std::optional<http::Response> found = lookUp(file);
     if (!found) return std::nullopt;
