@@ -110,6 +110,7 @@ Outcome Rig::run(const Case& subject, const Layout& layout) {
     outcome.claim = support.claim;
     std::vector<Placed> placed;
     std::vector<Region> operands;
+    operands.reserve(subject.operands.size());
     for (std::size_t i = 0; i < subject.operands.size(); ++i) {
       operands.push_back(placed.emplace_back(place(subject, i, layout)).tensor);
     }

@@ -58,7 +58,7 @@ class Connection {
     return guarded([&] {
       channel_->send(message);
       channel_->flush();
-      const auto value = receive().get<Value>();
+      auto value = receive().get<Value>();
       channel_->receivePayload(payload);
       return value;
     });

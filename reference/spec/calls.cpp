@@ -53,6 +53,7 @@ Words parseWords(Texts arguments, std::size_t position) {
   if (arguments[position] == "-") return words;
   for (const std::string_view text : split(arguments[position], ",")) {
     const char* end = text.data() + text.size();
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its end is given
     const auto [stop, error] = std::from_chars(text.data(), end, words.emplace_back(), 16);
     if (error != std::errc() || stop != end) {
       refuseArgument(position, quoted(text) + " is not a 64-bit hexadecimal word");

@@ -28,7 +28,7 @@ ExitCode run(Arguments& arguments) {
   arguments.options.logitsFile = arguments.logitsFile;
   const Ending ending = generate(checkpoint, device.get(), arguments.options,
                                  [](const std::string& text) { std::cout << text << std::flush; });
-  std::cout << std::endl;
+  std::cout << '\n' << std::flush;
   if (ending == Ending::contextFull) {
     fmt::print(stderr, "Stopped early: the model's context of {} tokens is full.\n",
                checkpoint.model.sizes.context);

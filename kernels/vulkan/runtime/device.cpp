@@ -43,6 +43,7 @@ std::optional<uint32_t> computeFamily(VkPhysicalDevice physical) {
 
 std::optional<Adapter> inspect(const std::shared_ptr<VkInstance_T>& instance,
                                VkPhysicalDevice physical) {
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver fills it in
   Adapter adapter{.instance = instance, .physical = physical};
   vkGetPhysicalDeviceProperties(physical, &adapter.properties);
   const auto family = computeFamily(physical);
