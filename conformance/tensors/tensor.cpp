@@ -12,9 +12,9 @@ namespace {
 /// Calls `visit` with a value of the C++ type that stores `type`.
 auto withElement(Type type, auto visit) {
   switch (type) {
-      // NOLINTNEXTLINE(bugprone-branch-clone): the branches differ in their types
     case Type::f16: return visit(Eigen::half());
     case Type::bf16: return visit(Eigen::bfloat16());
+    // NOLINTNEXTLINE(bugprone-branch-clone): the branches differ in their types
     case Type::f64: return visit(double());
     case Type::u32: return visit(std::uint32_t());
     case Type::i32: return visit(std::int32_t());
