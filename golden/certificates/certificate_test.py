@@ -60,6 +60,12 @@ def test_the_newer_lavapipe_is_certified(ulpine, tmp_path):
     assert "Mesa 26" in certify_and_verify(ulpine, tmp_path, "vulkan", env=env)["driver"]
 
 
+def test_a_backend_of_the_gpt2_ops_alone_gets_their_suite(ulpine, root, tmp_path):
+    done = ulpine("certify", root / "docs/examples/layer_norm_fixed.c", "--out", "c")
+    certificate = json.loads((tmp_path / "c/certificate.json").read_text())
+    assert (done.returncode, certificate["suite"], len(certificate["not_run"])) == (3, "gpt2-1", 16)
+
+
 def test_any_altered_byte_fails(ulpine, partial):
     assert ulpine("verify", partial).returncode == 3
     names = ["certificate.json", "certificate.html", "suite/suite.json", "suite/inputs/index.txt"]

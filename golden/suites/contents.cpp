@@ -67,6 +67,17 @@ Contents namedSuite(const std::string& name) {
   return contents;
 }
 
+std::string suiteFor(Device& device) {
+  const Contents smaller = namedSuite(suiteNames().front());
+  for (const Op* op : catalogue()) {
+    for (const Type type : {Type::f32, Type::f16, Type::bf16}) {
+      const bool inside = type == Type::f32 && std::ranges::count(smaller.selection.ops, op) != 0;
+      if (!inside && device.supports({op->name, type}).supported) return suiteNames().back();
+    }
+  }
+  return smaller.name;
+}
+
 void forEachCase(const Contents& contents,
                  const std::function<void(const std::string&, const Case&)>& visit) {
   std::vector<const Op*> ops = catalogue();

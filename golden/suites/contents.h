@@ -25,6 +25,9 @@ std::vector<std::string> suiteNames();
 /// Throws InputError.
 Contents namedSuite(const std::string& name);
 
+/// The smallest named suite that holds every kernel of `device`, or else the largest.
+std::string suiteFor(Device& device);
+
 /// Calls `visit` with each case and its id. Throws InputError if some op has no room for any.
 void forEachCase(const Contents& contents,
                  const std::function<void(const std::string& id, const Case&)>& visit);

@@ -14,14 +14,13 @@ class Memory final : public Device {
  public:
   const DeviceInfo& info() const override { return info_; }
   Support supports(const Call& /*call*/) override { return {false, "it is only memory"}; }
-  BufferId allocate(std::uint64_t bytes, BufferOptions options) override {
-    // A weight is read from the model itself, so it needs no second copy.
-    buffers_.emplace_back(options.constant ? 0 : bytes);
+  BufferId allocate(std::uint64_t bytes, BufferOptions /*options*/) override {
+    buffers_.emplace_back(bytes);
     return BufferId(buffers_.size() - 1);
   }
   void release(BufferId buffer) override { buffers_[buffer].clear(); }
   void upload(const Region& to, const std::byte* from) override {
-    if (!buffers_[to.buffer].empty()) std::copy_n(from, to.bytes, &buffers_[to.buffer][to.offset]);
+    std::copy_n(from, to.bytes, &buffers_[to.buffer].at(to.offset));
   }
   void download(const Region& from, std::byte* to) override {
     std::copy_n(&buffers_[from.buffer].at(from.offset), from.bytes, to);

@@ -26,9 +26,9 @@ struct Arguments {
 };
 
 /// A named suite is complete only if no flag changes it.
-Contents contentsOf(const Arguments& arguments) {
+Contents contentsOf(const Arguments& arguments, const std::string& suite) {
   const CaseFlags& flags = arguments.cases;
-  const Contents named = arguments.suite.empty() ? Contents() : namedSuite(arguments.suite);
+  const Contents named = suite.empty() ? Contents() : namedSuite(suite);
   Contents contents{named.name, flags.selection(), flags.seedValue(), flags.effort()};
   if (!flags.ops.empty() || !flags.types.empty() || contents.seed != named.seed ||
       contents.effort != named.effort || arguments.maxBytes) {
@@ -43,7 +43,7 @@ Contents contentsOf(const Arguments& arguments) {
 ExitCode write(const Arguments& arguments, const CheckOptions& options) {
   constexpr double defaultBytes = 256e6;
   requireEmpty(arguments.folder);
-  Contents contents = contentsOf(arguments);
+  Contents contents = contentsOf(arguments, arguments.suite);
   contents.profile = Profile().with(options.profile);
   if (!arguments.maxBytes && arguments.suite.empty()) contents.maxBytes = defaultBytes;
   const auto& model = arguments.cases.model;
@@ -120,7 +120,10 @@ ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
                            ? nullptr
                            : openSubject(Target::parse(arguments.target), arguments.judging.worker);
   const Hashes binaries = binariesOf(arguments);
-  const Suite suite = writeSuite(folder / "suite", contentsOf(arguments), false);
+  const std::string name = !arguments.suite.empty() ? arguments.suite
+                           : subject                ? suiteFor(subject->rig.device())
+                                                    : suiteNames().back();
+  const Suite suite = writeSuite(folder / "suite", contentsOf(arguments, name), false);
   fs::create_directories(folder / "answers");
   if (subject) answerSuite(folder / "suite", suite, *subject, folder / "answers", options);
   for (const SuiteCase& entry : suite.cases) {
@@ -185,9 +188,9 @@ const Command certifyCommand(
       app.add_option("target", arguments->target,
                      "As for check; a backend alone means its best device");
       app.add_option("--out", arguments->folder, "An empty folder for the certificate")->required();
-      app.add_option("--suite", arguments->suite = "full-1",
-                     "full-1, or gpt2-1 for the GPT-2 ops in f32")
-          ->capture_default_str();
+      app.add_option("--suite", arguments->suite,
+                     "full-1, or gpt2-1 for the GPT-2 ops in f32; by default, the least that holds "
+                     "all of the target's kernels");
       app.add_option("--answers", arguments->answers,
                      "In place of a target: answers to the suite from elsewhere");
       app.add_option("--binary", arguments->binaries, "A further file whose hash to record")
