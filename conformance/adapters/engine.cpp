@@ -31,7 +31,11 @@ const EngineKind& EngineKind::of(const std::filesystem::path& source, const std:
 
 std::string extensionOf(const std::filesystem::path& source) {
   const std::string name = source.filename().string();
-  return name.find(".so.") != std::string::npos ? ".so" : source.extension().string();
+  std::string extension =
+      name.find(".so.") != std::string::npos ? ".so" : source.extension().string();
+  std::ranges::transform(extension, extension.begin(),
+                         [](unsigned char c) { return std::tolower(c); });
+  return extension;
 }
 
 }  // namespace ulpine

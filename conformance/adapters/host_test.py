@@ -59,6 +59,12 @@ def test_a_manifest_saved_on_windows_means_the_same(check):
     assert check(text.replace("kernel.c", ".\\\\kernel.c")).returncode == 0
 
 
+def test_an_extension_may_be_in_capitals(ulpine, tmp_path):
+    (tmp_path / "kernel.c").write_text(SOURCE)
+    (tmp_path / "K.TOML").write_text(MANIFEST)
+    assert ulpine("check", "K.TOML", "--quick").returncode == 0
+
+
 def test_restrictions_are_kept_and_printed(check):
     done = check(BY_FOURS + 'requires = ["n % 4 == 0"]\nalignment = 16\n')
     assert done.returncode == 0

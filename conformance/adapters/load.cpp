@@ -58,7 +58,7 @@ Manifest conventionalManifest(const std::filesystem::path& path, const Pass& fil
 }  // namespace
 
 DeviceSource loadTarget(const std::filesystem::path& path) {
-  if (path.extension() == ".toml") return sourceOf(readManifest(path));
+  if (extensionOf(path) == ".toml") return sourceOf(readManifest(path));
   if (&EngineKind::of(path, path) != &EngineKind::of("host.c", "")) {
     throw InputError(
         fmt::format("{} needs a manifest, for its group counts; `ulpine init OP FILE` drafts one",

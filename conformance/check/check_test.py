@@ -51,7 +51,8 @@ def check(ulpine, tmp_path):
         (add("y[i] = a[i] + b[i]", before="*(volatile float*)(b + n)"), "behaviour", "stray-read"),
         (add("y[i] = ((float*)a)[i] += b[i]"), "behaviour", "changes-input"),
         (add("y[i] = a[i] + b[i]", before="if (n == 33) exit(0)"), "behaviour", None),
-        (add("if (i < 65536) y[i] = a[i] + b[i]"), "bound", "unwritten-output"),
+        (add("if (i < 65536) y[i] = a[i] + b[i]"), "bound", "size-limit"),
+        (add("if (i < n / 4 * 4) y[i] = a[i] + b[i]"), "bound", "unwritten-output"),
     ],
 )
 def test_each_gate_catches_its_fault(check, source, gate, cause):

@@ -40,16 +40,18 @@ def saved(ulpine, tmp_path):
 
 
 @pytest.mark.parametrize("name", [GPT2, DISTILGPT2])
-def test_tokens_and_logits_agree_with_float64_transformers(transformers, saved, name):
-    torch = pytest.importorskip("torch")
+def test_tokens_and_logits_agree_with_float64_transformers(transformers, saved, name, tmp_path):
     prompt = "The capital of France is Paris. " + " ".join(TEXTS)
     ours = saved(name, prompt)
     tokens = transformers.AutoTokenizer.from_pretrained(name)(prompt).input_ids
     assert ours["tokens"].tolist() == tokens
 
-    model = transformers.AutoModelForCausalLM.from_pretrained(name).double()
-    with torch.no_grad():
-        theirs = model(torch.tensor([tokens])).logits[0].numpy()
+    # In a process of its own: in this one, our kernels/ folder hides a module that it looks for.
+    script = f"""import numpy, torch, transformers
+model = transformers.AutoModelForCausalLM.from_pretrained("{name}").double()
+numpy.save("theirs.npy", model(torch.tensor([{tokens}])).logits[0].detach().numpy())"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    theirs = np.load(tmp_path / "theirs.npy")
     error = np.abs(ours["logits"] - theirs).max() / np.abs(theirs).max()
     print(f"{name}: {len(tokens)} tokens, error {error:.1e} of the largest logit")
     assert error <= 1e-10

@@ -1,7 +1,7 @@
 // The commands on stored evidence: `golden`, `certify`, `verify` and `diff`.
 #include <fmt/core.h>
 
-#include "conformance/adapters/manifest/manifest.h"
+#include "conformance/adapters/engine.h"
 #include "conformance/check/targets.h"
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
@@ -87,7 +87,7 @@ Hashes binariesOf(const Arguments& arguments) {
                  target = Target::parse(arguments.target).backend;
   std::vector<fs::path> files(arguments.binaries.begin(), arguments.binaries.end());
   if (fs::is_regular_file(target)) files.push_back(target);
-  if (target.extension() == ".toml") {
+  if (extensionOf(target) == ".toml") {
     for (const KernelSpec& kernel : readManifest(target).kernels) {
       for (const Pass& pass : kernel.passes)
         files.insert(files.end(), pass.sources.begin(), pass.sources.end());
