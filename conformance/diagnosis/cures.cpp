@@ -130,7 +130,7 @@ Finding explainUnusedElements(Lab& lab) {
                  "a query sees a later key: the causal mask is missing or off by some keys"};
   if (lab.op.domain.find("any bits") == std::string_view::npos) return std::nullopt;
   const double poison = Domain(lab.type, lab.profile).largest;
-  const bool cured = lab.curedBy([&](Case& subject) {
+  const auto unmasked = [&](Case& subject) {
     // A masked element takes its neighbour's value, which neither a sum by 0 nor a maximum minds.
     const auto unmask = [&](const auto& masked) {
       double previous = 0;
@@ -141,7 +141,12 @@ Finding explainUnusedElements(Lab& lab) {
     const Expectation before = subject.expect(lab.profile);
     return unmask([&](double x) { return x == poison; }) &&
            sameValues(before, subject.expect(lab.profile));
-  });
+  };
+  // Above a diagonal one case proves it. Past a length, it is also how an ignored length looks.
+  Case smallest = lab.smallest().subject;
+  const bool cured = hasOperand(lab.op, "t_len")
+                         ? lab.curedBy(unmasked)
+                         : unmasked(smallest) && lab.passes(smallest, lab.smallest().layout);
   if (!cured) return std::nullopt;
   return Cause{"reads-unused",
                "masked elements leak in, as when a mask multiplies by 0 and meets NaN or ∞"};

@@ -151,10 +151,10 @@ Finding explainLostTerms(Lab& lab) {
     for (std::size_t axis = operand.extents.size(); axis-- > 0;) {
       const auto lost = Sensitivity(lab, subject, i, axis).lostSlices();
       if (lost.empty()) continue;
-      if (lost == std::vector<std::size_t>{0} && subject.operands[i].shape()[axis] == 2) {
-        return Cause{
-            "race",
-            "of two terms only the later survives, as when threads add to one place at once"};
+      if (lost.size() == 1 && subject.operands[i].shape()[axis] == 2) {
+        return Cause{"race",
+                     "one term alone is right, but of two only one survives, as when threads add "
+                     "to one place at once"};
       }
       const std::string which =
           lost.size() == 1
@@ -175,13 +175,22 @@ Finding explainSizeLimit(Lab& lab) {
   const std::size_t axis = std::ranges::max_element(sizes) - sizes.begin();
   const std::string& name = lab.op.sizes[axis].name;
   const std::uint64_t limit = std::bit_floor(sizes[axis] + 1);
-  if (limit < 128 || sizes[axis] > limit + 2) return std::nullopt;
+  const auto large = [&](std::uint64_t size) { return 2 * size > limit; };
+  if (limit < 128 || sizes[axis] > limit + 2 || std::ranges::count_if(sizes, large) > 1)
+    return std::nullopt;
   // A kernel may simply take another path from that size on. A limit shows as a crash, as a fault
   // of the highest tokens, labels or positions, or in the last outputs alone.
   const bool indexes =
       name == "vocab" || name == "offset" || (name == "cols" && hasOperand(lab.op, "labels"));
   if (!probe.trial.outcome.after.empty() && !indexes && !wrongOnlyAtTheEnd(lab, name))
     return std::nullopt;
+  if (lab.judgesShader() && limit == 65536 && !indexes) {
+    return Cause{
+        "workgroup-limit",
+        fmt::format(
+            "it goes wrong as {} passes 65,535, the most workgroups that an axis is sure to have",
+            name)};
+  }
   return Cause{"size-limit", fmt::format("it goes wrong as {} passes {}: a buffer or a grid of "
                                          "fixed size, or an index held in too few bits",
                                          name, limit)};
