@@ -25,7 +25,7 @@ Manifest conventionalManifest(const std::filesystem::path& path, const Pass& fil
   Manifest manifest{path};
   std::vector<std::string> valid;
   for (const Op* op : catalogue()) {
-    for (const Type type : {Type::f32, Type::f16, Type::bf16}) {
+    for (const Type type : storageTypes) {
       valid.push_back(fmt::format("{}_{}", op->name, nameOf(type)));
       if (!library.functions.contains(valid.back())) continue;
       Pass pass = conventionalPass(*op, file.where());

@@ -81,7 +81,7 @@ TEST_CASE("Shrinking finds the least failing shape") {
 TEST_CASE("Every op's cases are valid, and its oracle is never NaN inside the domain") {
   for (const Op* op : catalogue()) {
     rc::prop(op->name, [&] {
-      const Case subject = anyCase(*op, *rc::gen::element(Type::f32, Type::f16, Type::bf16));
+      const Case subject = anyCase(*op, *rc::gen::elementOf(storageTypes));
       const Case checked(subject.call, subject.operands);
       for (const Expected& expected : checked.expect({})) {
         RC_ASSERT(expected.elements.empty() != expected.allowed.empty());

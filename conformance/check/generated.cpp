@@ -51,11 +51,10 @@ class Candidate {
     Trial trial = tryCase(subject_.rig, subject, planned.layout, profile_, expectation);
     if (!trial.ran()) {
       if (trial.outcome.kind == Outcome::Kind::unsupported) result_.skip(trial.outcome.reason);
-      if (!subject_.rig.device().supports(subject.call).supported) return;
-      // The device gave up midway, which costs a worker as a crash does.
-      ++gaveUp_;
-      leastGivenUp_ = std::min(leastGivenUp_, work);
-
+      if (trial.outcome.gaveUp) {
+        ++gaveUp_;
+        leastGivenUp_ = std::min(leastGivenUp_, work);
+      }
       return;
     }
     if (onlyNoted) return note(subject, trial);

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "conformance/check/generated.h"
@@ -10,8 +9,6 @@
 
 namespace ulpine {
 namespace {
-
-constexpr std::array storageTypes{Type::f32, Type::f16, Type::bf16};
 
 bool includes(const auto& chosen, const auto& item) {
   return chosen.empty() || std::ranges::count(chosen, item) != 0;

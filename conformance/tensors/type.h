@@ -1,12 +1,16 @@
 // Element types, and the facts about floating formats that bounds are made of.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string_view>
 
 namespace ulpine {
 
 enum class Type { f32, f16, bf16, f64, u32, i32, u64 };
+
+/// The types that kernels are judged in.
+inline constexpr std::array storageTypes{Type::f32, Type::f16, Type::bf16};
 
 std::string_view nameOf(Type type);
 std::size_t bytesOf(Type type);

@@ -19,6 +19,11 @@ double storageUlpsOf(Type type, const Profile& profile) {
   return type == Type::f32 ? 0 : profile.directed ? 1 : 0.5;
 }
 
+/// Whether the infinity of the given sign is within the bound. A sum that cancels may reach both.
+bool mayOverflow(const Estimate& estimate, double sign, double largest) {
+  return (sign > 0 ? estimate.value : -estimate.value) + estimate.bound > largest;
+}
+
 std::string number(double x) {
   if (std::isnan(x)) return "NaN";
   return fmt::format("{:.9g}", x);
@@ -67,11 +72,13 @@ class FloatJudge {
     const double y = estimate.value, size = std::abs(y), bound = estimate.bound;
     if (std::isinf(y) && bound == 0) return countExact(i, got == y);
     if (size > largest_) return;  // The result does not fit the type: outside the domain.
-    // A sum that cancels may have a bound that reaches the infinity of the other sign.
-    if (std::isinf(got) && (got > 0 ? y : -y) + bound > largest_) return;
-    if (got == 0 && size != 0 && size - bound < smallestNormal_ && !special_) return;  // Flushed.
+    if (std::isinf(got) && mayOverflow(estimate, got, largest_)) return;
+    // A zero may be a subnormal result that was flushed, and then only the rest is error.
+    const bool flushed = got == 0 && size != 0 && size - bound < smallestNormal_ && !special_;
+    if (flushed && size < std::max(smallestNormal_, negligible)) return;
 
-    const double error = std::abs(got - y), scale = std::max(size, estimate.scale);
+    const double error = flushed ? size - smallestNormal_ : std::abs(got - y);
+    const double scale = std::max(size, estimate.scale);
     // What is left once the rounding to 16 bits has explained all that it can. NaN stays NaN.
     const double rounding = storageUlps_ * storage_.ulp(std::min(std::abs(got), size + bound));
     const double excess = error <= rounding ? 0 : error - rounding;
@@ -197,8 +204,9 @@ std::optional<std::pair<double, double>> acceptedRange(const Estimate& estimate,
   const double radius = bound + storageUlpsOf(type, profile) * storage.ulp(size + bound);
   const double near =
       size - bound < storage.smallestNormal() ? std::min(size - radius, 0.0) : size - radius;
-  const double far = size + bound > storage.largest() ? infinity : size + radius;
-  return y < 0 ? std::pair(-far, -near) : std::pair(near, far);
+  const auto [low, high] = y < 0 ? std::pair(y - radius, -near) : std::pair(near, y + radius);
+  return std::pair(mayOverflow(estimate, -1, storage.largest()) ? -infinity : low,
+                   mayOverflow(estimate, 1, storage.largest()) ? infinity : high);
 }
 
 Measurement judge(const Case& subject, const Expectation& expectation,

@@ -51,6 +51,22 @@ TEST_CASE("An infinity is right only where the bound passes the type's largest v
   CHECK(measure({{-infinity, 0}}, {-3e38}).fault);
 }
 
+TEST_CASE("A suite's range admits the infinities that the gate admits") {
+  for (const Estimate estimate : {Estimate{1, 1e5}, {65500, 10}, {-65500, 10}, {65500, 1}}) {
+    const auto [low, high] = acceptedRange(estimate, Type::f16, {}).value();
+    CHECK((low == -infinity) == !measure({estimate}, {-infinity}, Type::f16).fault);
+    CHECK((high == infinity) == !measure({estimate}, {infinity}, Type::f16).fault);
+  }
+}
+
+TEST_CASE("A zero is excused only as far as flushing explains it") {
+  CHECK_FALSE(measure({{1e-5, 1e-9}}, {0}, Type::f16).fault);
+  CHECK(gateOf(measure({{1, 2}}, {0}, Type::f32, Inputs::any, {4})) == Gate::claim);
+  const std::vector estimates(1024, Estimate{1e-3, 1e-2, 1, 1e-6});
+  CHECK(gateOf(measure(estimates, std::vector(1024, 0.0), Type::f32, Inputs::independent)) ==
+        Gate::precision);
+}
+
 TEST_CASE("16-bit storage may round once, to nearest") {
   CHECK_FALSE(measure({{257, 0}}, {256}, Type::bf16).fault);
   CHECK(gateOf(measure({{255, 0}}, {256}, Type::bf16)) == Gate::exact);

@@ -123,7 +123,7 @@ Outcome Rig::run(const Case& subject, const Layout& layout) {
                .fault = Fault{Gate::behaviour, "the kernel", fault.what()}};
     restart();
   } catch (const Unavailable& reason) {
-    outcome = {Outcome::Kind::unsupported, reason.what()};
+    outcome = {.kind = Outcome::Kind::unsupported, .reason = reason.what(), .gaveUp = true};
     restart();
   }
   return outcome;

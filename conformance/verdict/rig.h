@@ -23,6 +23,8 @@ struct Outcome {
   std::vector<Tensor> after;
   /// Set for the last four kinds.
   std::optional<Fault> fault;
+  /// Whether an unsupported call was accepted first, and then cost the device its worker.
+  bool gaveUp = false;
 };
 
 class Rig {

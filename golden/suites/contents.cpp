@@ -60,8 +60,8 @@ std::vector<std::string> suiteNames() { return {"gpt2-1", "full-1"}; }
 
 Contents namedSuite(const std::string& name) {
   const bool full = indexOfName("suite", name, suiteNames()) == 1;
-  Contents contents{
-      name, {{}, full ? std::vector{Type::f32, Type::f16, Type::bf16} : std::vector{Type::f32}}};
+  Contents contents{name, {{}, {Type::f32}}};
+  if (full) contents.selection.types.assign(storageTypes.begin(), storageTypes.end());
   std::istringstream names(std::string(gpt2Ops) + (full ? furtherOps : ""));
   for (std::string op; names >> op;) contents.selection.ops.push_back(&opNamed(op));
   return contents;
@@ -70,7 +70,7 @@ Contents namedSuite(const std::string& name) {
 std::string suiteFor(Device& device) {
   const Contents smaller = namedSuite(suiteNames().front());
   for (const Op* op : catalogue()) {
-    for (const Type type : {Type::f32, Type::f16, Type::bf16}) {
+    for (const Type type : storageTypes) {
       const bool inside = type == Type::f32 && std::ranges::count(smaller.selection.ops, op) != 0;
       if (!inside && device.supports({op->name, type}).supported) return suiteNames().back();
     }
@@ -81,7 +81,7 @@ std::string suiteFor(Device& device) {
 void forEachCase(const Contents& contents,
                  const std::function<void(const std::string&, const Case&)>& visit) {
   std::vector<const Op*> ops = catalogue();
-  std::vector types{Type::f32, Type::f16, Type::bf16};
+  std::vector types(storageTypes.begin(), storageTypes.end());
   const auto& [chosenOps, chosenTypes] = contents.selection;
   std::erase_if(ops, [&ops = chosenOps](const Op* op) {
     return !ops.empty() && std::ranges::count(ops, op) == 0;

@@ -75,7 +75,7 @@ int main(int argc, char** argv) {
   const auto subject = openSubject({argv[2], ""}, {.program = argv[1]});
   Rejections rejections;
   for (const Op* op : catalogue()) {
-    for (const Type type : {Type::f32, Type::f16, Type::bf16}) {
+    for (const Type type : storageTypes) {
       if (subject->rig.device().supports({op->name, type}).supported)
         test(subject->rig, *op, type, rejections);
     }
