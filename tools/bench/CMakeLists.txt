@@ -1,8 +1,18 @@
 ulpine_expose(ulpine_bench_headers tools/bench)
 
-ulpine_find_sources(.)
-add_library(ulpine_bench STATIC ${sources})
-target_link_libraries(ulpine_bench
+# peers.py goes into the program as text, so that nothing has to be installed beside it.
+file(READ peers/peers.py peers)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS peers/peers.py)
+file(CONFIGURE OUTPUT peers_text.cpp @ONLY CONTENT [[
+namespace ulpine::bench {
+extern const char* const peersText;
+const char* const peersText = R"python(@peers@)python";
+}
+]])
+
+ulpine_find_sources(. peers races)
+ulpine_registry_library(ulpine_bench ${sources} "${CMAKE_CURRENT_BINARY_DIR}/peers_text.cpp")
+target_link_libraries(ulpine_bench_archive
   PUBLIC ulpine_bench_headers
-  PRIVATE ulpine_core ulpine_cpu ulpine_kernels_headers ulpine_reference hwy::hwy
-          nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PRIVATE ulpine_model ulpine_cpu ulpine_kernels_headers hwy::hwy nlohmann_json::nlohmann_json
+          ${CMAKE_DL_LIBS})

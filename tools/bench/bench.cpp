@@ -1,56 +1,57 @@
 #include "tools/bench/bench.h"
 
 #include <algorithm>
-#include <atomic>
-#include <list>
 
-#include "conformance/devices/backend_device.h"
-#include "kernels/cpu/cpu.h"
+#include "conformance/errors.h"
+#include "conformance/files/names.h"
 #include "reference/threads/threads.h"
-#include "tools/bench/peaks.h"
-#include "tools/bench/product_race.h"
+#include "tools/bench/track.h"
 
 namespace ulpine::bench {
 namespace {
 
-/// A block of GPT-2 124M on 128 tokens: a projection, the three of attention together, the MLP.
-constexpr Shape shapes[] = {{128, 768, 768}, {128, 768, 2304}, {128, 768, 3072}, {128, 3072, 768}};
+std::map<std::string, const Race*>& races() {
+  static std::map<std::string, const Race*> byName;
+  return byName;
+}
 
-Contender peakOf(Arithmetic arithmetic, std::size_t threads) {
-  return Contender([=] {
-    std::atomic<double> operations = 0;
-    reference::parallelFor(threads, [&](std::size_t) { operations += saturate(arithmetic); });
-    return operations.load();
+/// "cpu" and "cpu-linear" both select "cpu-linear-changing".
+bool selects(const std::string& word, const std::string& race) {
+  return race == word || race.starts_with(word + "-");
+}
+
+std::vector<std::string> chosenRaces(const std::vector<std::string>& words) {
+  const std::vector<std::string> all = raceNames();
+  for (const std::string& word : words) {
+    if (std::ranges::none_of(all, [&](const std::string& race) { return selects(word, race); })) {
+      throw InputError(unknownName("race", word, all));
+    }
+  }
+  std::vector<std::string> chosen;
+  std::ranges::copy_if(all, std::back_inserter(chosen), [&](const std::string& race) {
+    return words.empty() ||
+           std::ranges::any_of(words, [&](const std::string& word) { return selects(word, race); });
   });
+  return chosen;
 }
 
 }  // namespace
 
+Race::Race(const std::string& name, void (*run)(Track&)) : run(run) { races()[name] = this; }
+
+std::vector<std::string> raceNames() {
+  std::vector<std::string> names;
+  for (const auto& [name, race] : races()) names.push_back(name);
+  return names;
+}
+
 Report measure(const Options& options) {
+  const std::vector<std::string> chosen = chosenRaces(options.races);
+  for (const std::string& peer : options.without) indexOfName("peer", peer, peerLibraries);
   const reference::ThreadLimit limit(options.threads);
-  const std::size_t threads = reference::threadCount();
-  const OpenBlas peer(options.openBlas, threads);
-  const std::unique_ptr<Device> device = openDevice(*kernels::cpuBackend(), "", threads);
-
-  std::list<ProductRace> races;
-  for (const Shape shape : shapes) races.emplace_back(shape, *device, peer);
-  Contender peaks[] = {peakOf(Arithmetic::fusedF32, threads), peakOf(Arithmetic::fusedF64, threads),
-                       peakOf(Arithmetic::unfusedF64, threads)};
-  for (unsigned round = 0; round < options.rounds; ++round) {
-    for (Contender& peak : peaks) peak.takeTurn(OpenBlas::settlingTime);
-    for (ProductRace& race : races) race.runRound();
-  }
-
-  Report report{
-      device->info().name, peer.version,
-      peer.core,           threads,
-      options.rounds,      {peaks[0].bestSpeed(), peaks[1].bestSpeed(), peaks[2].bestSpeed()}};
-  for (const ProductRace& race : races) {
-    std::ranges::copy(race.comparisons(report.peaks), std::back_inserter(report.comparisons));
-  }
-  std::stable_sort(report.comparisons.begin(), report.comparisons.end(),
-                   [](const Comparison& a, const Comparison& b) { return a.work < b.work; });
-  return report;
+  Track track(options);
+  for (const std::string& name : chosen) track.hold(name, *races().at(name));
+  return track.report();
 }
 
 }  // namespace ulpine::bench

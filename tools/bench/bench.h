@@ -1,46 +1,82 @@
-// Our matrix products beside OpenBLAS's and beside the CPU's peaks, all in one run.
+// Our speed beside other libraries' and beside the machine's limits, all in one run.
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <vector>
 
 namespace ulpine::bench {
 
 struct Options {
-  unsigned threads = 0;  ///< For both sides. 0 is one on each core.
+  std::vector<std::string> races;    ///< Names, or their first words. None means all.
+  std::vector<std::string> without;  ///< Peers to leave out.
+  unsigned threads = 0;              ///< For every side. 0 is one on each core.
   unsigned rounds = 10;
+  bool scaling = true;
   std::string openBlas = "libopenblas.so.0";
+  std::string oneDnn = "libdnnl.so.2";
 };
 
-struct Shape {
-  std::size_t m, k, n;
+/// What bounds a speed. The first three are in operations a second, where a multiply-add counts as
+/// two, and memory is in bytes read a second.
+enum class Limit { fusedF32, fusedF64, unfusedF64, memory };
+
+/// `amount` of work in a second is a speed of 1 `unit`.
+struct Work {
+  double amount;
+  std::string unit;
 };
 
-/// Every speed is in GFLOP/s, and a multiply-add counts as two operations.
-struct Peaks {
-  double fusedF32, fusedF64, unfusedF64;
+/// How much of a limit one call uses up, and the share that we aim to reach or pass.
+struct Demand {
+  Limit limit;
+  double amount;
+  double target = 0;
 };
 
-struct Comparison {
-  std::string work, peer;
-  Shape shape;
-  double speed, peerSpeed;
-  double peak, peerPeak;  ///< The most that each side's arithmetic allows.
-  double target;          ///< The ratio that we aim to reach or pass.
+/// A race at one shape.
+struct Heat {
+  std::string shape;
+  Work work;
+  std::vector<Demand> demands;
+  double target = 0;  ///< Of our speed to the best peer's. Here as elsewhere, 0 is no target.
+};
 
-  double ratio() const { return speed / peerSpeed; }
+/// The time of one side's best call.
+struct Timing {
+  std::string name;
+  double seconds;
+};
+
+struct Result {
+  std::string race;
+  Heat heat;
+  double seconds;
+  std::vector<Timing> peers;  ///< Fastest first.
+};
+
+/// One of our jobs at its usual size and at ten times that. The first three are factors.
+struct Growth {
+  std::string race, sizes;
+  double work, time, memory;
+  double bytes;  ///< At the larger size.
 };
 
 struct Report {
-  std::string device, peerVersion, peerCore;
+  std::string device;
   std::size_t threads;
   unsigned rounds;
-  Peaks peaks;
-  std::vector<Comparison> comparisons;
+  std::map<std::string, std::string> versions;  ///< Of each peer that ran.
+  std::map<std::string, std::string> absences;  ///< Why a peer or a race could not run.
+  std::map<Limit, double> limits;               ///< Those that the races needed.
+  std::vector<Result> results;
+  std::vector<Growth> growths;
 };
 
-/// Throws Unavailable without OpenBLAS, and KernelFault if any side gives a wrong result.
+std::vector<std::string> raceNames();
+
+/// Throws KernelFault if any side gives a wrong result, and InputError for an unknown name.
 Report measure(const Options& options);
 
 std::string toText(const Report& report);

@@ -1,26 +1,33 @@
 // Timing that is fair on a busy machine: contenders take short turns, and each keeps its best call.
 #pragma once
 
-#include <chrono>
 #include <functional>
+
+#include "conformance/tensors/tensor.h"
 
 namespace ulpine::bench {
 
-class Contender {
- public:
-  /// `work` returns how many floating-point operations it did.
-  explicit Contender(std::function<double()> work) : work(std::move(work)) {}
-
-  /// Waits for `pause`, so that the last contender's threads go to sleep, then calls `work`
-  /// repeatedly. The first call wakes threads and fills caches for the others.
-  void takeTurn(std::chrono::milliseconds pause);
-
-  /// In GFLOP/s.
-  double bestSpeed() const { return best; }
-
- private:
-  std::function<double()> work;
-  double best = 0;
+/// Calls go on until there have been `calls` of them and `seconds` have passed.
+struct Turn {
+  unsigned calls;
+  double seconds;
 };
+
+/// Work in this process.
+struct Job {
+  std::function<void()> run;
+  std::function<Tensor()> output;  ///< Of the latest `run`.
+};
+
+struct Contender {
+  /// Makes one call, and gives its output.
+  std::function<Tensor()> answer;
+  /// Gives the seconds of the turn's best call, once the contender's threads are asleep again.
+  std::function<double(Turn)> takeTurn;
+};
+
+double bestSeconds(const std::function<void()>& run, Turn turn);
+
+Contender contenderOf(const Job& job);
 
 }  // namespace ulpine::bench

@@ -4,59 +4,137 @@
 #include "tools/bench/bench.h"
 
 namespace ulpine::bench {
+namespace {
 
-std::string toText(const Report& report) {
-  std::string text = fmt::format(
-      "ours     {}\n"
-      "peer     {}, {} kernels\n"
-      "threads  {} on each side\n"
-      "peaks    f32 fused {:.1f}, f64 fused {:.1f}, f64 unfused {:.1f}\n"
-      "Speeds are in GFLOP/s, each of the best call.\n",
-      report.device, report.peerVersion, report.peerCore, report.threads, report.peaks.fusedF32,
-      report.peaks.fusedF64, report.peaks.unfusedF64);
-  std::string_view work;
-  for (const Comparison& row : report.comparisons) {
-    if (row.work != work) {
-      work = row.work;
-      text +=
-          fmt::format("\n{:<30}   ours  of peak {:>7}  of peak   ratio  target\n", work, row.peer);
-    }
-    const std::string shape = fmt::format("m={} k={} n={}", row.shape.m, row.shape.k, row.shape.n);
-    text += fmt::format("  {:<28} {:6.1f} {:7.0f}% {:7.1f} {:7.0f}% {:7.2f} {:7.2f}{}\n", shape,
-                        row.speed, 100 * row.speed / row.peak, row.peerSpeed,
-                        100 * row.peerSpeed / row.peerPeak, row.ratio(), row.target,
-                        row.ratio() >= row.target ? "" : "  missed");
+struct LimitNames {
+  const char *key, *label, *unit;
+};
+
+LimitNames namesOf(Limit limit) {
+  constexpr LimitNames names[] = {{"f32_fused", "f32 fused peak", "GFLOP/s"},
+                                  {"f64_fused", "f64 fused peak", "GFLOP/s"},
+                                  {"f64_unfused", "f64 unfused peak", "GFLOP/s"},
+                                  {"memory", "memory bandwidth", "GB/s"}};
+  return names[int(limit)];
+}
+
+double shareOf(const Report& report, const Result& result, const Demand& demand) {
+  return demand.amount / result.seconds / report.limits.at(demand.limit);
+}
+
+/// A larger job leaves the caches that a smaller one fits, which costs up to about this much.
+constexpr double cacheAllowance = 1.25;
+
+bool keepsPace(const Growth& growth) {
+  return growth.time <= cacheAllowance * growth.work &&
+         growth.memory <= cacheAllowance * growth.work;
+}
+
+std::string verdict(double value, double target, const std::string& shown) {
+  return target > 0 ? fmt::format("  (target {}: {})", shown, value >= target ? "met" : "missed")
+                    : "";
+}
+
+std::string describe(const Report& report, const Result& result) {
+  const Heat& heat = result.heat;
+  const auto line = [&](const std::string& name, double seconds) {
+    return fmt::format("  {:<16}{:9.1f}", name, heat.work.amount / seconds);
+  };
+  std::string text = fmt::format("\n{}, {}, in {}\n{}", result.race, heat.shape, heat.work.unit,
+                                 line("ours", result.seconds));
+  for (const Demand& demand : heat.demands) {
+    const double share = shareOf(report, result, demand);
+    text += fmt::format("  {:.0f}% of {}{}", 100 * share, namesOf(demand.limit).label,
+                        verdict(share, demand.target, fmt::format("{:.0f}%", 100 * demand.target)));
+  }
+  text += result.peers.empty() ? "\n  no peer ran\n" : "\n";
+  for (const Timing& peer : result.peers) {
+    const double ratio = peer.seconds / result.seconds;
+    const double target = &peer == &result.peers.front() ? heat.target : 0;
+    text += fmt::format("{}  ours is {:.2f}x{}\n", line(peer.name, peer.seconds), ratio,
+                        verdict(ratio, target, fmt::format("{}x", target)));
   }
   return text;
 }
 
-std::string toJson(const Report& report) {
-  using Json = nlohmann::ordered_json;
-  Json results = Json::array();
-  for (const Comparison& row : report.comparisons) {
-    results.push_back({{"work", row.work},
-                       {"m", row.shape.m},
-                       {"k", row.shape.k},
-                       {"n", row.shape.n},
-                       {"gflops", row.speed},
-                       {"of_peak", row.speed / row.peak},
-                       {"peer", row.peer},
-                       {"peer_gflops", row.peerSpeed},
-                       {"peer_of_peak", row.peerSpeed / row.peerPeak},
-                       {"ratio", row.ratio()},
-                       {"target", row.target}});
+std::string describe(const std::vector<Growth>& growths) {
+  if (growths.empty()) return "";
+  std::string text = fmt::format("\n{:<42}    work    time  memory\n", "at ten times the size");
+  for (const Growth& growth : growths) {
+    text += fmt::format("  {:<16}{:<24}{:7.1f}x{:7.1f}x{:7.1f}x {:6.0f} MB{}\n", growth.race,
+                        growth.sizes, growth.work, growth.time, growth.memory, growth.bytes / 1e6,
+                        keepsPace(growth) ? "" : "  grows faster than the work");
   }
-  const Json peaks{{"f32_fused", report.peaks.fusedF32},
-                   {"f64_fused", report.peaks.fusedF64},
-                   {"f64_unfused", report.peaks.unfusedF64}};
-  const Json whole{{"format", 1},
+  return text;
+}
+
+using Json = nlohmann::ordered_json;
+
+Json targetOrNull(double target) { return target > 0 ? Json(target) : Json(); }
+
+Json jsonOf(const Report& report, const Result& result) {
+  const Heat& heat = result.heat;
+  Json peers = Json::array(), shares = Json::object();
+  for (const auto& [name, seconds] : result.peers) {
+    peers.push_back({{"name", name},
+                     {"speed", heat.work.amount / seconds},
+                     {"ratio", seconds / result.seconds}});
+  }
+  for (const Demand& demand : heat.demands) {
+    shares[namesOf(demand.limit).key] = {{"share", shareOf(report, result, demand)},
+                                         {"target", targetOrNull(demand.target)}};
+  }
+  return {{"race", result.race},
+          {"shape", heat.shape},
+          {"unit", heat.work.unit},
+          {"speed", heat.work.amount / result.seconds},
+          {"seconds", result.seconds},
+          {"target", targetOrNull(heat.target)},
+          {"peers", peers},
+          {"shares", shares}};
+}
+
+}  // namespace
+
+std::string toText(const Report& report) {
+  std::string text = fmt::format("{:<18}{}\n{:<18}{} on each side\n", "ours", report.device,
+                                 "threads", report.threads);
+  for (const auto& [name, version] : report.versions) {
+    text += fmt::format("{:<18}{}\n", name, version);
+  }
+  for (const auto& [limit, rate] : report.limits) {
+    text += fmt::format("{:<18}{:.1f} {}\n", namesOf(limit).label, rate / 1e9, namesOf(limit).unit);
+  }
+  for (const Result& result : report.results) text += describe(report, result);
+  text += describe(report.growths);
+  if (!report.absences.empty()) text += "\nnot run\n";
+  for (const auto& [name, why] : report.absences) text += fmt::format("  {:<16}{}\n", name, why);
+  return text;
+}
+
+std::string toJson(const Report& report) {
+  Json limits = Json::object(), results = Json::array(), scaling = Json::array();
+  for (const auto& [limit, rate] : report.limits) limits[namesOf(limit).key] = rate / 1e9;
+  for (const Result& result : report.results) results.push_back(jsonOf(report, result));
+  for (const Growth& growth : report.growths) {
+    scaling.push_back({{"race", growth.race},
+                       {"sizes", growth.sizes},
+                       {"work", growth.work},
+                       {"time", growth.time},
+                       {"memory", growth.memory},
+                       {"bytes", growth.bytes},
+                       {"keeps_pace", keepsPace(growth)}});
+  }
+  const Json whole{{"format", 2},
                    {"device", report.device},
-                   {"peer", {{"version", report.peerVersion}, {"core", report.peerCore}}},
                    {"threads", report.threads},
                    {"rounds", report.rounds},
-                   {"peak_gflops", peaks},
-                   {"results", results}};
-  return whole.dump(2) + "\n";
+                   {"peers", report.versions},
+                   {"not_run", report.absences},
+                   {"limits", limits},
+                   {"results", results},
+                   {"scaling", scaling}};
+  return whole.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace ulpine::bench

@@ -1,4 +1,4 @@
-// ulpine bench: speed beside OpenBLAS.
+// ulpine bench: speed beside other libraries and the machine's limits.
 #include "tools/bench/bench.h"
 
 #include <iostream>
@@ -18,23 +18,31 @@ ExitCode run(const Arguments& arguments) {
   const bench::Report report = bench::measure(arguments.options);
   std::cout << toText(report) << std::flush;
   if (!arguments.jsonFile.empty()) writeFile(arguments.jsonFile, toJson(report));
-  return ExitCode::pass;
+  return report.absences.empty() ? ExitCode::pass : ExitCode::notRun;
 }
 
 Action declare(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   bench::Options& options = arguments->options;
+  app.add_option("races", options.races,
+                 "Races, or their first words; all if none is named: " +
+                     CLI::detail::join(bench::raceNames(), ", "));
+  app.add_option("--without", options.without, "A peer to leave out; may be repeated")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  app.add_flag("!--no-scaling", options.scaling, "Leave out the runs at ten times the size");
   app.option_defaults()->always_capture_default();
   app.add_option("--threads", options.threads, "The most threads on each side; 0 for all")
       ->check(CLI::Range(0, 4096));
   app.add_option("--rounds", options.rounds, "How many turns each side takes")
-      ->check(CLI::Range(1, 1000));
-  app.add_option("--openblas", options.openBlas, "The peer's shared library");
+      ->check(CLI::Range(1, 100));
+  app.add_option("--openblas", options.openBlas, "OpenBLAS's shared library");
+  app.add_option("--onednn", options.oneDnn, "oneDNN's shared library");
   app.add_option("--json", arguments->jsonFile, "Write the figures to this file too");
   return [=] { return run(*arguments); };
 }
 
-const Command command("bench", "Measure matrix products beside OpenBLAS and the CPU's peak",
+const Command command("bench", "Measure speed beside other libraries and the machine's limits",
                       declare);
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,6 @@ import pytest
 # An OpenBLAS whose products write nothing.
 IDLE_PEER = """
 void cblas_sgemm(void) {}
-void cblas_dgemm(void) {}
 const char* openblas_get_config(void) { return "OpenBLAS 0.0"; }
 const char* openblas_get_corename(void) { return "Idle"; }
 void openblas_set_num_threads(int threads) {}
@@ -24,38 +24,92 @@ def idle_peer(folder, threads):
     return library
 
 
-def test_the_table_and_the_file_hold_the_same_consistent_figures(ulpine, tmp_path):
-    old_core = {"OPENBLAS_CORETYPE": "Prescott"}
-    result = ulpine("bench", "--threads", 1, "--rounds", 1, "--json", "speed.json", env=old_core)
-    assert result.returncode == 0, result.stderr
-    report = json.loads((tmp_path / "speed.json").read_text())
+@pytest.fixture
+def bench(ulpine, tmp_path):
+    """One round on one thread. Gives the process, and the JSON if it wrote any."""
 
+    def run(*arguments, **env):
+        options = ["--threads", 1, "--rounds", 1, "--json", "speed.json"]
+        result = ulpine("bench", *options, *arguments, env={"ULPINE_PYTHON": sys.executable} | env)
+        file = tmp_path / "speed.json"
+        return result, json.loads(file.read_text()) if file.exists() else None
+
+    return run
+
+
+def test_the_table_and_the_file_hold_the_same_consistent_figures(bench):
+    result, report = bench("cpu-unpacked", "--without", "pytorch", OPENBLAS_CORETYPE="Prescott")
+    assert result.returncode == 0, result.stdout + result.stderr
     assert report["threads"] == 1
-    assert report["peer"]["core"] in result.stdout
+    assert all(version in result.stdout for version in report["peers"].values())
     if "avx2" in Path("/proc/cpuinfo").read_text():
-        assert report["peer"]["core"] in {"SkylakeX", "Haswell", "Zen"}
-    assert len(report["results"]) == 12
+        assert "Prescott" not in report["peers"]["openblas"]
+    assert len(report["results"]) == 4
     for row in report["results"]:
-        peak = report["peak_gflops"]["f32_fused" if row["peer"] == "sgemm" else "f64_unfused"]
-        assert row["ratio"] == pytest.approx(row["gflops"] / row["peer_gflops"])
-        assert row["of_peak"] == pytest.approx(row["gflops"] / peak)
-        assert f" {row['gflops']:.1f} " in result.stdout
+        assert {peer["name"] for peer in row["peers"]} == {"openblas", "onednn", "numpy"}
+        ratios = [peer["ratio"] for peer in row["peers"]]
+        assert ratios == pytest.approx(sorted(row["speed"] / p["speed"] for p in row["peers"]))
+        share = row["shares"]["f32_fused"]["share"]
+        assert share == pytest.approx(row["speed"] / report["limits"]["f32_fused"])
+        assert f" {row['speed']:.1f} " in result.stdout
 
 
-def test_without_openblas_it_says_what_to_install(ulpine, tmp_path):
-    result = ulpine("bench", "--openblas", tmp_path / "absent.so")
+def test_an_absent_peer_is_reported_and_no_target_is_met(bench, tmp_path):
+    (tmp_path / "torch.py").write_text("import what_torch_needs")
+    result, report = bench("cpu-layer_norm", "--no-scaling", PYTHONPATH=str(tmp_path))
     assert result.returncode == 3
-    assert "apt-get install libopenblas" in result.stderr
+    assert "what_torch_needs" in report["not_run"]["pytorch"]
+    assert "no peer ran" in result.stdout and ": met" not in result.stdout
 
 
-def test_a_wrong_product_is_not_timed(ulpine, tmp_path):
-    result = ulpine("bench", "--threads", 1, "--openblas", idle_peer(tmp_path, threads=1))
+def test_without_a_library_or_python_it_says_what_is_missing(bench, tmp_path):
+    absent = tmp_path / "absent"
+    result, report = bench(
+        "cpu-unpacked", "--openblas", absent, "--onednn", absent, ULPINE_PYTHON=str(absent)
+    )
+    assert result.returncode == 3
+    assert "apt-get install libopenblas" in report["not_run"]["openblas"]
+    assert "apt-get install libdnnl" in report["not_run"]["onednn"]
+    assert f"cannot run {absent}" in report["not_run"]["numpy"]
+
+
+def test_a_wrong_product_is_not_timed(bench, tmp_path):
+    result, report = bench("cpu-unpacked", "--openblas", idle_peer(tmp_path, threads=1))
     assert result.returncode == 1
-    assert "dgemm and the reference disagree" in result.stderr
-    assert result.stdout == ""
+    assert "openblas and the reference disagree" in result.stderr
+    assert result.stdout == "" and report is None
 
 
-def test_a_peer_with_other_threads_is_refused(ulpine, tmp_path):
-    result = ulpine("bench", "--threads", 1, "--openblas", idle_peer(tmp_path, threads=7))
+def test_a_peer_with_other_threads_is_refused(bench, tmp_path):
+    library = idle_peer(tmp_path, threads=7)
+    result, report = bench(
+        "cpu-unpacked", "--openblas", library, "--without", "onednn,numpy,pytorch"
+    )
     assert result.returncode == 3
-    assert "--threads 7" in result.stderr
+    assert "--threads 7" in report["not_run"]["openblas"]
+
+
+def test_scaling_sees_the_memory_of_the_operands(bench):
+    result, report = bench("cpu-layer_norm", "--without", "pytorch")
+    assert result.returncode == 0, result.stderr
+    (growth,) = report["scaling"]
+    assert growth["work"] == 10
+    assert 2 <= growth["bytes"] / (10240 * 768 * 4) <= 5
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [(["cpu-gleu"], "cpu-gelu"), (["--without", "pytroch"], "pytorch")],
+)
+def test_an_unknown_name_is_refused(bench, arguments, complaint):
+    result, _ = bench(*arguments)
+    assert result.returncode == 2
+    assert f"the nearest is '{complaint}'" in result.stderr
+
+
+@pytest.mark.full
+def test_every_peer_agrees_with_the_reference_in_every_race(bench):
+    result, report = bench("cpu", "oracle", "--no-scaling")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert all(row["peers"] for row in report["results"])
+    assert len(report["peers"]) == 5

@@ -1,51 +1,30 @@
 #include "conformance/adapters/wgsl/helper.h"
 
 #include <fmt/core.h>
-#include <sys/socket.h>
-#include <unistd.h>
-#include <cstring>
-#include <optional>
 
 #include "conformance/errors.h"
-#include "conformance/worker/channel.h"
-#include "conformance/worker/memory_file.h"
-#include "conformance/worker/process.h"
+#include "conformance/worker/python_process.h"
 
 namespace ulpine::wgsl {
 
 extern const char* const helperText;
 
-using namespace std::chrono_literals;
 using nlohmann::json;
 
 class Helper::Connection {
  public:
-  explicit Connection(const std::string& python) {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-      throw Unavailable(fmt::format("cannot connect to Python: {}", strerror(errno)));
-    channel_.emplace(ends[0]);
-    const Channel theirs(ends[1]);
-    // -P keeps a wgpu.py or json.py in the user's folder from being imported.
-    process_.emplace(std::vector<std::string>{python, "-P", "-c", helperText},
-                     std::vector<std::pair<int, int>>{{ends[1], workerSocket},
-                                                      {log_.descriptor(), STDOUT_FILENO},
-                                                      {log_.descriptor(), STDERR_FILENO}});
-  }
-
   json ask(const json& request, std::span<const std::byte> payload = {},
            std::span<const std::span<std::byte>> answers = {}) {
+    Channel& channel = python_.channel();
     try {
-      channel_->send(request, payload);
-      channel_->flush();
-      const json reply = channel_->receive();
+      channel.send(request, payload);
+      channel.flush();
+      const json reply = channel.receive();
       if (reply.contains("error")) raise(reply.at("error"), reply.at("message"));
-      for (const auto answer : answers) channel_->receivePayload(answer);
+      for (const auto answer : answers) channel.receivePayload(answer);
       return reply.at("value");
     } catch (const ChannelError&) {
-      const std::string end = describeEnd(process_->stop(5s)), log = log_.read();
-      const std::size_t shown = std::min<std::size_t>(log.size(), 500);
-      throw KernelFault(end + (log.empty() ? "" : ", after: ") + log.substr(log.size() - shown));
+      throw KernelFault(python_.lastWords());
     }
   }
 
@@ -58,23 +37,19 @@ class Helper::Connection {
     throw Unavailable(fmt::format("wgpu stopped with {}: {}", type, message));
   }
 
-  MemoryFile log_;
-  std::optional<Channel> channel_;
-  std::optional<Process> process_;
+  PythonProcess python_{helperText};
 };
 
 Helper::Helper(const std::string& selector) {
-  const char* chosen = std::getenv("ULPINE_PYTHON");
-  const std::string python = chosen && *chosen ? chosen : "python3";
   std::vector<std::string> adapters;
   try {
-    connection_ = std::make_unique<Connection>(python);
+    connection_ = std::make_unique<Connection>();
     connection_->ask({{"do", "list_adapters"}}).get_to(adapters);
   } catch (const std::runtime_error& error) {
     throw Unavailable(fmt::format(
         "WGSL needs Python 3.11 or later with wgpu: run `{0} -m pip install wgpu`, or set "
         "ULPINE_PYTHON to a Python that has it. {0}: {1}",
-        python, error.what()));
+        pythonCommand(), error.what()));
   }
   if (adapters.empty()) {
     throw Unavailable(

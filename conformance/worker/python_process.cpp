@@ -1,0 +1,36 @@
+#include "conformance/worker/python_process.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#include <cstring>
+
+#include "conformance/errors.h"
+
+namespace ulpine {
+
+std::string pythonCommand() {
+  const char* chosen = std::getenv("ULPINE_PYTHON");
+  return chosen && *chosen ? chosen : "python3";
+}
+
+PythonProcess::PythonProcess(const char* program) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw Unavailable(fmt::format("cannot connect to Python: {}", strerror(errno)));
+  channel_.emplace(ends[0]);
+  const Channel theirs(ends[1]);
+  // -P keeps a wgpu.py or json.py in the user's folder from being imported.
+  process_.emplace(std::vector<std::string>{pythonCommand(), "-P", "-c", program},
+                   std::vector<std::pair<int, int>>{{ends[1], workerSocket},
+                                                    {log_.descriptor(), STDOUT_FILENO},
+                                                    {log_.descriptor(), STDERR_FILENO}});
+}
+
+std::string PythonProcess::lastWords() {
+  const std::string end = describeEnd(process_->stop(std::chrono::seconds(5))), log = log_.read();
+  const std::size_t shown = std::min<std::size_t>(log.size(), 500);
+  return end + (log.empty() ? "" : ", after: ") + log.substr(log.size() - shown);
+}
+
+}  // namespace ulpine

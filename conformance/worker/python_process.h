@@ -1,0 +1,33 @@
+// A Python program that is part of ulpine, and talks to it over a `Channel`.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "conformance/worker/channel.h"
+#include "conformance/worker/memory_file.h"
+#include "conformance/worker/process.h"
+
+namespace ulpine {
+
+/// $ULPINE_PYTHON, or else python3.
+std::string pythonCommand();
+
+class PythonProcess {
+ public:
+  /// `program` is source text, which finds its end of the channel under `workerSocket`. Throws
+  /// Unavailable.
+  explicit PythonProcess(const char* program);
+
+  Channel& channel() { return *channel_; }
+
+  /// Once the channel has broken: how the process ended, and the last that it printed.
+  std::string lastWords();
+
+ private:
+  MemoryFile log_;
+  std::optional<Channel> channel_;
+  std::optional<Process> process_;
+};
+
+}  // namespace ulpine
