@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <algorithm>
-#include <set>
 
 #include "conformance/check/generated.h"
 #include "conformance/check/targets.h"
@@ -14,7 +13,7 @@ bool includes(const auto& chosen, const auto& item) {
   return chosen.empty() || std::ranges::count(chosen, item) != 0;
 }
 
-using Kernels = std::set<std::pair<const Op*, Type>>;
+}  // namespace
 
 Kernels kernelsToJudge(Subject& subject, const Selection& selection,
                        std::vector<Omission>& omissions) {
@@ -46,8 +45,6 @@ Kernels kernelsToJudge(Subject& subject, const Selection& selection,
   return kernels;
 }
 
-}  // namespace
-
 void checkGenerated(std::span<const std::unique_ptr<Subject>> subjects, const Selection& selection,
                     const CheckOptions& options, Report& report) {
   std::vector<Kernels> kernels;
@@ -56,22 +53,27 @@ void checkGenerated(std::span<const std::unique_ptr<Subject>> subjects, const Se
     kernels.push_back(kernelsToJudge(*subject, selection, report.omissions));
     all.insert(kernels.back().begin(), kernels.back().end());
   }
+  std::vector<Kernels::value_type> own;
+  std::size_t unit = 0;
+  for (const Type type : storageTypes) {
+    for (const Op* op : catalogue()) {
+      if (all.contains({op, type}) && selection.shard.owns(unit++)) own.emplace_back(op, type);
+    }
+  }
   double finished = 0;
   CheckOptions each = options;
   if (options.progress) {
     each.progress = [&](const std::string& what, double done) {
-      options.progress(what, (finished + done) / double(all.size()));
+      options.progress(what, (finished + done) / double(own.size()));
     };
   }
-  for (const Type type : storageTypes) {
-    for (const Op* op : catalogue()) {
-      std::vector<Subject*> owners;
-      for (std::size_t i = 0; i < subjects.size(); ++i) {
-        if (kernels[i].contains({op, type})) owners.push_back(subjects[i].get());
-      }
-      std::ranges::move(checkOp(*op, type, owners, each), std::back_inserter(report.results));
-      finished += !owners.empty();
+  for (const auto& [op, type] : own) {
+    std::vector<Subject*> owners;
+    for (std::size_t i = 0; i < subjects.size(); ++i) {
+      if (kernels[i].contains({op, type})) owners.push_back(subjects[i].get());
     }
+    std::ranges::move(checkOp(*op, type, owners, each), std::back_inserter(report.results));
+    ++finished;
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <span>
 
 #include "conformance/check/subject.h"
@@ -15,7 +16,17 @@ inline constexpr int generatorsVersion = 1;
 struct Selection {
   std::vector<const Op*> ops;
   std::vector<Type> types;
+  /// A shard takes whole kernels, an op in a type each, so that every one meets the same cases in
+  /// the same order as in a run that is not split.
+  Shard shard;
 };
+
+using Kernels = std::set<std::pair<const Op*, Type>>;
+
+/// What `selection` asks of `subject`, in any shard. Whatever it names and the subject does not
+/// offer is added to `omissions`.
+Kernels kernelsToJudge(Subject& subject, const Selection& selection,
+                       std::vector<Omission>& omissions);
 
 /// Judges the selection on generated cases and adds the results to `report`. Whatever was selected
 /// by name and is not offered is reported as not run.

@@ -2,13 +2,18 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "conformance/report/shard.h"
 #include "conformance/verdict/gates.h"
 
 namespace ulpine {
+
+struct Sweep;
 
 enum class Verdict { pass, fail, skipped };
 
@@ -65,6 +70,8 @@ struct Result {
   std::optional<Failure> failure;
   /// Empty unless the run was asked to keep them.
   std::vector<CaseRecord> records;
+  /// Set by a sweep, whose cases are single inputs.
+  std::shared_ptr<const Sweep> sweep;
 
   /// Counts one case. It does not set `failure`, which says more than a measurement knows.
   void add(const Measurement& measurement);
@@ -88,6 +95,9 @@ struct Report {
   std::vector<Omission> omissions;
   /// Two reports with the same suite and seed are of the same cases.
   std::string suite;
+  Shard shard;
+  /// In a shard's report alone: all else that the shards of one run must have in common, by name.
+  std::map<std::string, std::string> origin;
 
   /// `skipped` stands for incomplete, which an empty report is too.
   Verdict verdict() const;

@@ -82,7 +82,7 @@ void forEachCase(const Contents& contents,
                  const std::function<void(const std::string&, const Case&)>& visit) {
   std::vector<const Op*> ops = catalogue();
   std::vector types(storageTypes.begin(), storageTypes.end());
-  const auto& [chosenOps, chosenTypes] = contents.selection;
+  const auto& [chosenOps, chosenTypes, shard] = contents.selection;
   std::erase_if(ops, [&ops = chosenOps](const Op* op) {
     return !ops.empty() && std::ranges::count(ops, op) == 0;
   });
@@ -93,9 +93,11 @@ void forEachCase(const Contents& contents,
                                 : contents.effort == Effort::normal ? 96
                                                                     : 999;
   const double share = contents.maxBytes / double(ops.size() * types.size());
+  std::size_t unit = 0;
   for (const Op* op : ops) {
     const std::vector<Recipe> recipes = byPriority(*op, contents);
     for (const Type type : types) {
+      if (!shard.owns(unit++)) continue;
       std::size_t count = 0;
       double room = share;
       for (const Recipe& recipe : recipes) {

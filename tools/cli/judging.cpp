@@ -9,6 +9,7 @@
 #include "conformance/report/json.h"
 #include "conformance/report/junit.h"
 #include "conformance/report/terminal.h"
+#include "reference/threads/threads.h"
 
 namespace ulpine::cli {
 
@@ -59,6 +60,16 @@ void Progress::show(const std::string& what, double done) {
   drawn_ = terminal;
   fmt::print(stderr, "{}{:3.0f}%  {}{}", terminal ? "\r\033[K" : "", 100 * done, what,
              terminal ? "" : "\n");
+}
+
+ExitCode withSettings(const JudgingFlags& flags,
+                      const std::function<ExitCode(const CheckOptions&)>& body) {
+  flags.validate();
+  const reference::ThreadLimit limit(flags.worker.threads);
+  Progress progress;
+  return body({.profile = flags.profile, .progress = [&](const std::string& what, double done) {
+                 progress.show(what, done);
+               }});
 }
 
 }  // namespace ulpine::cli

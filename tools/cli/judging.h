@@ -14,10 +14,12 @@ struct CaseFlags {
   std::vector<std::string> ops, types;
   std::string seed = std::to_string(defaultSeed);
   bool quick = false, thorough = false;
-  std::optional<std::string> model;
+  std::optional<std::string> model, shard;
   std::string prompt = "The capital of France is";
 
   void declare(CLI::App& app);
+  void declareKernels(CLI::App& app);
+  void declareShard(CLI::App& app);
   void declareModel(CLI::App& app);
   Selection selection() const;
   /// With "fresh", another each time.
@@ -60,5 +62,9 @@ class Progress {
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
   bool drawn_ = false;
 };
+
+/// Runs `body` under the flags' limits, with their profile and a display of progress.
+ExitCode withSettings(const JudgingFlags& flags,
+                      const std::function<ExitCode(const CheckOptions&)>& body);
 
 }  // namespace ulpine::cli

@@ -1,0 +1,65 @@
+#include "conformance/check/targets.h"
+#include "conformance/errors.h"
+#include "conformance/files/files.h"
+#include "conformance/files/sha256.h"
+#include "tools/cli/evidence.h"
+
+namespace ulpine::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Arguments {
+  std::string folder, answers, target, suite;
+  std::vector<std::string> binaries;
+  CaseFlags cases;
+  JudgingFlags judging;
+};
+
+ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
+  if (arguments.target.empty() == arguments.answers.empty())
+    throw InputError("name a target, or a folder of --answers");
+  if (!arguments.answers.empty() && !fs::is_directory(arguments.answers))
+    throw InputError("there is no folder " + arguments.answers);
+  const fs::path folder = arguments.folder;
+  requireEmpty(folder);
+  const auto subject = arguments.target.empty()
+                           ? nullptr
+                           : openSubject(Target::parse(arguments.target), arguments.judging.worker);
+  Hashes binaries = binariesOf(arguments.target, arguments.judging.worker);
+  for (const std::string& file : arguments.binaries) binaries[file] = sha256OfFile(file);
+  const std::string name = !arguments.suite.empty() ? arguments.suite
+                           : subject                ? suiteFor(subject->rig.device())
+                                                    : suiteNames().back();
+  const Suite suite = writeSuite(folder / "suite", contentsOf(arguments.cases, name), false);
+  fs::create_directories(folder / "answers");
+  if (subject) answerSuite(folder / "suite", suite, *subject, folder / "answers", options);
+  for (const SuiteCase& entry : suite.cases) {
+    const fs::path given = answerPath(arguments.answers, entry);
+    if (!subject && fs::exists(given))
+      writeFile(answerPath(folder / "answers", entry), readFile(given));
+  }
+  return deliver(arguments.judging, issueCertificate(folder, binaries, options));
+}
+
+Action declare(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  app.add_option("target", arguments->target,
+                 "As for check; a backend alone means its best device");
+  app.add_option("--out", arguments->folder, "An empty folder for the certificate")->required();
+  app.add_option("--suite", arguments->suite,
+                 "full-1, or gpt2-1 for the GPT-2 ops in f32; by default, the least that holds "
+                 "all of the target's kernels");
+  app.add_option("--answers", arguments->answers,
+                 "In place of a target: answers to the suite from elsewhere");
+  app.add_option("--binary", arguments->binaries, "A further file whose hash to record")
+      ->allow_extra_args(false);
+  arguments->cases.declare(app);
+  arguments->judging.declare(app);
+  return [=] { return withSettings(arguments->judging, std::bind_front(certify, *arguments)); };
+}
+
+const Command command("certify", "Run a complete suite, and keep the evidence", declare);
+
+}  // namespace
+}  // namespace ulpine::cli
