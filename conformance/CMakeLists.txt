@@ -13,7 +13,7 @@ ulpine_find_sources(bounds catalogue cases ops verdict check diagnosis report)
 ulpine_registry_library(ulpine_judge ${sources})
 target_link_libraries(ulpine_judge_archive
   PUBLIC ulpine_core ulpine_reference
-  PRIVATE nlohmann_json::nlohmann_json rapidcheck)
+  PRIVATE nlohmann_json::nlohmann_json)
 ulpine_catch_tests(judge_test SOURCES ${tests} LINK ulpine_judge ulpine_cpu ulpine_vulkan)
 
 add_subdirectory(adapters)

@@ -1,23 +1,10 @@
 #include "conformance/cases/shapes.h"
 
-#include <rapidcheck/Gen.h>
-#include <rapidcheck/Random.h>
-#include <rapidcheck/gen/Exec.h>
-#include <rapidcheck/gen/Numeric.h>
-#include <rapidcheck/gen/Transform.h>
-#include <rapidcheck/shrink/Shrink.h>
-#include <rapidcheck/shrinkable/Operations.h>
 #include <algorithm>
 #include <bit>
 #include <set>
 
 namespace ulpine {
-namespace {
-
-/// Only inside `rc::gen::exec`.
-std::size_t drawBelow(std::size_t count) { return *rc::gen::inRange<std::size_t>(0, count); }
-
-}  // namespace
 
 std::vector<std::uint64_t> ladderOf(const Size& size) {
   std::set<std::uint64_t> values{47,  48,  49,  56,  61,   72,   80,   95,   96,    97,
@@ -42,7 +29,7 @@ Sizes ShapeSpace::reconciled(Sizes sizes) const {
   return sizes;
 }
 
-Sizes ShapeSpace::drawUnrestricted(double budget, std::optional<Pin> pin) const {
+Sizes ShapeSpace::drawUnrestricted(ShapeDraws draws, double budget, std::optional<Pin> pin) const {
   Sizes sizes;
   std::vector<std::size_t> free;
   for (std::size_t axis = 0; axis < ladders_.size(); ++axis) {
@@ -54,8 +41,8 @@ Sizes ShapeSpace::drawUnrestricted(double budget, std::optional<Pin> pin) const 
   budget = std::max(budget, 3.5 * work());
   while (!free.empty()) {
     // Mostly an axis takes no more than its share of what is left, so that several exceed 1.
-    const std::size_t sharers = drawBelow(4) == 0 ? 1 : free.size();
-    std::swap(free[drawBelow(free.size())], free.back());
+    const std::size_t sharers = draws.below(4) == 0 ? 1 : free.size();
+    std::swap(free[draws.below(free.size())], free.back());
     const std::size_t axis = free.back();
     free.pop_back();
     const double before = work();
@@ -68,21 +55,19 @@ Sizes ShapeSpace::drawUnrestricted(double budget, std::optional<Pin> pin) const 
       return projected <= budget;
     });
     // The least value has its own code path in many kernels, and the largest use up the budget.
-    const std::size_t count = end - ladder.begin(), choice = drawBelow(8);
+    const std::size_t count = end - ladder.begin(), choice = draws.below(8);
     const std::size_t from = choice < 4 ? count * 3 / 4 : 0;
-    sizes[axis] = choice == 7 ? ladder.front() : ladder[from + drawBelow(count - from)];
+    sizes[axis] = choice == 7 ? ladder.front() : ladder[from + draws.below(count - from)];
   }
   return reconciled(sizes);
 }
 
 std::optional<Sizes> ShapeSpace::draw(std::uint64_t seed, double budget,
                                       std::optional<Pin> pin) const {
-  rc::Random random(seed);
-  for (int attempt = 1; attempt <= 48; ++attempt) {
+  for (unsigned attempt = 1; attempt <= 48; ++attempt) {
     // A kernel that wants whole tiles may need more room than the budget gives.
     const double room = budget * attempt * attempt;
-    const auto shapes = rc::gen::exec([&] { return drawUnrestricted(room, pin); });
-    Sizes sizes = shapes(random.split(), rc::kNominalSize).value();
+    Sizes sizes = drawUnrestricted({seed, attempt}, room, pin);
     if (admits(sizes)) return sizes;
   }
   return std::nullopt;
@@ -97,8 +82,8 @@ Sizes ShapeSpace::shrink(const Sizes& start, const std::function<bool(const Size
       std::ranges::copy_if(ladders_[axis], std::back_inserter(values), [&](std::uint64_t value) {
         return value < sizes[axis] && (value <= 4 || std::has_single_bit(value - 1));
       });
-      rc::seq::forEach(rc::shrink::towards(sizes[axis], op_.sizes[axis].least),
-                       [&](std::uint64_t value) { values.push_back(value); });
+      for (std::uint64_t step = sizes[axis] - op_.sizes[axis].least; step != 0; step /= 2)
+        values.push_back(sizes[axis] - step);
       for (const std::uint64_t value : values) {
         Sizes reduced = sizes;
         reduced[axis] = value;
@@ -106,9 +91,14 @@ Sizes ShapeSpace::shrink(const Sizes& start, const std::function<bool(const Size
         if (fresh && op_.admits(reduced) && admits(reduced)) smaller.push_back(reduced);
       }
     }
-    return rc::seq::fromContainer(std::move(smaller));
+    return smaller;
   };
-  return rc::shrinkable::findLocalMin(rc::shrinkable::shrinkRecur(start, reductions), fails).first;
+  for (Sizes smallest = start;;) {
+    const std::vector<Sizes> smaller = reductions(smallest);
+    const auto failing = std::ranges::find_if(smaller, fails);
+    if (failing == smaller.end()) return smallest;
+    smallest = *failing;
+  }
 }
 
 }  // namespace ulpine

@@ -1,9 +1,10 @@
-// Drawing shapes and shrinking them, with RapidCheck.
+// Drawing shapes and shrinking them.
 #pragma once
 
 #include <optional>
 
 #include "conformance/cases/plan.h"
+#include "conformance/cases/shape_draws.h"
 
 namespace ulpine {
 
@@ -31,7 +32,7 @@ class ShapeSpace {
 
  private:
   Sizes reconciled(Sizes sizes) const;
-  Sizes drawUnrestricted(double budget, std::optional<Pin> pin) const;
+  Sizes drawUnrestricted(ShapeDraws draws, double budget, std::optional<Pin> pin) const;
 
   const Op& op_;
   Restriction restriction_;
