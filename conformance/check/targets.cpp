@@ -8,7 +8,7 @@ namespace ulpine {
 namespace {
 
 std::vector<Target> expand(const Target& target, const WorkerOptions& options) {
-  if (!target.selector.empty()) return {target};
+  if (!target.selector.empty() || target.backend.ends_with(".py")) return {target};
   std::vector<Target> devices;
   for (const DeviceEntry& entry : listInWorker(target.backend, options)) {
     if (entry.judgedByDefault) devices.push_back({target.backend, entry.selector});

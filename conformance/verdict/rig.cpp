@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include "conformance/devices/raised.h"
 #include "conformance/errors.h"
 
 namespace ulpine {
@@ -121,7 +122,7 @@ Outcome Rig::run(const Case& subject, const Layout& layout) {
     const bool hung = dynamic_cast<const KernelHang*>(&fault) != nullptr;
     outcome = {.kind = hung ? Outcome::Kind::hung : Outcome::Kind::crashed,
                .fault = Fault{Gate::behaviour, "the kernel", fault.what()}};
-    restart();
+    if (dynamic_cast<const KernelRaised*>(&fault) == nullptr) restart();
   } catch (const Unavailable& reason) {
     outcome = {.kind = Outcome::Kind::unsupported, .reason = reason.what(), .gaveUp = true};
     restart();

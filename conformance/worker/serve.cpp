@@ -7,6 +7,7 @@
 #include <csignal>
 #include <map>
 
+#include "conformance/devices/raised.h"
 #include "conformance/errors.h"
 #include "conformance/worker/channel.h"
 
@@ -102,7 +103,14 @@ void serve(const std::function<DeviceSource()>& load) {
   Channel channel(workerSocket);
   try {
     Server server(channel, load());
-    while (true) server.answer(channel.receive());
+    while (true) {
+      try {
+        server.answer(channel.receive());
+      } catch (const KernelRaised& error) {
+        channel.send({{"error", "raised"}, {"message", error.what()}});
+        channel.flush();
+      }
+    }
   } catch (const ChannelError&) {
     return;
   } catch (const std::exception& error) {

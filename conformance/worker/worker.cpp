@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "conformance/devices/raised.h"
 #include "conformance/errors.h"
 #include "conformance/worker/channel.h"
 #include "conformance/worker/process.h"
@@ -71,6 +72,7 @@ class Connection {
     const std::string message = reply.at("message");
     if (reply["error"] == "input") throw InputError(message);
     if (reply["error"] == "unavailable") throw Unavailable(message);
+    if (reply["error"] == "raised") throw KernelRaised(message);
     throw KernelFault(message);
   }
 
@@ -158,7 +160,9 @@ class WorkerDevice final : public Device {
 }  // namespace
 
 Target Target::parse(const std::string& text) {
-  const std::size_t colon = text.rfind(':');
+  // What follows a Python file may hold a colon of its own, as in device=cuda:1.
+  const std::size_t python = text.rfind(".py:");
+  const std::size_t colon = python == std::string::npos ? text.rfind(':') : python + 3;
   std::error_code ignored;
   if (colon == std::string::npos || std::filesystem::exists(text, ignored)) return {text, ""};
   return {text.substr(0, colon), text.substr(colon + 1)};

@@ -1,3 +1,7 @@
+#include <fmt/core.h>
+#include <unistd.h>
+#include <cstring>
+
 #include "conformance/adapters/load.h"
 #include "conformance/check/targets.h"
 #include "conformance/errors.h"
@@ -25,10 +29,24 @@ DeviceSource load(const std::string& backend) {
   throw InputError(unknownName("target", backend, known));
 }
 
+/// Python takes this process's place and its descriptors, and serves through the ulpine package.
+void becomePython(const std::string& file) {
+  const char* chosen = std::getenv("ULPINE_PYTHON");
+  const char* python = chosen && *chosen ? chosen : "python3";
+  execlp(python, python, "-P", "-m", "ulpine._worker", file.c_str(), nullptr);
+  const std::string reason = fmt::format("cannot run {}: {}", python, strerror(errno));
+  serve([&]() -> DeviceSource { throw Unavailable(reason); });
+}
+
 const Command worker("worker", "", [](CLI::App& app) -> Action {
   const CLI::Option* backend = app.add_option("backend")->required();
   return [backend] {
-    serve([&] { return load(backend->as<std::string>()); });
+    const auto name = backend->as<std::string>();
+    if (name.ends_with(".py") && std::filesystem::is_regular_file(name)) {
+      becomePython(name);
+    } else {
+      serve([&] { return load(name); });
+    }
     return ExitCode::pass;
   };
 });

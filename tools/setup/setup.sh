@@ -26,10 +26,14 @@ install_packages() {
   fi
 } </dev/null
 
-# build [TARGET]: builds what is stale. Two runs at once take turns.
+# build [TARGET]: builds what is stale, with the Python package if $package_python names an
+# interpreter for it. Two runs at once take turns.
 build() (
   cd "$root" && mkdir -p build && exec 9>build/.lock && flock 9 || exit 2
-  [[ -f build/build.ninja ]] || cmake --preset default --log-level=WARNING || exit 2
+  local python=${package_python:+-DPython_EXECUTABLE=$package_python}
+  if [[ $python || ! -f build/build.ninja ]]; then
+    cmake --preset default --log-level=WARNING ${python:+"$python"} || exit 2
+  fi
   cmake --build --preset default --parallel "$(nproc)" ${1:+--target "$1"} || exit 2
 ) </dev/null
 

@@ -2,12 +2,15 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+Run = Callable[..., subprocess.CompletedProcess[str]]
 
 # At the level "info" the layer announces itself, with the checks that it has turned on.
 LAYER_SETTINGS = """\
@@ -38,24 +41,39 @@ def shared() -> Path:
     return folder
 
 
-@pytest.fixture
-def ulpine(program: Path, tmp_path: Path) -> Callable[..., subprocess.CompletedProcess[str]]:
-    """Runs the program in an empty folder; `env` adds to the environment."""
-
+def runner(command: list[str], folder: Path, settings: dict[str, str]) -> Run:
     def run(
         *arguments: object, stdin: str = "", env: dict[str, str] | None = None
     ) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
-            [program, *map(str, arguments)],
+            [*command, *map(str, arguments)],
             input=stdin,
-            env=os.environ | (env or {}),
-            cwd=tmp_path,
+            env=os.environ | settings | (env or {}),
+            cwd=folder,
             capture_output=True,
             text=True,
             check=False,
         )
 
     return run
+
+
+@pytest.fixture
+def ulpine(program: Path, tmp_path: Path) -> Run:
+    """Runs the program in an empty folder; `env` adds to the environment."""
+    return runner([str(program)], tmp_path, {})
+
+
+@pytest.fixture
+def python(tmp_path: Path) -> Run:
+    """The same for a Python that can import the package from the build tree."""
+    return runner([sys.executable], tmp_path, {"PYTHONPATH": str(ROOT / "build" / "python")})
+
+
+@pytest.fixture
+def python_ulpine(python: Run) -> Run:
+    """The same for `python -m ulpine`."""
+    return partial(python, "-m", "ulpine")
 
 
 @pytest.fixture

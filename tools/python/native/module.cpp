@@ -1,0 +1,183 @@
+// ulpine._native: the catalogue, the oracle and the judge. ulpine/_native.pyi has its types.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+#include <algorithm>
+
+#include "conformance/adapters/manifest/expression.h"
+#include "conformance/check/selection.h"
+#include "conformance/devices/fenced_memory.h"
+#include "conformance/errors.h"
+#include "conformance/files/names.h"
+#include "conformance/report/json.h"
+#include "conformance/report/terminal.h"
+#include "conformance/verdict/given.h"
+#include "conformance/worker/serve.h"
+#include "tools/python/native/python_device.h"
+
+namespace ulpine::python {
+namespace {
+
+namespace nb = nanobind;
+using Names = std::vector<std::string>;
+using Bytes = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+
+/// A NumPy array of the `count` elements at `data`, which live as long as `owner`.
+template <class T, class Owner>
+nb::ndarray<nb::numpy, T> arrayOf(T* data, std::size_t count, std::unique_ptr<Owner> owner) {
+  const nb::capsule keeper(owner.release(),
+                           [](void* p) noexcept { delete static_cast<Owner*>(p); });
+  return {data, {count}, keeper};
+}
+
+nb::ndarray<nb::numpy, std::uint8_t> fencedMemory(std::size_t bytes, bool fenceAfter) {
+  auto memory = std::make_unique<FencedMemory>(bytes, fenceAfter ? Fence::after : Fence::before);
+  auto* data = reinterpret_cast<std::uint8_t*>(memory->data());
+  return arrayOf(data, bytes, std::move(memory));
+}
+
+Names namesOf(const auto& items) {
+  Names names(items.size());
+  std::ranges::transform(items, names.begin(), [](const auto& item) { return item.name; });
+  return names;
+}
+
+void bindCatalogue(nb::module_& module) {
+  nb::class_<Operand>(module, "Operand")
+      .def_ro("name", &Operand::name)
+      .def_ro("extents", &Operand::extents)
+      .def_prop_ro("is_read", &Operand::isRead)
+      .def_prop_ro("is_written", &Operand::isWritten)
+      .def_prop_ro("fixed_type", [](const Operand& operand) {
+        return operand.fixedType ? nameOf(*operand.fixedType) : "";
+      });
+  nb::class_<Op>(module, "Op")
+      .def_ro("name", &Op::name)
+      .def_ro("operands", &Op::operands)
+      .def_prop_ro("sizes", [](const Op& op) { return namesOf(op.sizes); })
+      .def_prop_ro("scalars", [](const Op& op) { return namesOf(op.scalars); })
+      .def_prop_ro("signature", &Op::signature)
+      .def("shape_of", &Op::shapeOf);
+  nb::class_<Expression>(module, "Expression")
+      .def(nb::init<std::string, std::string, const Names&>())
+      .def_prop_ro("text", &Expression::text)
+      .def("evaluate", &Expression::evaluate);
+  module.def("op_named", opNamed, nb::rv_policy::reference);
+  module.def("catalogue", catalogue, nb::rv_policy::reference);
+  module.def("type_named", [](std::string_view name) { return nameOf(storageTypeNamed(name)); });
+  module.def("unknown_name", unknownName);
+}
+
+/// Copies `contents` into those of `tensors` whose operands have the role, in order.
+void fill(std::vector<Tensor>& tensors, const Op& op, bool (Operand::*role)() const,
+          const std::vector<Bytes>& contents) {
+  std::size_t next = 0;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (!(op.operands[i].*role)()) continue;
+    const Bytes& from = contents.at(next++);
+    const auto to = tensors[i].editBytes();
+    if (from.size() != to.size()) throw InputError(op.operands[i].name + " has the wrong length");
+    std::copy_n(reinterpret_cast<const std::byte*>(from.data()), to.size(), to.begin());
+  }
+}
+
+GivenCase givenCase(const Op& op, std::string_view type, Sizes sizes, std::vector<float> scalars,
+                    const std::vector<Bytes>& inputs, std::string_view profile, bool independent) {
+  Case subject({op.name, storageTypeNamed(type), std::move(sizes), std::move(scalars)});
+  fill(subject.operands, op, &Operand::isRead, inputs);
+  return {subject.call, subject.operands, Profile().with(profile),
+          independent ? Inputs::independent : Inputs::any};
+}
+
+/// For each element: the value, the least right answer and the greatest.
+nb::ndarray<nb::numpy, double> rangesOf(const GivenCase& given, std::size_t output) {
+  const auto& elements = given.expectation().at(output).elements;
+  auto table = std::make_unique<std::vector<double>>();
+  table->reserve(3 * elements.size());
+  for (const Estimate& estimate : elements) {
+    const auto range = acceptedRange(estimate, given.subject().call.type, given.profile());
+    const auto [low, high] = range.value_or(std::pair(-infinity, infinity));
+    table->insert(table->end(), {range ? estimate.value : std::nan(""), low, high});
+  }
+  double* data = table->data();
+  return arrayOf(data, 3 * elements.size(), std::move(table));
+}
+
+void bindOracle(nb::module_& module) {
+  nb::class_<Fault>(module, "Fault")
+      .def_prop_ro("gate", [](const Fault& fault) { return nameOf(fault.gate); })
+      .def_ro("where", &Fault::where)
+      .def_ro("what", &Fault::what);
+  nb::class_<Measurement>(module, "Measurement")
+      .def_ro("evidence", &Measurement::evidence)
+      .def_ro("fault", &Measurement::fault);
+  nb::class_<GivenCase>(module, "GivenCase")
+      .def("ranges", rangesOf)
+      .def("allowed", [](const GivenCase& given,
+                         std::size_t output) { return given.expectation().at(output).allowed; })
+      .def(
+          "judge",
+          [](const GivenCase& given, const std::vector<Bytes>& outputs) {
+            std::vector<Tensor> after = given.subject().operands;
+            fill(after, *given.subject().op, &Operand::isWritten, outputs);
+            return given.judge(after);
+          },
+          Unlocked());
+  module.def("given_case", givenCase, Unlocked());
+}
+
+/// The report, as JSON and as text.
+std::pair<std::string, std::string> check(nb::handle open, const std::string& label, const Op& op,
+                                          const Names& types, std::uint64_t seed,
+                                          const std::string& effort, bool strict, bool failFast,
+                                          const std::string& profile, const std::string& failures) {
+  Profile().with(profile);
+  const CheckOptions options{
+      .seed = seed,
+      .effort = Effort(indexOfName("effort", effort, {"quick", "normal", "thorough"})),
+      .strict = strict,
+      .failFast = failFast,
+      .recordCases = true,
+      .profile = profile,
+      .failures = failures};
+  Selection selection{.ops = {&op}};
+  for (const std::string& type : types) selection.types.push_back(storageTypeNamed(type));
+  const auto subject =
+      std::make_unique<Subject>(Subject{label, Rig([=] { return openDevice(open, "", 0); })});
+  Report report{.seed = seed, .effort = effort};
+  report.suite =
+      "generated-" + std::to_string(generatorsVersion) + ' ' + effort + (strict ? " strict" : "");
+  checkGenerated({&subject, 1}, selection, options, report);
+  return {toJson(report), toText(report)};
+}
+
+void serveDevice(nb::handle open) {
+  serve([=] {
+    return DeviceSource{[] { return std::vector<DeviceEntry>(1); },
+                        [=](const std::string& selector, unsigned threads) {
+                          return openDevice(open, selector, threads);
+                        }};
+  });
+}
+
+}  // namespace
+
+NB_MODULE(_native, module) {
+  module.attr("version") = ULPINE_VERSION;
+  module.attr("default_seed") = defaultSeed;
+  bindErrors(module);
+  bindCatalogue(module);
+  bindOracle(module);
+  module.def("fenced_memory", fencedMemory);
+  module.def("check", check, Unlocked());
+  module.def("serve", serveDevice, Unlocked());
+}
+
+}  // namespace ulpine::python

@@ -1,0 +1,18 @@
+// A Python object as a `Device`. ulpine/_device.py is the other side.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <memory>
+
+#include "conformance/devices/device.h"
+
+namespace ulpine::python {
+
+/// Gives each exception of errors.h a Python class in `module`, and translates both ways.
+void bindErrors(nanobind::module_& module);
+
+/// Calls `open(selector, threads)`. Neither this nor the device needs the caller to hold the GIL.
+std::unique_ptr<Device> openDevice(nanobind::handle open, const std::string& selector,
+                                   unsigned threads);
+
+}  // namespace ulpine::python

@@ -1,0 +1,45 @@
+"""`python -m ulpine`: the program's command line, with Python functions as targets."""
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+
+from ulpine import _brief, _native, _target
+from ulpine._program import PROGRAM, environment
+
+_BRIEF_HELP = "  --brief               Print one line of JSON in place of the report"
+
+
+def _run(arguments: list[str]) -> int:
+    if {"-h", "--help"} & {*arguments}:
+        status = subprocess.call([PROGRAM, *arguments])
+        print(f"\n{_target.flags().format_help()}{_BRIEF_HELP}")
+        return status
+    arguments = _target.absorb_flags(arguments)
+    if "--brief" in arguments:
+        parser = argparse.ArgumentParser("ulpine", add_help=False, allow_abbrev=False)
+        parser.add_argument("--brief", action="store_true")
+        parser.add_argument("--json")
+        given, rest = parser.parse_known_args(arguments)
+        return _brief.run(rest, given.json)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, which a program inherits.
+    os.execve(PROGRAM, ["ulpine", *arguments], environment())
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    try:
+        return _run(arguments)
+    except (_native.InputError, OSError) as error:
+        print(f"ulpine: {error}", file=sys.stderr)
+        if "--brief" in arguments:
+            _brief.refuse(str(error))
+        return 2
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,51 @@
+"""`--brief`: a run as one short line of JSON, for a program that writes kernels."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ulpine._program import PROGRAM, environment
+
+_OF_FAILURE = ["op", "type", "case", "element", "detail", "gate", "cause", "replay"]
+
+
+def _summary(report: dict[str, Any]) -> dict[str, Any]:
+    results = report["results"]
+    for result in results:
+        if result["verdict"] == "fail":
+            return {"verdict": "fail"} | {key: result.get(key) for key in _OF_FAILURE}
+    if report["verdict"] == "pass":
+        return {"verdict": "pass", "cases": sum(result["cases"] for result in results)}
+    reasons = [result["reason"] for result in results if "reason" in result]
+    reasons += [omission["why"] for omission in report["not_run"] if omission["asked"]]
+    return {"verdict": "incomplete", "detail": reasons[0] if reasons else "there is no evidence"}
+
+
+def refuse(message: str) -> None:
+    print(json.dumps({"verdict": "error", "detail": message.strip()[:2000]}, ensure_ascii=False))
+
+
+def run(arguments: Sequence[str], json_file: str | None) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "report.json")
+        done = subprocess.run(
+            [PROGRAM, *arguments, "--json", report],
+            env=environment(),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            errors="replace",
+            check=False,
+        )
+        sys.stderr.write(done.stderr)
+        if not report.exists():
+            refuse(f"\n{done.stderr}".rpartition("\nulpine: ")[2])
+            return done.returncode if done.returncode > 0 else 2
+        document = report.read_bytes()
+    if json_file is not None:
+        Path(json_file).write_bytes(document)
+    print(json.dumps(_summary(json.loads(document)), ensure_ascii=False))
+    return done.returncode

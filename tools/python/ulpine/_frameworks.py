@@ -1,0 +1,115 @@
+"""Buffers of bytes on a framework's device, and that framework's arrays over them."""
+
+import importlib
+import platform
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ulpine import _native
+from ulpine._arrays import FLOATING, STORAGE, synchronize
+
+Shape = tuple[int, ...]
+
+
+def _require(module: str, purpose: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise _native.Unavailable(f"{purpose} needs `pip install {module}`: {error}") from None
+
+
+class NumPy:
+    on_host = True
+
+    def __init__(self) -> None:
+        self.name = f"the host ({platform.machine()})"
+        self.driver = f"NumPy {np.__version__}"
+
+    def allocate(self, size: int, fence_after: bool) -> Any:
+        return _native.fenced_memory(size, fence_after)
+
+    def copy(self, to: Any, source: Any) -> None:
+        """One of the two is part of a buffer, and the other a NumPy array of bytes."""
+        to[:] = source
+
+    def require_type(self, type: str) -> None:
+        if type == "bf16":
+            _require("ml_dtypes", "bf16 in NumPy")  # Importing it teaches NumPy the name.
+
+    def floating(self, memory: Any, type: str, shape: Shape) -> Any:
+        return memory.view(FLOATING[type]).reshape(shape)
+
+    def integer(self, values: NDArray[Any]) -> Any:
+        return values.astype(np.uint64 if values.dtype == np.uint64 else np.int64)
+
+    def synchronize(self) -> None:
+        pass
+
+
+class Torch(NumPy):
+    """Tensors on the CPU lie over NumPy's buffers, and so between the same fences."""
+
+    def __init__(self, device: object, threads: int) -> None:
+        super().__init__()
+        self.torch = _require("torch", "framework='torch'")
+        self.driver = f"PyTorch {self.torch.__version__}"
+        if threads:
+            self.torch.set_num_threads(threads)
+        try:
+            self.device = self.torch.device(device)
+        except (RuntimeError, TypeError) as error:
+            raise _native.InputError(f"bad device {device!r}: {error}") from None
+
+    def require_type(self, type: str) -> None:
+        pass
+
+    def floating(self, memory: Any, type: str, shape: Shape) -> Any:
+        bits = self.torch.from_numpy(memory.view(STORAGE[type]).reshape(shape))
+        return bits.view(getattr(self.torch, FLOATING[type])).detach()
+
+    def integer(self, values: NDArray[Any]) -> Any:
+        return self.torch.from_numpy(values.astype(np.int64)).to(self.device)
+
+
+class TorchAccelerator(Torch):
+    on_host = False
+
+    def __init__(self, device: object, threads: int) -> None:
+        super().__init__(device, threads)
+        try:
+            self.device = self.torch.zeros(1, device=self.device).device
+            self.synchronize()
+        except Exception as error:  # Each of torch's backends has its own way to be absent.
+            reason = str(error).strip().partition("\n")[0][:200]
+            raise _native.Unavailable(f"PyTorch cannot use {self.device}: {reason}") from None
+        describe = getattr(self.torch.get_device_module(self.device), "get_device_name", str)
+        self.name = describe(self.device)
+
+    def allocate(self, size: int, fence_after: bool) -> Any:
+        return self.torch.empty(size, dtype=self.torch.uint8, device=self.device)
+
+    def copy(self, to: Any, source: Any) -> None:
+        if isinstance(to, np.ndarray):
+            self.torch.from_numpy(to).copy_(source)
+        else:
+            to.copy_(self.torch.from_numpy(source.copy()))  # torch takes no read-only memory.
+
+    def floating(self, memory: Any, type: str, shape: Shape) -> Any:
+        return memory.view(getattr(self.torch, FLOATING[type])).view(shape).detach()
+
+    def synchronize(self) -> None:
+        synchronize(self.device)
+
+
+def open_framework(name: str, device: object, threads: int) -> NumPy:
+    on_host = device is None or str(device).partition(":")[0] == "cpu"
+    if name == "torch":
+        return Torch("cpu", threads) if on_host else TorchAccelerator(device, threads)
+    if name != "numpy":
+        raise _native.InputError(_native.unknown_name("framework", name, ["numpy", "torch"]))
+    if not on_host:
+        raise _native.InputError(f"NumPy has no device {device!r}; that needs the framework torch")
+    return NumPy()

@@ -1,0 +1,123 @@
+"""The target FILE.py:FUNCTION,KEY=VALUE,…
+
+A target carries all its settings, so that a replay file or another machine needs nothing else.
+"""
+
+import argparse
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ulpine import _native
+from ulpine._device import Function, Terms
+
+_KEYS = ["op", "type", "framework", "device", "requires", "alignment", "in_place"]
+# A comma that starts a setting, and not one inside `min(a, b)`.
+_SEPARATOR = re.compile(r",(?=\w+=(?!=))")
+
+
+@dataclass(frozen=True)
+class Settings:
+    op: str | None = None
+    types: Sequence[str] = ()
+    framework: str | None = None
+    device: str | None = None
+    terms: Terms = field(default_factory=Terms)
+
+    def items(self) -> list[str]:
+        """Those that differ from the defaults."""
+        terms = self.terms
+        pairs = [
+            ("op", self.op),
+            *(("type", type) for type in self.types if list(self.types) != ["f32"]),
+            ("framework", self.framework),
+            ("device", self.device),
+            *(("requires", text) for text in terms.requires),
+            ("alignment", terms.alignment if terms.alignment > 1 else None),
+            ("in_place", terms.in_place),
+        ]
+        return [f"{key}={value}" for key, value in pairs if value is not None]
+
+
+def parse_selector(selector: str) -> tuple[str, Settings]:
+    """The function's name, empty for the whole file, and the settings. A later one wins."""
+    items = _SEPARATOR.split(selector)
+    name = "" if "=" in items[0] else items.pop(0)
+    values: dict[str, list[str]] = {key: [] for key in _KEYS}
+    for key, _, value in (item.partition("=") for item in items):
+        if key not in values:
+            raise _native.InputError(_native.unknown_name("setting", key, _KEYS))
+        values[key].append(value)
+    last = {key: given[-1] for key, given in values.items() if given}
+    alignment = last.get("alignment", "1")
+    if not alignment.isdecimal():
+        raise _native.InputError(f"alignment is a number of bytes, not {alignment!r}")
+    return name, Settings(
+        last.get("op"),
+        [_native.type_named(type) for type in values["type"]],
+        last.get("framework"),
+        last.get("device"),
+        Terms(values["requires"], int(alignment), last.get("in_place")),
+    )
+
+
+def label_of(function: Function, settings: Settings) -> str:
+    """The target that names `function`, if there is one; otherwise just its name."""
+    name: str = getattr(function, "__name__", type(function).__name__)
+    scope = getattr(function, "__globals__", {})
+    if scope.get(name) is not function or "__file__" not in scope:
+        return name
+    return ",".join([f"{os.path.relpath(scope['__file__'])}:{name}", *settings.items()])
+
+
+def flags() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "ulpine", argparse.SUPPRESS, add_help=False, allow_abbrev=False
+    )
+    group = parser.add_argument_group("For a target FILE.py:FUNCTION, or FILE.py")
+    group.add_argument(
+        "--framework", help="numpy or torch; by default torch if the file imports it"
+    )
+    group.add_argument("--device", help="A torch device, such as cuda")
+    group.add_argument(
+        "--requires",
+        action="append",
+        default=[],
+        metavar="LIMIT",
+        help="Such as 'cols <= 4096'; may be repeated",
+    )
+    group.add_argument("--alignment", type=int, default=1, metavar="BYTES", help="Of each tensor")
+    group.add_argument("--in-place", metavar="INPUT", help="The input that the output overwrites")
+    return parser
+
+
+def _is_python(arguments: Sequence[str], index: int) -> bool:
+    is_text = arguments[index - 1] in ("--prompt", "--binary")
+    is_flag = arguments[index].startswith("-") and not arguments[index].startswith("--backend=")
+    return bool(re.search(r"\.py(:|$)", arguments[index])) and not is_text and not is_flag
+
+
+def _listed(arguments: Sequence[str], flag: str) -> list[str]:
+    """The values of a flag of the program's own, which stays in the arguments."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument(flag, dest="values", action="append", nargs="?", const="", default=[])
+    given = parser.parse_known_args(arguments)[0].values
+    return [*dict.fromkeys(word for value in given for word in value.split(",") if word)]
+
+
+def absorb_flags(arguments: Sequence[str]) -> list[str]:
+    """The command line as the program takes it: each Python target holds its own settings."""
+    if not any(_is_python(arguments, i) for i in range(len(arguments))):
+        return list(arguments)
+    given, rest = flags().parse_known_args(arguments)
+    ops, types = _listed(rest, "--op"), _listed(rest, "--type")
+    terms = Terms(given.requires, given.alignment, given.in_place)
+    for i in [i for i in range(len(rest)) if _is_python(rest, i)]:
+        file, selector = rest[i].rsplit(".py:", 1) if ".py:" in rest[i] else (rest[i][:-3], "")
+        name, own = parse_selector(selector)
+        op = ops[0] if len(ops) == 1 and name not in ("", ops[0]) and not own.op else None
+        added = Settings(op, () if own.types else types, given.framework, given.device, terms)
+        selector = ",".join(filter(None, [selector, *added.items()]))
+        rest[i] = f"{file}.py{':' * bool(selector)}{selector}"
+    return rest
