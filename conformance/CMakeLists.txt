@@ -9,12 +9,13 @@ target_link_libraries(ulpine_core
   PRIVATE Eigen3::Eigen OpenSSL::Crypto nlohmann_json::nlohmann_json)
 ulpine_catch_tests(core_test SOURCES ${tests} LINK ulpine_core)
 
-ulpine_find_sources(bounds catalogue cases ops verdict check diagnosis report)
+ulpine_find_sources(bounds catalogue cases ops exact verdict check diagnosis report)
 ulpine_registry_library(ulpine_judge ${sources})
 target_link_libraries(ulpine_judge_archive
   PUBLIC ulpine_core ulpine_reference
-  PRIVATE nlohmann_json::nlohmann_json)
-ulpine_catch_tests(judge_test SOURCES ${tests} LINK ulpine_judge ulpine_cpu ulpine_vulkan)
+  PRIVATE ulpine_exact nlohmann_json::nlohmann_json)
+ulpine_catch_tests(judge_test SOURCES ${tests}
+  LINK ulpine_judge ulpine_exact ulpine_cpu ulpine_vulkan)
 
 add_subdirectory(adapters)
 add_subdirectory(model)

@@ -1,7 +1,8 @@
 ulpine_expose(ulpine_reference_headers reference)
 
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET GLOBAL mpfr)
-add_library(ulpine_exact STATIC exact/exact.cpp)
+ulpine_find_sources(exact)
+add_library(ulpine_exact STATIC ${sources})
 target_link_libraries(ulpine_exact PUBLIC ulpine_reference_headers PkgConfig::mpfr)
 
 ulpine_find_sources(spec ordered math threads)

@@ -41,7 +41,8 @@ Result runReplay(const Replay& replay, Subject& subject, const CheckOptions& opt
   Result result = subject.newResult(*last.op, last.call.type, support, options);
   for (std::size_t round = 0; round < replay.rounds; ++round) {
     for (const auto& [step, layout] : replay.steps) {
-      const Trial trial = tryCase(subject.rig, step, layout, profile);
+      const Trial trial =
+          tryCase(subject.rig, step, layout, profile, expectationOf(step, profile, options.oracle));
       if (!trial.ran()) {
         result.skip(trial.outcome.reason);
         return result;

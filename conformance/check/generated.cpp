@@ -150,8 +150,8 @@ std::vector<Prepared> prepare(const Op& op, Type type, std::span<const PlannedCa
   for (double work = 0; batch.size() < planned.size() && work < 0x1p17;) {
     const Recipe& recipe = planned[batch.size()].recipe;
     const Case subject = makeCase(op, type, Domain(type, profile), recipe);
-    batch.push_back(
-        {options.recordCases ? fingerprintOf(subject) : "", subject, subject.expect(profile)});
+    batch.push_back({options.recordCases ? fingerprintOf(subject) : "", subject,
+                     expectationOf(subject, profile, options.oracle)});
     work += op.work(recipe.sizes) + 0x1p11;
   }
   return batch;

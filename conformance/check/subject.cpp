@@ -14,6 +14,7 @@ Result Subject::newResult(const Op& op, Type type, const Support& kernel,
                 .type = type,
                 .bound = std::string(op.bound),
                 .claim = kernel.claim,
+                .oracle = options.oracle,
                 .restrictions = kernel.restrictions};
   const Profile profile = profileFor(kernel, options);
   result.device.profile = profile.name();

@@ -24,6 +24,7 @@ struct CheckOptions {
   bool recordCases = false;
   /// Changes to each device's own profile, as `Profile::with` takes them.
   std::string profile;
+  Oracle oracle = Oracle::binary64;
   /// Where replay files go. Empty saves none.
   std::filesystem::path failures;
   /// Told what is being judged, and what share of that is done. Optional.

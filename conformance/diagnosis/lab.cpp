@@ -27,7 +27,7 @@ bool agrees(const Probe& probe, const Rival& rival) {
   excuseBreakdowns(*expectation, probe);
   Case bounded = probe.subject;
   bounded.inputs = Inputs::any;
-  return !judge(bounded, *expectation, probe.trial.outcome.after, Profile()).fault;
+  return !judgeByRival(bounded, *expectation, probe.trial.outcome.after).fault;
 }
 
 }  // namespace

@@ -144,8 +144,9 @@ std::string toHtml(const Report& report) {
                 report.verdict(),
                 {{"Cases", report.suite}, {"Seed", std::to_string(report.seed)}}};
   for (const Result& result : report.results) {
-    const std::pair fact{result.backend, fmt::format("{}; {}; profile {}", result.device.name,
-                                                     result.device.driver, result.device.profile)};
+    const std::pair fact{result.backend, fmt::format("{}; {}; profile {}; oracle {}",
+                                                     result.device.name, result.device.driver,
+                                                     result.device.profile, nameOf(result.oracle))};
     if (std::ranges::count(head.facts, fact) == 0) head.facts.push_back(fact);
   }
   return toHtml(report, head);

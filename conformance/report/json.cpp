@@ -36,7 +36,9 @@ Json toJson(const Result& result) {
             {"bound", result.bound},
             {"device", result.device.name},
             {"driver", result.device.driver},
-            {"profile", result.device.profile}};
+            {"profile", result.device.profile},
+            {"oracle", nameOf(result.oracle)}};
+  if (result.closeCalls != 0) json["close_calls"] = result.closeCalls;
   if (!result.model.empty()) json["model"] = result.model;
   if (result.ofTypical) json["of_typical"] = figure(*result.ofTypical);
   if (result.claim.maxUlp > 0) json["claimed_ulp"] = result.claim.maxUlp;

@@ -12,6 +12,7 @@ void Result::add(const Measurement& measurement) {
   ofBound = worse(ofBound, measurement.ofBound);
   if (measurement.ofTypical) ofTypical = worse(ofTypical.value_or(0), *measurement.ofTypical);
   evidence += measurement.evidence;
+  closeCalls += measurement.closeCalls;
 }
 
 void Result::skip(const std::string& reason) {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "conformance/exact/oracle.h"
 #include "conformance/report/shard.h"
 #include "conformance/verdict/gates.h"
 
@@ -52,15 +53,16 @@ struct Result {
   /// The stated bound, in a few words.
   std::string bound;
   Claim claim;
+  Oracle oracle = Oracle::binary64;
 
   std::size_t cases = 0, failedCases = 0;
   /// Cases that the device refused, and the first reason.
   std::size_t skippedCases = 0;
   std::string skipReason;
-  /// The worst of each figure of `Measurement`, and the sum of its evidence.
+  /// The worst of each figure of `Measurement`, and the sums of its counts.
   double maxUlp = 0, ofBound = 0;
   std::optional<double> ofTypical;
-  std::size_t evidence = 0;
+  std::size_t evidence = 0, closeCalls = 0;
   /// Unset where it was not tried.
   std::optional<bool> repeatable, batchInvariant;
   /// What the kernel does outside the domain.

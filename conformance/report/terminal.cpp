@@ -145,8 +145,8 @@ std::string toText(const Report& report) {
   std::vector<Row> devices;
   std::vector<std::string> models;
   for (const Result& result : report.results) {
-    addOnce(devices,
-            {result.backend, deviceText(result.device), "profile " + result.device.profile});
+    addOnce(devices, {result.backend, deviceText(result.device), "profile " + result.device.profile,
+                      fmt::format("oracle {}", nameOf(result.oracle))});
     addOnce(models, result.model);
   }
   std::string text = aligned(devices);

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 
+#include "conformance/exact/referee.h"
+
 namespace ulpine {
 namespace {
 
@@ -42,12 +44,13 @@ struct Worst {
 class FloatJudge {
  public:
   FloatJudge(const Case& subject, std::size_t operand, const Expected& expected, const Tensor& got,
-             const Profile& profile, const Claim& claim)
+             const Profile& profile, const Claim& claim, Referee* referee)
       : subject_(subject),
         operand_(operand),
         expected_(expected),
         got_(got.values()),
         claim_(claim),
+        referee_(referee),
         storage_(formatOf(got.type())),
         largest_(storage_.largest()),
         smallestNormal_(storage_.smallestNormal()),
@@ -61,6 +64,16 @@ class FloatJudge {
         got_.size() / expected_.rowLength >= fewestRows) {
       out_.ofTypical = std::sqrt(squares_ / double(sampled_));
     }
+    if (referee_ && !doubtAll_ && out_.ofTypical && bound_.ratio <= 1 &&
+        std::abs(*out_.ofTypical - mostRms) < doubtOfTypical) {
+      // R depends on every element.
+      doubtAll_ = true;
+      out_ = {};
+      bound_ = typical_ = claimed_ = {};
+      squares_ = 0;
+      sampled_ = 0;
+      return measure();
+    }
     out_.fault = fault();
     return out_;
   }
@@ -72,15 +85,18 @@ class FloatJudge {
     const double y = estimate.value, size = std::abs(y), bound = estimate.bound;
     if (std::isinf(y) && bound == 0) return countExact(i, got == y);
     if (size > largest_) return;  // The result does not fit the type: outside the domain.
-    if (std::isinf(got) && mayOverflow(estimate, got, largest_)) return;
+    if (std::isinf(got) && reaches(i, estimate, got)) return;
     // A zero may be a subnormal result that was flushed, and then only the rest is error.
     const bool flushed = got == 0 && size != 0 && size - bound < smallestNormal_ && !special_;
     if (flushed && size < std::max(smallestNormal_, negligible)) return;
 
-    const double error = flushed ? size - smallestNormal_ : std::abs(got - y);
+    double error = flushed ? size - smallestNormal_ : std::abs(got - y);
     const double scale = std::max(size, estimate.scale);
     // What is left once the rounding to 16 bits has explained all that it can. NaN stays NaN.
     const double rounding = storageUlps_ * storage_.ulp(std::min(std::abs(got), size + bound));
+    if (inDoubt(estimate, error - rounding)) {
+      error = referee_->distance(i, flushed ? std::copysign(smallestNormal_, y) : got, error);
+    }
     const double excess = error <= rounding ? 0 : error - rounding;
     bound_.offer(excess == 0 && bound >= 0 ? 0 : excess / bound, i);
     if (bound < scale || bound <= asGoodAsExact) ++out_.evidence;
@@ -96,6 +112,29 @@ class FloatJudge {
       ++sampled_;
       typical_.offer(ratio, i);
     }
+  }
+
+  /// Whether the oracle's own error could decide a gate that no earlier element has failed.
+  bool inDoubt(const Estimate& estimate, double excess) const {
+    if (!referee_ || !(bound_.ratio <= 1) || !(estimate.bound > 0)) return false;
+    if (doubtAll_ || tooClose(excess, estimate.bound, estimate.bound)) return true;
+    if (subject_.inputs == Inputs::independent &&
+        std::abs(excess - mostSingle * estimate.typical) < doubtOfTypical * estimate.typical) {
+      return true;
+    }
+    if (!(claim_.maxUlp > 0 && claimed_.ratio <= 1) || underflow(estimate.value) != 0) return false;
+    const double limit = claim_.maxUlp * f32_.ulp(estimate.value);
+    // One operation on f32 numbers often ties, and does so in binary64 only if it truly does.
+    if (excess == limit && estimate.bound <= u * std::abs(estimate.value)) return false;
+    return tooClose(excess, limit, estimate.bound);
+  }
+
+  /// `mayOverflow`, for a value that fits the type.
+  bool reaches(std::size_t i, const Estimate& estimate, double infinite) const {
+    const double edge = std::copysign(largest_, infinite), gap = std::abs(edge - estimate.value);
+    return referee_ && tooClose(gap, estimate.bound, estimate.bound)
+               ? referee_->distance(i, edge, gap) < estimate.bound
+               : mayOverflow(estimate, infinite, largest_);
   }
 
   /// Outside the domain IEEE 754's answers are expected. False if the bound should decide.
@@ -165,9 +204,10 @@ class FloatJudge {
   const Expected& expected_;
   std::vector<double> got_;
   const Claim& claim_;
+  Referee* referee_;
   Format storage_, f32_ = formatOf(Type::f32);
   double largest_, smallestNormal_, storageUlps_;
-  bool special_;
+  bool special_, doubtAll_ = false;
 
   Measurement out_;
   Worst bound_, typical_, claimed_;
@@ -186,6 +226,30 @@ Measurement judgeInteger(const Case& subject, std::size_t operand, const Expecte
       wide ? fmt::format("got {:#x}, expected {:#x}", value, fmt::join(shown, " or "))
            : fmt::format("got {}, expected {}", value, fmt::join(shown, " or "));
   return {infinity, infinity, {}, 1, Fault{Gate::exact, elementName(subject, operand, 0), what}};
+}
+
+Measurement judgeOutputs(const Case& subject, const Expectation& expectation,
+                         std::span<const Tensor> after, const Profile& profile, const Claim& claim,
+                         bool refereed) {
+  Measurement all;
+  auto expected = expectation.begin();
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    if (!subject.op->operands[i].isWritten()) continue;
+    Referee referee(subject, expected - expectation.begin(), profile);
+    const Measurement one = isFloating(after[i].type())
+                                ? FloatJudge(subject, i, *expected, after[i], profile, claim,
+                                             refereed ? &referee : nullptr)
+                                      .measure()
+                                : judgeInteger(subject, i, *expected, after[i]);
+    ++expected;
+    all.maxUlp = worse(all.maxUlp, one.maxUlp);
+    all.ofBound = worse(all.ofBound, one.ofBound);
+    if (one.ofTypical) all.ofTypical = worse(all.ofTypical.value_or(0), *one.ofTypical);
+    all.evidence += one.evidence;
+    all.closeCalls += referee.calls();
+    if (!all.fault) all.fault = one.fault;
+  }
+  return all;
 }
 
 }  // namespace
@@ -211,22 +275,12 @@ std::optional<std::pair<double, double>> acceptedRange(const Estimate& estimate,
 
 Measurement judge(const Case& subject, const Expectation& expectation,
                   std::span<const Tensor> after, const Profile& profile, const Claim& claim) {
-  Measurement all;
-  auto expected = expectation.begin();
-  for (std::size_t i = 0; i < after.size(); ++i) {
-    if (!subject.op->operands[i].isWritten()) continue;
-    const Measurement one =
-        isFloating(after[i].type())
-            ? FloatJudge(subject, i, *expected, after[i], profile, claim).measure()
-            : judgeInteger(subject, i, *expected, after[i]);
-    ++expected;
-    all.maxUlp = worse(all.maxUlp, one.maxUlp);
-    all.ofBound = worse(all.ofBound, one.ofBound);
-    if (one.ofTypical) all.ofTypical = worse(all.ofTypical.value_or(0), *one.ofTypical);
-    all.evidence += one.evidence;
-    if (!all.fault) all.fault = one.fault;
-  }
-  return all;
+  return judgeOutputs(subject, expectation, after, profile, claim, true);
+}
+
+Measurement judgeByRival(const Case& subject, const Expectation& rival,
+                         std::span<const Tensor> after, const Claim& claim) {
+  return judgeOutputs(subject, rival, after, {}, claim, false);
 }
 
 }  // namespace ulpine

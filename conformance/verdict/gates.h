@@ -39,12 +39,19 @@ struct Measurement {
   std::size_t evidence = 0;
   /// The worst one.
   std::optional<Fault> fault;
+  /// The elements that were too close to a limit for binary64, and were measured in MPFR.
+  std::size_t closeCalls = 0;
 };
 
 /// Applies every gate that needs only the outputs. `after` holds the operands after the call, in
-/// the op's order; those that the op only reads are not looked at.
+/// the op's order; those that the op only reads are not looked at. `expectation` is the op's own:
+/// where an error is too close to a limit for its values to call, the op's MPFR form decides.
 Measurement judge(const Case& subject, const Expectation& expectation,
                   std::span<const Tensor> after, const Profile& profile, const Claim& claim = {});
+
+/// The same gates under `ieee`, against values that are not the op's, such as a wrong formula's.
+Measurement judgeByRival(const Case& subject, const Expectation& rival,
+                         std::span<const Tensor> after, const Claim& claim = {});
 
 /// The first gate as an interval, for those who apply it without ulpine; nothing if the element is
 /// not judged. It is a little wider than the gate where a 16-bit result may be flushed or lies just

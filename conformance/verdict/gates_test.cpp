@@ -15,7 +15,7 @@ Measurement measure(const std::vector<Estimate>& estimates, const std::vector<do
   Case subject(Call{"exp", type, {got.size()}});
   subject.inputs = inputs;
   const std::vector after{subject["x"], Tensor(type, {got.size()}, got)};
-  return judge(subject, only(estimates), after, {}, claim);
+  return judgeByRival(subject, only(estimates), after, claim);
 }
 
 std::optional<Gate> gateOf(const Measurement& measurement) {

@@ -44,12 +44,13 @@ std::vector<Tensor> outputsOf(const Case& subject, const Safetensors& answer,
 /// One op and type's answers so far.
 class Tally {
  public:
-  Tally(const Call& call, const fs::path& answers, const Profile& profile)
+  Tally(const Call& call, const fs::path& answers, const Profile& profile, Oracle oracle)
       : result_{.backend = answers.string(),
                 .device = {.name = "a device that gave no name", .profile = profile.name()},
                 .op = call.op,
                 .type = call.type,
-                .bound = std::string(opNamed(call.op).bound)},
+                .bound = std::string(opNamed(call.op).bound),
+                .oracle = oracle},
         profile_(profile) {}
 
   /// One kernel's answers all come from one device.
@@ -82,7 +83,8 @@ class Tally {
       measurement.fault = {Gate::behaviour, "the kernel", answer.metadata.at("fault")};
     } else {
       after = outputsOf(subject, answer, path);
-      measurement = judge(subject, subject.expect(profile_), after, profile_);
+      measurement =
+          judge(subject, expectationOf(subject, profile_, result_.oracle), after, profile_);
     }
     result_.add(measurement);
     result_.records.push_back(recordOf(entry.id, subject, measurement, after));
@@ -159,7 +161,7 @@ Report judgeAnswers(const fs::path& folder, const Suite& suite, const fs::path& 
     identity.add(fingerprintOf(subject));
     Tally& tally = tallies
                        .try_emplace({entry.call.type, entry.call.op}, entry.call, answers,
-                                    suite.profile.with(options.profile))
+                                    suite.profile.with(options.profile), options.oracle)
                        .first->second;
     const fs::path path = answerPath(answers, entry);
     if (!fs::exists(path)) {

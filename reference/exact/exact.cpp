@@ -18,8 +18,9 @@ Real evaluate(auto function, const auto&... operands) {
 }  // namespace
 
 Real::Real(double x) {
-  mpfr_init2(value_, precision);
-  mpfr_set_d(value_, x, MPFR_RNDN);
+  mpfr_custom_init(limbs_.data(), precision);
+  mpfr_custom_init_set(value_, MPFR_ZERO_KIND, 0, precision, limbs_.data());
+  if (x != 0 || std::signbit(x)) mpfr_set_d(value_, x, MPFR_RNDN);
 }
 
 Real::Real(const Real& other) : Real() { *this = other; }
@@ -28,8 +29,6 @@ Real& Real::operator=(const Real& other) {
   if (this != &other) mpfr_set(value_, other.value_, MPFR_RNDN);
   return *this;
 }
-
-Real::~Real() { mpfr_clear(value_); }
 
 Real Real::parse(const char* decimal) {
   Real result;

@@ -1,7 +1,9 @@
-// A real number with far more bits than any question here needs, to audit the binary64 oracles.
+// A real number with far more bits than any question here needs, to audit the binary64 oracles and
+// to settle what they cannot.
 #pragma once
 
 #include <mpfr.h>
+#include <array>
 
 namespace ulpine::reference::exact {
 
@@ -14,7 +16,7 @@ class Real {
   Real(double x = 0);
   Real(const Real& other);
   Real& operator=(const Real& other);
-  ~Real();
+  ~Real() = default;
 
   /// A decimal constant such as "0.044715", which no double equals.
   static Real parse(const char* decimal);
@@ -27,6 +29,8 @@ class Real {
 
  private:
   mpfr_t value_;
+  /// The significand lives here, so a temporary costs no allocation.
+  std::array<mp_limb_t, precision / GMP_NUMB_BITS> limbs_;
 };
 
 Real operator-(const Real& x);

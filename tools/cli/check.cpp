@@ -26,6 +26,7 @@ Report check(const Arguments& arguments) {
       .failFast = arguments.failFast,
       .recordCases = arguments.judging.wantsCases(),
       .profile = arguments.judging.profile,
+      .oracle = arguments.judging.oracle,
       .failures = arguments.failures,
       .progress = [&](const std::string& what, double done) { progress.show(what, done); }};
   Report report{options.seed, cases.quick ? "quick" : cases.thorough ? "thorough" : "normal"};
@@ -58,6 +59,7 @@ Action declare(CLI::App& app) {
   app.add_option("--failures", arguments->failures, "The folder for replay files")
       ->capture_default_str();
   arguments->judging.declare(app);
+  arguments->judging.declareOracle(app);
   return [=] {
     arguments->judging.validate();
     const reference::ThreadLimit limit(arguments->judging.worker.threads);

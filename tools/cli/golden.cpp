@@ -81,6 +81,7 @@ Action declare(CLI::App& app) {
   running->add_option("--out", arguments->answers, "An empty folder for the answers")->required();
   judging->add_option("answers", arguments->answers, "The answers' folder")->required();
   arguments->judging.declareReports(*judging);
+  arguments->judging.declareOracle(*judging);
   return [=] {
     const auto step = writing->parsed() ? write : running->parsed() ? run : judge;
     return withSettings(arguments->judging, std::bind_front(step, *arguments));

@@ -22,6 +22,12 @@ void JudgingFlags::declareSettings(CLI::App& app) {
       ->check(CLI::Range(0, 4096));
 }
 
+void JudgingFlags::declareOracle(CLI::App& app) {
+  app.add_option_function<std::string>(
+      "--oracle", [this](const std::string& name) { oracle = oracleNamed(name); },
+      "binary64, with MPFR for close calls; or mpfr for every element, which is far slower");
+}
+
 void JudgingFlags::declareReports(CLI::App& app) {
   app.add_option("--json", jsonFile, "Write the report to this file");
   app.add_option("--junit", junitFile, "Write it as JUnit XML");
@@ -67,9 +73,10 @@ ExitCode withSettings(const JudgingFlags& flags,
   flags.validate();
   const reference::ThreadLimit limit(flags.worker.threads);
   Progress progress;
-  return body({.profile = flags.profile, .progress = [&](const std::string& what, double done) {
-                 progress.show(what, done);
-               }});
+  return body(
+      {.profile = flags.profile,
+       .oracle = flags.oracle,
+       .progress = [&](const std::string& what, double done) { progress.show(what, done); }});
 }
 
 }  // namespace ulpine::cli

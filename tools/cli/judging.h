@@ -32,7 +32,9 @@ struct CaseFlags {
 struct JudgingFlags {
   std::string profile, jsonFile, junitFile, htmlFile;
   WorkerOptions worker;
+  Oracle oracle = Oracle::binary64;
 
+  void declareOracle(CLI::App& app);
   void declareSettings(CLI::App& app);
   void declareReports(CLI::App& app);
   void declare(CLI::App& app) {

@@ -15,8 +15,9 @@ ExitCode run(const Arguments& arguments) {
   const Replay replay = loadReplay(arguments.file);
   // The saved profile belongs to the saved target. Another target brings its own.
   const bool sameTarget = arguments.target.empty() || arguments.target == replay.target;
-  const CheckOptions options{.profile = (sameTarget ? replay.profile + ',' : "") +
-                                        arguments.judging.profile};
+  const CheckOptions options{
+      .profile = (sameTarget ? replay.profile + ',' : "") + arguments.judging.profile,
+      .oracle = arguments.judging.oracle};
   Report report{.effort = "replay", .suite = "replay"};
   for (const auto& subject : openSubjects({sameTarget ? replay.target : arguments.target},
                                           arguments.judging.worker, report.omissions)) {
@@ -30,6 +31,7 @@ const Command command("replay", "Run one saved failure again", [](CLI::App& app)
   app.add_option("file", arguments->file, "A replay file")->required();
   app.add_option("target", arguments->target, "By default, the one that failed");
   arguments->judging.declare(app);
+  arguments->judging.declareOracle(app);
   return [=] { return run(*arguments); };
 });
 

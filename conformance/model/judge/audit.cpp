@@ -87,7 +87,7 @@ void Audit::judgeCall(const Runner& runner, const Launch& launch, const std::str
   }
   const Profile profile = subject_.profileFor(support, options_);
   const Measurement measurement =
-      judge(inputs, inputs.expect(profile), after, profile, support.claim);
+      judge(inputs, expectationOf(inputs, profile, options_.oracle), after, profile, support.claim);
   record(*result, measurement, inputs, launch, when);
   // A NaN left in place would be blamed on every later op.
   if (measurement.fault) standIn(device_, inputs, launch);
