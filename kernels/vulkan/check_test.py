@@ -38,6 +38,11 @@ def test_the_validation_layers_find_nothing(passes, validation_layers, storage):
     assert not re.findall(r"Validation (?:Error|Warning|Performance).*", printed)
 
 
+@pytest.mark.full
+def test_the_products_pass_as_they_are_tiled_for_a_gpu(passes):
+    passes(TYPES, "--op", "linear", "--op", "matmul_t", env={"ULPINE_VULKAN_TUNING": "gpu"})
+
+
 def test_without_a_driver_it_says_how_to_get_one(ulpine):
     done = ulpine("check", "vulkan", env={"VK_DRIVER_FILES": "absent.json"})
     assert done.returncode == 3

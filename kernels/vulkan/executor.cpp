@@ -32,12 +32,23 @@ Size lowered(Size limit, const char* variable, Size least) {
   return smaller(limit, value);
 }
 
+bool isTunedAsCpu(const Device& device) {
+  const char* text = std::getenv("ULPINE_VULKAN_TUNING");
+  const std::string tuning = text ? text : "";
+  if (tuning.empty()) return device.adapter().properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  if (tuning != "cpu" && tuning != "gpu") {
+    throw Error(ULPINE_INVALID, "ULPINE_VULKAN_TUNING is '" + tuning + "', but must be cpu or gpu");
+  }
+  return tuning == "cpu";
+}
+
 PlanLimits planLimitsOf(const Device& device) {
   const Size binding = lowered(smaller(device.limits().maxStorageBufferRange, largestBinding),
                                "ULPINE_VULKAN_BINDING_BYTES", 2 * bufferAlignment);
   return {.bindingBytes = binding - bufferAlignment,
           .bindings = smaller(device.limits().maxPerStageDescriptorStorageBuffers, mostBindings),
-          .bufferBytes = device.adapter().properties11.maxMemoryAllocationSize - bufferAlignment};
+          .bufferBytes = device.adapter().properties11.maxMemoryAllocationSize - bufferAlignment,
+          .onCpu = isTunedAsCpu(device)};
 }
 
 void requireCount(Size given, Size expected, const ulpine_call& call, const std::string& what) {

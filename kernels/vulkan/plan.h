@@ -63,6 +63,7 @@ struct PlanLimits {
   Size bindingBytes;  // That a tensor may have, wherever it starts.
   Size bindings;
   Size bufferBytes;
+  bool onCpu;  // Whether to choose shaders for a driver that runs them on the CPU.
 };
 
 class Plan {
@@ -87,6 +88,7 @@ class Plan {
   static void requireValid(bool condition, const char* rule);
   static void requireSupported(bool condition, const char* limit);
 
+  const PlanLimits& limits() const { return limits_; }
   Size rowsPerBinding(Size rowBytes) const;
   /// Cuts `rows` into slabs of at most `most`, so that each slab of each tensor fits a binding.
   std::vector<Slab> slabs(Size rows, const std::vector<Tensor>& tensors,

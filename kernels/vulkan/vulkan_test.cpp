@@ -110,6 +110,29 @@ TEST_CASE("A device with small limits gives the same bits, at any offset") {
         {v(1820), indices(39, 1, 6), indices(13, 1, 5), indices(13, 0, 3), v(13), v(1820)});
 }
 
+TEST_CASE("Every tiling of a product gives the exact sums") {
+  Bench cpu(Environment{{"ULPINE_VULKAN_TUNING", "cpu"}});
+  Bench gpu(Environment{{"ULPINE_VULKAN_TUNING", "gpu"}});
+  const auto value = [](uint32_t word) { return std::bit_cast<float>(word); };
+  // A CPU's largest tile; a GPU's small one, alone and in spans; and its large one in spans.
+  const std::vector<std::vector<uint64_t>> shapes{
+      {131, 19, 259}, {37, 61, 70}, {9, 203, 67}, {65, 2053, 897}};
+  for (const std::vector<uint64_t>& sizes : shapes) {
+    CAPTURE(sizes);
+    const uint64_t m = sizes[0], k = sizes[1], n = sizes[2];
+    const Words a = integers(m * k), b = integers(k * n), bias = integers(n);
+    Bench& bench = m > 128 ? cpu : gpu;
+    const Words y = outcome(bench, {"linear", sizes}, {a, b, bias, Words(m * n)}, 4)[3];
+    size_t wrong = 0;
+    for (uint64_t i = 0; i < m * n; ++i) {
+      float sum = value(bias[i % n]);
+      for (uint64_t p = 0; p < k; ++p) sum += value(a[i / n * k + p]) * value(b[p * n + i % n]);
+      wrong += sum != value(y[i]);
+    }
+    CHECK(wrong == 0);
+  }
+}
+
 TEST_CASE("16-bit stores break ties to even, overflow to infinity and keep f16's subnormals") {
   Bench bench;
   const auto same = [](int bits) { return bits; };

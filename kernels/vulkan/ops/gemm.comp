@@ -1,84 +1,126 @@
 #version 450
-// A workgroup computes a 64 × 128 tile of y, each invocation an 8 × 8 block in registers.
+// A workgroup of 8 × 16 invocations computes a tile of y over one span of k. Each invocation keeps
+// QUADS × QUADS quads of it in registers, where a quad is four neighbouring rows or columns.
 #extension GL_EXT_control_flow_attributes : require
 #include "product.glsl"
 
-const uint TILE_ROWS = 64, TILE_COLUMNS = 128, BLOCK = 8, DEPTH = 16;
-const uint ROW_QUADS = TILE_ROWS / 4, COLUMN_QUADS = TILE_COLUMNS / 4;
+const uint QUADS = VARIANT % 8;
+const bool ON_CPU = VARIANT >= 8;
+const uint UNROLL = ON_CPU ? 1 : 4;
+const uint DOWN = 8, ACROSS = 16, DEPTH = QUADS == 4 ? 8 : 16;
+const uint ROW_QUADS = DOWN * QUADS, COLUMN_QUADS = ACROSS * QUADS;
+const uint A_SHARE = DEPTH * ROW_QUADS / GROUP_SIZE, B_SHARE = DEPTH * COLUMN_QUADS / GROUP_SIZE;
 
-// 12 KiB of the 16 that every device has. A quad is four rows of a, or columns of b, at one depth.
-shared vec4 aTile[DEPTH][ROW_QUADS];
-shared vec4 bTile[DEPTH][COLUMN_QUADS];
+// At most 12.5 KiB of the 16 that every device has. The spare quad puts neighbouring depths in
+// different banks.
+shared vec4 aTile[DEPTH][ROW_QUADS + 1];
+shared vec4 bTile[DEPTH][COLUMN_QUADS + 1];
 
-// Neighbouring invocations read neighbouring addresses, whichever way b lies.
-void stage(uint firstRow, uint firstColumn, uint firstDepth, uint depth) {
-  const uint rowQuads = min(ROW_QUADS, (m - firstRow + 3) / 4);
-  for (uint i = gl_LocalInvocationIndex; i < DEPTH * rowQuads; i += GROUP_SIZE) {
-    const uint p = i % DEPTH, quad = i / DEPTH;
-    const uvec4 rows = fourFrom(firstRow + 4 * quad, m) * aStride;
-    if (p < depth) aTile[p][quad] = LOAD4(a, firstDepth + p, rows);
+uint firstRow, firstColumn;
+// The next tiles wait here, so that reading them overlaps the arithmetic on the present ones.
+vec4 aNext[A_SHARE], bNext[B_SHARE];
+// Those past the edge of y hold anything, and are dropped.
+vec4 sums[4 * QUADS][QUADS];
+
+// The depth and the quad of an invocation's i-th share of a tile. Neighbouring invocations read
+// neighbouring addresses, whichever way b lies.
+uvec2 aPlace(uint i) {
+  i = i * GROUP_SIZE + gl_LocalInvocationIndex;
+  return uvec2(i % DEPTH, i / DEPTH);
+}
+uvec2 bPlace(uint i) {
+  const uint j = i * GROUP_SIZE + gl_LocalInvocationIndex;
+  return bDepthStride == 1 ? aPlace(i) : uvec2(j / COLUMN_QUADS, j % COLUMN_QUADS);
+}
+
+// A GPU would wait for each load at the end of a branch, so it reads the edge again instead.
+void fetch(uint firstDepth, uint end) {
+  [[unroll]] for (uint i = 0; i < A_SHARE; ++i) {
+    const uint p = firstDepth + aPlace(i).x, row = firstRow + 4 * aPlace(i).y;
+    const uvec4 rows = fourFrom(row, m) * aStride;
+    if (!ON_CPU || (p < end && row < m)) aNext[i] = LOAD4(a, min(p, end - 1), rows);
   }
-  const bool transposed = bDepthStride == 1;
-  const uint columnQuads = min(COLUMN_QUADS, (n - firstColumn + 3) / 4);
-  const uint count = transposed ? DEPTH * columnQuads : depth * COLUMN_QUADS;
-  for (uint i = gl_LocalInvocationIndex; i < count; i += GROUP_SIZE) {
-    const uint p = transposed ? i % DEPTH : i / COLUMN_QUADS;
-    const uint quad = transposed ? i / DEPTH : i % COLUMN_QUADS;
-    const uvec4 columns = fourFrom(firstColumn + 4 * quad, n) * bColumnStride;
-    if (p < depth && quad < columnQuads) {
-      bTile[p][quad] = LOAD4(b, (firstDepth + p) * bDepthStride, columns);
+  [[unroll]] for (uint i = 0; i < B_SHARE; ++i) {
+    const uint p = firstDepth + bPlace(i).x, column = firstColumn + 4 * bPlace(i).y;
+    const uvec4 columns = fourFrom(column, n) * bColumnStride;
+    if (!ON_CPU || (p < end && column < n)) {
+      bNext[i] = LOAD4(b, min(p, end - 1) * bDepthStride, columns);
     }
   }
 }
 
-// Columns 0 to 3 and 4 to 7 of the block. Those past the edge of y hold anything, and are dropped.
-vec4 left[BLOCK], right[BLOCK];
+// From `depth` on the tiles hold zeros, which an unrolled step may multiply.
+void stage(uint depth) {
+  [[unroll]] for (uint i = 0; i < A_SHARE; ++i) {
+    const uvec2 at = aPlace(i);
+    aTile[at.x][at.y] = mix(vec4(0), aNext[i], bvec4(at.x < depth));
+  }
+  [[unroll]] for (uint i = 0; i < B_SHARE; ++i) {
+    const uvec2 at = bPlace(i);
+    bTile[at.x][at.y] = mix(vec4(0), bNext[i], bvec4(at.x < depth));
+  }
+}
 
-void multiply(uint rowQuad, uint columnQuad, uint depth) {
-  for (uint p = 0; p < depth; ++p) {
-    const vec4 upper = aTile[p][rowQuad], lower = aTile[p][rowQuad + 1];
-    const vec4 bLeft = bTile[p][columnQuad], bRight = bTile[p][columnQuad + 1];
-    [[unroll]] for (uint i = 0; i < 4; ++i) {
-      left[i] += upper[i] * bLeft;
-      right[i] += upper[i] * bRight;
-      left[i + 4] += lower[i] * bLeft;
-      right[i + 4] += lower[i] * bRight;
+// An invocation's quads lie DOWN and ACROSS apart, so that neighbours read neighbouring ones.
+void multiply(uint down, uint across, uint depth) {
+  for (uint first = 0; first < depth; first += UNROLL) {
+    [[unroll]] for (uint step = 0; step < UNROLL; ++step) {
+      vec4 columns[QUADS];
+      [[unroll]] for (uint j = 0; j < QUADS; ++j) {
+        columns[j] = bTile[first + step][across + j * ACROSS];
+      }
+      [[unroll]] for (uint i = 0; i < QUADS; ++i) {
+        const vec4 rows = aTile[first + step][down + i * DOWN];
+        [[unroll]] for (uint j = 0; j < QUADS; ++j) {
+          [[unroll]] for (uint r = 0; r < 4; ++r) sums[4 * i + r][j] += rows[r] * columns[j];
+        }
+      }
     }
   }
 }
 
-// Moving the rows up keeps every index constant, so the block stays in registers, and it leaves one
-// copy of `emit` to compile rather than 64.
-void emitBlock(uint row, uint column) {
-  for (const uint end = min(row + BLOCK, m); row < end; ++row) {
-    for (uint j = 0; j < min(BLOCK, n - column); ++j) {
-      const vec4 quad = j < 4 ? left[0] : right[0];
-      emit(row, column + j, quad[j % 4]);
+// Moving the rows up keeps every index constant, so the sums stay in registers, and it leaves one
+// row's worth of `emit` to compile.
+void emitSums(uint span, uint corner, uint cornerColumn) {
+  for (uint i = 0; i < 4 * QUADS; ++i) {
+    const uint row = corner + i / 4 * 4 * DOWN + i % 4;
+    if (row >= m) return;
+    for (uint j = 0; j < 4 * QUADS; ++j) {
+      const uint column = cornerColumn + j / 4 * 4 * ACROSS + j % 4;
+      if (column >= n) break;
+      vec4 quad = sums[0][0];
+      [[unroll]] for (uint q = 1; q < QUADS; ++q) quad = j / 4 == q ? sums[0][q] : quad;
+      emit(span * m + row, column, quad[j % 4]);
     }
-    [[unroll]] for (uint i = 0; i + 1 < BLOCK; ++i) {
-      left[i] = left[i + 1];
-      right[i] = right[i + 1];
+    [[unroll]] for (uint r = 0; r + 1 < 4 * QUADS; ++r) {
+      [[unroll]] for (uint q = 0; q < QUADS; ++q) sums[r][q] = sums[r + 1][q];
     }
   }
 }
 
 void main() {
   if (groupIndex() >= items) return;
-  const uint tilesAcross = (n + TILE_COLUMNS - 1) / TILE_COLUMNS;
-  const uint firstRow = groupIndex() / tilesAcross * TILE_ROWS;
-  const uint firstColumn = groupIndex() % tilesAcross * TILE_COLUMNS;
-  const uint rowQuad = gl_LocalInvocationIndex / (TILE_COLUMNS / BLOCK) * 2;
-  const uint columnQuad = gl_LocalInvocationIndex % (TILE_COLUMNS / BLOCK) * 2;
-  const uint row = firstRow + 4 * rowQuad, column = firstColumn + 4 * columnQuad;
+  const uint tilesAcross = (n + 4 * COLUMN_QUADS - 1) / (4 * COLUMN_QUADS);
+  const uint tilesDown = (m + 4 * ROW_QUADS - 1) / (4 * ROW_QUADS);
+  firstRow = groupIndex() % tilesDown * 4 * ROW_QUADS;
+  firstColumn = groupIndex() / tilesDown % tilesAcross * 4 * COLUMN_QUADS;
+  const uint span = groupIndex() / (tilesDown * tilesAcross);
+  const uint start = span * spanDepth, end = min(k, start + spanDepth);
+  const uint down = gl_LocalInvocationIndex / ACROSS, across = gl_LocalInvocationIndex % ACROSS;
+  const uint row = firstRow + 4 * down, column = firstColumn + 4 * across;
   const bool inside = row < m && column < n;
 
-  [[unroll]] for (uint i = 0; i < BLOCK; ++i) left[i] = right[i] = vec4(0);
-  for (uint firstDepth = 0; firstDepth < k; firstDepth += DEPTH) {
-    const uint depth = min(DEPTH, k - firstDepth);
-    stage(firstRow, firstColumn, firstDepth, depth);
+  [[unroll]] for (uint i = 0; i < 4 * QUADS; ++i) {
+    [[unroll]] for (uint j = 0; j < QUADS; ++j) sums[i][j] = vec4(0);
+  }
+  uint staged = 0;
+  for (uint depth = start; depth < end || staged > 0; depth += DEPTH) {
+    fetch(depth, end);
+    multiply(down, across, inside ? staged : 0);
     barrier();
-    multiply(rowQuad, columnQuad, inside ? depth : 0);
+    staged = depth < end ? min(DEPTH, end - depth) : 0;
+    if (!ON_CPU || staged > 0) stage(staged);
     barrier();
   }
-  if (inside) emitBlock(row, column);
+  if (inside) emitSums(span, row, column);
 }

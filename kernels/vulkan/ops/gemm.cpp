@@ -3,16 +3,35 @@
 namespace ulpine::kernels::vulkan {
 namespace {
 
-constexpr Size tileRows = 64, tileColumns = 128;  // As in gemm.comp.
-/// gemm.comp loops 30 times for each 16 of k, and gemv.comp less.
+/// gemm.comp loops at most 11 times for each 8 of k, and gemv.comp less.
 constexpr Size deepestSlab = loopBudget / 2;
 /// Up to here, reading b once for each row costs less than staging mostly empty tiles.
 constexpr Size mostGemvRows = 4;
+/// Enough workgroups to keep a large GPU busy, and the part of k that is worth one.
+constexpr Size busyGroups = 384, spanStep = 64;
 
-Dispatch tiled(Slab rows, Slab columns) {
-  return {.shader = "gemm",
-          .items = ceilDivide(rows.count, tileRows) * ceilDivide(columns.count, tileColumns),
-          .lanes = groupSize};
+/// How gemm.comp covers a product.
+struct Tiling {
+  uint32_t quads;  ///< Its QUADS.
+  Size spanDepth;
+
+  Size tiles(Size m, Size n) const {
+    return ceilDivide(m, Size{32} * quads) * ceilDivide(n, Size{64} * quads);
+  }
+};
+
+/// A CPU driver loads lane by lane, so it wants the most arithmetic for each load, and it compiles
+/// slowly. A GPU wants many workgroups, which a small y gives only if k is cut into spans.
+Tiling tilingOf(const Plan& plan, Size m, Size k, Size n, bool inOneSlab) {
+  if (plan.limits().onCpu) return {m >= 128 && n >= 256 ? 4U : 2U, k};
+  const Size steps = ceilDivide(k, spanStep);
+  Tiling tiling{2, k};
+  if (m <= 32 || tiling.tiles(m, n) * steps < 2 * busyGroups) tiling.quads = 1;
+  if (!inOneSlab) return tiling;
+  const Size spans =
+      smaller(ceilDivide(busyGroups, tiling.tiles(m, n)), plan.rowsPerBinding(m * n * wordBytes));
+  tiling.spanDepth = ceilDivide(steps, spans) * spanStep;
+  return tiling;
 }
 
 /// Down the columns of b, 16 lanes leave 8 teams side by side, which read 128 bytes together.
@@ -31,22 +50,42 @@ void planProduct(Plan& plan, const Product& product) {
   const auto columnSlabs = plan.slabs(n, {transposed ? b : Tensor{}});
   const bool carries = depths.size() > 1;
   const auto rowSlabs = plan.slabs(m, {a, y}, carries ? plan.rowsPerBinding(n * wordBytes) : m);
-  const Tensor partial = carries ? plan.scratch({rowSlabs[0].count, n}, wordBytes) : Tensor{};
+  const bool inOneSlab = depths.size() * columnSlabs.size() * rowSlabs.size() == 1 &&
+                         m * n * wordBytes <= plan.limits().bindingBytes;
+  const Tiling tiling = tilingOf(plan, m, k, n, inOneSlab);
+  const Size spans = m <= mostGemvRows ? 1 : ceilDivide(k, tiling.spanDepth);
+  const Tensor partial =
+      carries || spans > 1 ? plan.scratch({spans * rowSlabs[0].count, n}, wordBytes) : Tensor{};
+  const Size bDepthStride = transposed ? 1 : n, bColumnStride = transposed ? k : 1;
 
   for (const Slab rows : rowSlabs) {
     for (const Slab columns : columnSlabs) {
       for (const Slab depth : depths) {
-        Dispatch slab =
-            m <= mostGemvRows ? byRow(rows, depth, columns, transposed) : tiled(rows, columns);
-        slab.tensors = {a.rows(rows).skip(depth.first),
-                        transposed ? b.rows(columns).skip(depth.first) : b.rows(depth), bias,
-                        y.rows(rows).skip(columns.first), partial};
-        const Size bDepthStride = transposed ? 1 : n, bColumnStride = transposed ? k : 1;
-        const bool carriesIn = depth.first > 0, carriesOut = depth.first + depth.count < k;
-        slab.parameters = {
-            rows.count,    depth.count, columns.count, k,          bDepthStride,
-            bColumnStride, n,           carriesIn,     carriesOut, bias.elements > 0};
-        plan.dispatch(slab);
+        const auto dispatch = [&](Dispatch step, bool carriesOut) {
+          step.tensors = {product.a.rows(rows).skip(depth.first),
+                          product.transposed ? product.b.rows(columns).skip(depth.first)
+                                             : product.b.rows(depth),
+                          product.bias, product.y.rows(rows).skip(columns.first), partial};
+          step.parameters = {rows.count,
+                             depth.count,
+                             columns.count,
+                             product.a.rowElements,
+                             bDepthStride,
+                             bColumnStride,
+                             product.y.rowElements,
+                             depth.first > 0,
+                             carriesOut,
+                             product.bias.elements > 0,
+                             tiling.spanDepth};
+          plan.dispatch(step);
+        };
+        const Dispatch tiled{.shader = "gemm",
+                             .variant = tiling.quads + (plan.limits().onCpu ? 8 : 0),
+                             .items = tiling.tiles(rows.count, columns.count) * spans,
+                             .lanes = groupSize};
+        dispatch(m <= mostGemvRows ? byRow(rows, depth, columns, transposed) : tiled,
+                 spans > 1 || depth.first + depth.count < k);
+        if (spans > 1) dispatch({.shader = "gemm_spans", .items = m * n}, false);
       }
     }
   }
