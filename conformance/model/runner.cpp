@@ -15,6 +15,12 @@ Region floats(const Region& region, std::size_t count) {
 
 std::size_t countOf(const Region& region) { return region.bytes / sizeof(float); }
 
+/// The download comes first, so that it joins the work in one submission.
+void collect(Device& device, const Region& from, std::byte* to) {
+  device.download(from, to);
+  device.finish();
+}
+
 /// A backend has no call that copies, so this goes through the host.
 void copy(Device& device, const Region& from, const Region& to) {
   std::vector<std::byte> bytes(from.bytes);
@@ -126,8 +132,7 @@ Tensor Runner::logits(std::size_t first, std::size_t count) {
   std::byte* to = all.editBytes().data();
   for (std::size_t done = 0; done < count; done += headRows) {
     const Region part = runHead(first + done, std::min(headRows, count - done));
-    device_.finish();
-    device_.download(part, to);
+    collect(device_, part, to);
     to += part.bytes;
   }
   return all;
@@ -143,9 +148,8 @@ Token Runner::sample(const Sampling& sampling) {
       {{"sample_top_k", Type::f32, {n, std::min(sampling.topK, n)}, {float(sampling.temperature)}},
        {runHead(length_ - 1, 1), state_, drawn_},
        "the sampler"});
-  device_.finish();
   Token token = 0;
-  device_.download(drawn_, reinterpret_cast<std::byte*>(&token));
+  collect(device_, drawn_, reinterpret_cast<std::byte*>(&token));
   if (token >= n) throw KernelFault(fmt::format("sample_top_k drew token {} of {}", token, n));
   return token;
 }

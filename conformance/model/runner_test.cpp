@@ -5,6 +5,8 @@
 
 #include "conformance/model/text/unicode.h"
 #include "conformance/model/wrapped_device.h"
+#include "kernels/vulkan/executor.h"
+#include "kernels/vulkan/vulkan.h"
 #include "testing.h"
 
 namespace ulpine {
@@ -73,6 +75,26 @@ TEST_CASE("A decode step moves one token each way, allocates nothing and waits o
   CHECK(device.finishes == 1);
   CHECK(device.variableWeights == 0);
   CHECK(device.overlapping == 0);
+}
+
+TEST_CASE("On Vulkan, a decode step is one submission") {
+  static ulpine_device* opened = nullptr;
+  ulpine_backend backend = *kernels::vulkanBackend();
+  backend.open = [](const ulpine_open_options* options, ulpine_device** device) {
+    const ulpine_status status = kernels::vulkanBackend()->open(options, device);
+    opened = *device;
+    return status;
+  };
+  const auto device = openDevice(backend, "", 1);
+  Runner runner(*device, seededModel(1), 8);
+  runner.append(std::vector<Token>{1, 2, 3});
+  Token token = runner.sample({});
+  const std::uint64_t before = opened->stream().submissions();
+  for (int step = 0; step < 3; ++step) {
+    runner.append({&token, 1});
+    token = runner.sample({});
+  }
+  CHECK(opened->stream().submissions() - before == 3);
 }
 
 TEST_CASE("An alignment that the model's rows miss is respected and changes no logit") {

@@ -10,9 +10,19 @@ const char* const peersText = R"python(@peers@)python";
 }
 ]])
 
+set(tile "${CMAKE_CURRENT_BINARY_DIR}/plain_tile.inc")
+add_custom_command(
+  OUTPUT "${tile}"
+  COMMAND "${ULPINE_GLSLC}" -Werror -mfmt=c -o "${tile}"
+          "${CMAKE_CURRENT_SOURCE_DIR}/peers/plain_tile.comp"
+  DEPENDS peers/plain_tile.comp
+  VERBATIM)
+set_source_files_properties(peers/plain_tile.cpp PROPERTIES
+  INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}" OBJECT_DEPENDS "${tile}")
+
 ulpine_find_sources(. peers races)
 ulpine_registry_library(ulpine_bench ${sources} "${CMAKE_CURRENT_BINARY_DIR}/peers_text.cpp")
 target_link_libraries(ulpine_bench_archive
   PUBLIC ulpine_bench_headers
   PRIVATE ulpine_model ulpine_cpu ulpine_kernels_headers hwy::hwy nlohmann_json::nlohmann_json
-          ${CMAKE_DL_LIBS})
+          ulpine_vulkan ulpine_vulkan_runtime ${CMAKE_DL_LIBS})

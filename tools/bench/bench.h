@@ -16,6 +16,7 @@ struct Options {
   bool scaling = true;
   std::string openBlas = "libopenblas.so.0";
   std::string oneDnn = "libdnnl.so.2";
+  std::string ggml = "libggml-vulkan.so";
 };
 
 /// What bounds a speed. The first three are in operations a second, where a multiply-add counts as

@@ -48,7 +48,7 @@ Tensor exactValues(const Shape& shape, unsigned seed, Type type) {
 }
 
 Job deviceJob(Device& device, const Call& call, const std::vector<Operand>& inputs,
-              const Shape& output) {
+              const Shape& output, unsigned repeats) {
   const auto operands = std::make_shared<Operands>(device);
   for (const Operand& input : inputs) operands->add(input);
   Tensor unwritten(Type::f32, output);
@@ -56,7 +56,7 @@ Job deviceJob(Device& device, const Call& call, const std::vector<Operand>& inpu
   operands->add({unwritten});
 
   const auto run = [=, &device] {
-    device.run(call, operands->regions);
+    for (unsigned i = 0; i < repeats; ++i) device.run(call, operands->regions);
     device.finish();
   };
   const auto download = [=, &device] {

@@ -20,9 +20,9 @@ struct Operand {
   bool constant = false;
 };
 
-/// One call of an f32 op whose last operand is its output, waited for. The operands go up now and
-/// stay on the device while the job lasts.
+/// `repeats` calls of an f32 op whose last operand is its output, waited for. The operands go up
+/// now and stay on the device while the job lasts.
 Job deviceJob(Device& device, const Call& call, const std::vector<Operand>& inputs,
-              const Shape& output);
+              const Shape& output, unsigned repeats = 1);
 
 }  // namespace ulpine::bench

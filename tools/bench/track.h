@@ -44,6 +44,10 @@ class Track {
   const Report& report() const { return report_; }
 
   Device& cpu() { return *cpu_; }
+  /// Lists a race's own device among the report's versions.
+  void nameDevice(const std::string& backend, const std::string& name) {
+    report_.versions[backend] = libraries_.versions[backend] = name;
+  }
 
   /// Checks every output, then lets ours, the peers and the heat's limits take turns.
   void race(const Heat& heat, const Expectation& expected, const Job& ours,

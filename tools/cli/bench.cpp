@@ -38,6 +38,7 @@ Action declare(CLI::App& app) {
       ->check(CLI::Range(1, 100));
   app.add_option("--openblas", options.openBlas, "OpenBLAS's shared library");
   app.add_option("--onednn", options.oneDnn, "oneDNN's shared library");
+  app.add_option("--ggml", options.ggml, "The shared library of ggml's Vulkan backend");
   app.add_option("--json", arguments->jsonFile, "Write the figures to this file too");
   return [=] { return run(*arguments); };
 }

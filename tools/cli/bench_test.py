@@ -1,6 +1,7 @@
 """ulpine bench reports consistent figures and refuses an unfair race. No test asks for a speed."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -105,6 +106,17 @@ def test_an_unknown_name_is_refused(bench, arguments, complaint):
     result, _ = bench(*arguments)
     assert result.returncode == 2
     assert f"the nearest is '{complaint}'" in result.stderr
+
+
+@pytest.mark.full
+def test_the_vulkan_peers_agree_with_the_reference(bench):
+    if "ULPINE_GGML" not in os.environ:
+        pytest.skip("ULPINE_GGML does not name a folder with ggml")
+    ggml = Path(os.environ["ULPINE_GGML"], "lib", "libggml-vulkan.so")
+    result, report = bench("vulkan", "--no-scaling", "--ggml", ggml, "--without", "pytorch")
+    assert result.returncode == 0, result.stdout + result.stderr
+    peers = {peer["name"] for row in report["results"] for peer in row["peers"]}
+    assert peers == {"plain tile", "ggml"}
 
 
 @pytest.mark.full

@@ -1,45 +1,12 @@
-// The peers that are shared libraries.
-#include <dlfcn.h>
+// The peers that are shared libraries for the CPU.
 #include <fmt/core.h>
 #include <cstdlib>
 
-#include "conformance/errors.h"
 #include "tools/bench/peers/peers.h"
+#include "tools/bench/peers/shared_library.h"
 
 namespace ulpine::bench {
 namespace {
-
-/// Stays loaded, since its threads do.
-class SharedLibrary {
- public:
-  SharedLibrary(const std::string& path, const char* package)
-      : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)), package_(package) {
-    if (handle_ == nullptr) fail();
-  }
-
-  template <class Function>
-  Function* find(const char* name) const {
-    void* symbol = dlsym(handle_, name);
-    if (symbol == nullptr) fail();
-    return reinterpret_cast<Function*>(symbol);
-  }
-
-  void setThreads(const char* setter, const char* getter, int threads) const {
-    find<void(int)>(setter)(threads);
-    if (const int got = find<int()>(getter)(); got != threads) {
-      throw Unavailable(fmt::format(
-          "it runs {0} of the {1} threads asked for; compare with --threads {0}", got, threads));
-    }
-  }
-
- private:
-  [[noreturn]] void fail() const {
-    throw Unavailable(fmt::format("{}; on Debian: sudo apt-get install {}", dlerror(), package_));
-  }
-
-  void* handle_;
-  const char* package_;
-};
 
 /// OpenBLAS picks kernels by model number, and on a CPU newer than itself takes ones from 2004.
 /// Beating those would mean nothing, so the instruction set picks them instead.
@@ -57,7 +24,8 @@ SharedLibrary loadOpenBlas(Libraries& libraries) {
   chooseOpenBlasKernels();
   // Its threads spin for 2^22 cycles: from one of its calls to the next, and little longer.
   setenv("OPENBLAS_THREAD_TIMEOUT", "22", 1);
-  const SharedLibrary library(libraries.options.openBlas, "libopenblas0-pthread");
+  const SharedLibrary library(libraries.options.openBlas,
+                              "on Debian: sudo apt-get install libopenblas0-pthread");
   library.setThreads("openblas_set_num_threads", "openblas_get_num_threads",
                      int(libraries.threads));
   const std::string build = library.find<const char*()>("openblas_get_config")();
@@ -68,7 +36,7 @@ SharedLibrary loadOpenBlas(Libraries& libraries) {
 }
 
 SharedLibrary loadOneDnn(Libraries& libraries) {
-  const SharedLibrary library(libraries.options.oneDnn, "libdnnl2");
+  const SharedLibrary library(libraries.options.oneDnn, "on Debian: sudo apt-get install libdnnl2");
   library.setThreads("omp_set_num_threads", "omp_get_max_threads", int(libraries.threads));
   const int* version = library.find<const int*()>("dnnl_version")();  // Its first three fields.
   libraries.versions["onednn"] = fmt::format("oneDNN {}.{}.{}", version[0], version[1], version[2]);

@@ -11,8 +11,8 @@
 namespace ulpine::bench {
 
 /// What `--without` takes.
-inline const std::vector<std::string> peerLibraries{"openblas", "onednn", "numpy", "pytorch",
-                                                    "transformers"};
+inline const std::vector<std::string> peerLibraries{"openblas", "onednn",       "numpy",
+                                                    "pytorch",  "transformers", "ggml"};
 
 class Python;
 
@@ -37,6 +37,10 @@ struct Peer {
 Peer openBlasProduct(const Tensor& a, const Tensor& b);
 /// a·b in f32.
 Peer oneDnnProduct(const Tensor& a, const Tensor& b);
+
+/// a·b in f32 on the best Vulkan device. Each call enqueues it `repeats` times, and then waits.
+Peer plainTileProduct(const Tensor& a, const Tensor& b, unsigned repeats);
+Peer ggmlVulkanProduct(const Tensor& a, const Tensor& b, unsigned repeats);
 
 using NamedTensors = std::map<std::string, Tensor>;
 

@@ -81,6 +81,24 @@ def decoding(model: Model, prompt: list[int], token: int) -> Callable[[], Any]:
     return lambda: model([token])
 
 
+def cublas_product(x: Any, w: Any, repeats: int) -> Callable[[], Any]:
+    """In f32 throughout, replayed as a graph so that Python's own time does not count."""
+    torch = import_module("torch")
+    torch.set_float32_matmul_precision("highest")
+    x, w = x.cuda(), w.cuda()
+    y, graph = x @ w, torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        for _ in range(repeats):
+            torch.mm(x, w, out=y)
+
+    def run(operands: tuple[Any, Any] = (x, w)) -> Any:  # The graph holds only their addresses.
+        graph.replay()
+        torch.cuda.synchronize()
+        return y
+
+    return run
+
+
 def await_quiet() -> None:
     """Idle threads spin before they sleep, and would take cores from the next contender."""
     for _ in range(40):
@@ -93,7 +111,9 @@ def await_quiet() -> None:
 class Peers:
     def __init__(self) -> None:
         self.channel = socket.socket(fileno=3).makefile("rwb")
-        self.scope: Arrays = {"LeanGpt2": LeanGpt2, "stock_gpt2": stock_gpt2, "decoding": decoding}
+        self.scope: Arrays = {
+            each.__name__: each for each in (LeanGpt2, stock_gpt2, decoding, cublas_product)
+        }
         self.inputs: Arrays = {}
         self.own: Callable[[Any], Any] = lambda array: array
         self.functions: dict[int, Callable[[], Any]] = {}
@@ -152,8 +172,9 @@ class Peers:
         return id(function)
 
     def answer(self, function: int) -> int:
-        output = self.scope["numpy"].asarray(self.functions[function]()).astype("f8")
-        self.payload = output.tobytes()
+        output = self.functions[function]()
+        output = self.scope["numpy"].asarray(output.cpu() if hasattr(output, "cpu") else output)
+        self.payload = output.astype("f8").tobytes()
         return int(output.size)
 
     def take_turn(self, function: int, calls: int, seconds: float) -> float:
