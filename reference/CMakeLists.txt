@@ -5,7 +5,7 @@ ulpine_find_sources(exact)
 add_library(ulpine_exact STATIC ${sources})
 target_link_libraries(ulpine_exact PUBLIC ulpine_reference_headers PkgConfig::mpfr)
 
-ulpine_find_sources(spec ordered math threads)
+ulpine_find_sources(spec ordered math threads proofs)
 add_library(ulpine_reference STATIC ${sources})
 target_link_libraries(ulpine_reference PUBLIC ulpine_reference_headers PRIVATE hwy::hwy TBB::tbb)
 
