@@ -19,3 +19,4 @@ ulpine_catch_tests(judge_test SOURCES ${tests}
 
 add_subdirectory(adapters)
 add_subdirectory(model)
+add_subdirectory(probe)

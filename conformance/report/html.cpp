@@ -17,6 +17,7 @@ body { font: 15px/1.45 system-ui, sans-serif; color: #1c2025; background: #fff; 
 h1 { padding: .4em .6em; border-radius: 6px } h2 { margin-top: 1.8em }
 table { border-collapse: collapse } td, th { padding: .2em .8em; text-align: left; vertical-align: top; border-bottom: 1px solid #e1e4e8 }
 td + td { overflow-wrap: anywhere } th, td[class] { white-space: nowrap } pre { white-space: pre-wrap; background: #f5f6f8; padding: .6em }
+pre.wide { white-space: pre; overflow-x: auto; font-size: 12px }
 .pass { background: #def4e2 } .fail { background: #fbdcdc } .skipped { background: #fdf1cc }
 figure { display: inline-block; margin: .3em; width: 17em; vertical-align: top } figcaption { font-weight: 600; overflow-wrap: anywhere }
 svg text { font-size: 10px; fill: #555 } svg line { stroke: #e1e4e8 } svg .bound { stroke: #c22 }
@@ -136,7 +137,12 @@ std::string toHtml(const Report& report, const PageHead& head) {
       "lie on the lowest line.</p>\n";
   for (const auto& [name, results] : groups)
     html += results.front()->records.empty() ? "" : plot(name, results);
-  return html + "<h2>Worst cases</h2>\n" + worstCases(groups) + "</html>\n";
+  html += "<h2>Worst cases</h2>\n" + worstCases(groups);
+  for (const auto& [heading, text] : head.appendices) {
+    html +=
+        fmt::format("<h2>{}</h2><pre class=wide>{}</pre>\n", escapeXml(heading), escapeXml(text));
+  }
+  return html + "</html>\n";
 }
 
 std::string toHtml(const Report& report) {

@@ -15,6 +15,8 @@ struct PageHead {
   /// Colours the title.
   Verdict verdict;
   std::vector<std::pair<std::string, std::string>> facts;
+  /// Each is a heading, and text that keeps its layout. They end the page.
+  std::vector<std::pair<std::string, std::string>> appendices;
 };
 
 std::string toHtml(const Report& report, const PageHead& head);

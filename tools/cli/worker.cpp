@@ -6,6 +6,7 @@
 #include "conformance/check/targets.h"
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
+#include "conformance/probe/shaders/shader_device.h"
 #include "conformance/worker/serve.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/vulkan/vulkan.h"
@@ -17,6 +18,7 @@ namespace {
 DeviceSource load(const std::string& backend) {
   if (backend == "cpu") return sourceOf(*kernels::cpuBackend());
   if (backend == "vulkan") return sourceOf(*kernels::vulkanBackend());
+  if (backend == probe::shaderBackend) return probe::shaderSource();
   if (backend == "opencl") {  // A plug-in like any other, which the build puts beside the program.
     const auto program = std::filesystem::read_symlink("/proc/self/exe");
     return loadTarget(program.parent_path() / "libulpine_opencl.so");

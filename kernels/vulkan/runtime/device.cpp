@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <optional>
-#include <set>
 
 #include "kernels/vulkan/runtime/error.h"
+#include "kernels/vulkan/runtime/extensions.h"
 #include "kernels/vulkan/runtime/handle.h"
 
 namespace ulpine::kernels::vulkan {
@@ -81,17 +81,6 @@ void enableNumberFormats(VkPhysicalDevice physical, Features& enabled) {
   enabled.v12.shaderFloat16 = offered.v12.shaderFloat16;
   enabled.v12.shaderInt8 = offered.v12.shaderInt8;
   enabled.v12.shaderSubgroupExtendedTypes = offered.v12.shaderSubgroupExtendedTypes;
-}
-
-std::set<std::string> extensionsOf(VkPhysicalDevice physical) {
-  uint32_t count = 0;
-  vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, nullptr);
-  std::vector<VkExtensionProperties> extensions(count);
-  check(vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, extensions.data()),
-        "list its extensions");
-  std::set<std::string> names;
-  for (const VkExtensionProperties& extension : extensions) names.insert(extension.extensionName);
-  return names;
 }
 
 void enableEverything(const Adapter& adapter, Features& enabled) {

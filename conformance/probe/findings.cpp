@@ -1,0 +1,157 @@
+#include "conformance/probe/findings.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "conformance/errors.h"
+#include "conformance/files/files.h"
+#include "conformance/files/json.h"
+
+namespace ulpine::probe {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Line = std::vector<std::string>;
+
+std::string textOf(const Value& value) {
+  if (const auto* number = std::get_if<double>(&value)) return fmt::format("{:.3g}", *number);
+  if (const auto* count = std::get_if<std::int64_t>(&value)) return std::to_string(*count);
+  if (const auto* list = std::get_if<std::vector<std::string>>(&value))
+    return list->empty() ? "none" : fmt::format("{}", fmt::join(*list, ", "));
+  return std::get<std::string>(value);
+}
+
+std::string headingOf(std::string column) {
+  std::ranges::replace(column, '_', ' ');
+  return column;
+}
+
+/// Counts characters of UTF-8, as fmt does when it pads.
+std::size_t widthOf(const std::string& text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+/// After a blank line. Every line has as many fields.
+std::string aligned(const std::vector<Line>& lines) {
+  std::vector<std::size_t> widths(lines.front().size());
+  for (const Line& line : lines) {
+    for (std::size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], widthOf(line[i]));
+  }
+  std::string text = "\n";
+  for (const Line& line : lines) {
+    for (std::size_t i = 0; i < line.size(); ++i)
+      text += fmt::format("{:{}}", line[i], widths[i] + 2);
+    text.erase(text.find_last_not_of(' ') + 1) += '\n';
+  }
+  return text;
+}
+
+std::string textOf(const std::string& title, const Table& table) {
+  if (table.empty()) return "";
+  Line columns;
+  for (const Row& row : table) {
+    for (const Cell& cell : row.cells) {
+      if (std::ranges::count(columns, cell.column) == 0) columns.push_back(cell.column);
+    }
+  }
+  std::vector<Line> lines{{title}};
+  for (const std::string& column : columns) lines[0].push_back(headingOf(column));
+  for (const Row& row : table) {
+    Line& line = lines.emplace_back(Line{"  " + row.subject});
+    for (const std::string& column : columns) {
+      const auto cell = std::ranges::find(row.cells, column, &Cell::column);
+      line.push_back(cell == row.cells.end() ? "-" : textOf(cell->value));
+    }
+  }
+  return aligned(lines);
+}
+
+Json jsonOf(const Cells& cells) {
+  Json object = Json::object();
+  for (const auto& [column, value] : cells) {
+    object[column] = std::visit([](const auto& held) { return Json(held); }, value);
+    const auto* number = std::get_if<double>(&value);
+    if (number && !std::isfinite(*number)) object[column] = std::isnan(*number) ? "nan" : "inf";
+  }
+  return object;
+}
+
+Json jsonOf(const Table& table) {
+  Json object = Json::object();
+  for (const Row& row : table) object[row.subject] = jsonOf(row.cells);
+  return object;
+}
+
+Cells cellsOf(const Json& object) {
+  Cells cells;
+  for (const auto& [column, value] : object.items()) {
+    cells.push_back({column, value.is_array()          ? Value(value.get<Line>())
+                             : value.is_string()       ? Value(value.get<std::string>())
+                             : value.is_number_float() ? Value(value.get<double>())
+                                                       : Value(value.get<std::int64_t>())});
+  }
+  return cells;
+}
+
+Table tableOf(const Json& object) {
+  Table table;
+  for (const auto& [subject, cells] : object.items()) table.push_back({subject, cellsOf(cells)});
+  return table;
+}
+
+}  // namespace
+
+std::string toText(const Findings& findings) {
+  const DeviceInfo& device = findings.device;
+  std::string text = fmt::format("{} on {}{}\n", findings.target, device.name,
+                                 device.driver.empty() ? "" : " (" + device.driver + ")");
+  text += textOf("Arithmetic", findings.arithmetic) + textOf("Products", findings.products) +
+          textOf("Functions", findings.functions);
+  std::vector<Line> facts{{"Execution", ""}}, gaps{{"Not measured", ""}};
+  for (const auto& [column, value] : findings.execution)
+    facts.push_back({"  " + headingOf(column), textOf(value)});
+  for (const auto& [subject, reason] : findings.notMeasured)
+    gaps.push_back({"  " + subject, reason});
+  for (const auto& lines : {facts, gaps}) text += lines.size() > 1 ? aligned(lines) : "";
+  return text;
+}
+
+std::string toJson(const Findings& findings) {
+  Json gaps = Json::object();
+  for (const auto& [subject, reason] : findings.notMeasured) gaps[subject] = reason;
+  const Json whole{{"format", findingsFormat},
+                   {"target", findings.target},
+                   {"device", findings.device.name},
+                   {"driver", findings.device.driver},
+                   {"arithmetic", jsonOf(findings.arithmetic)},
+                   {"products", jsonOf(findings.products)},
+                   {"functions", jsonOf(findings.functions)},
+                   {"execution", jsonOf(findings.execution)},
+                   {"not_measured", gaps},
+                   {"interrupted", findings.interrupted}};
+  return whole.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Findings readFindings(const std::filesystem::path& path) {
+  const nlohmann::json checked = readJson(path);  // It forgets the order of the keys.
+  try {
+    requireFormat(checked, findingsFormat);
+    const Json file = Json::parse(readFile(path));
+    Findings findings{.target = file.at("target"),
+                      .device = {file.at("device"), file.at("driver")},
+                      .arithmetic = tableOf(file.at("arithmetic")),
+                      .products = tableOf(file.at("products")),
+                      .functions = tableOf(file.at("functions")),
+                      .execution = cellsOf(file.at("execution")),
+                      .interrupted = file.at("interrupted")};
+    for (const auto& [subject, reason] : file.at("not_measured").items())
+      findings.notMeasured.emplace_back(subject, reason);
+    return findings;
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("{} is not a probe's findings: {}", path.string(), error.what()));
+  }
+}
+
+}  // namespace ulpine::probe

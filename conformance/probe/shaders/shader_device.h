@@ -1,0 +1,19 @@
+// The probe shader on a Vulkan device, as a worker serves it.
+#pragma once
+
+#include "conformance/worker/serve.h"
+
+namespace ulpine::probe {
+
+/// What a worker is asked for in place of "vulkan". It takes the same selectors.
+inline constexpr auto shaderBackend = "vulkan probe shaders";
+
+/// Two things that the driver only declares. `supports` lists each as its restrictions.
+inline constexpr auto floatControls = "float controls",
+                      cooperativeMatrices = "cooperative matrices";
+
+/// Its ops are the texts of expressions.inc, with "precise " before those that are. Their operands
+/// are f32: inputs[n, 3] and results[n].
+DeviceSource shaderSource();
+
+}  // namespace ulpine::probe

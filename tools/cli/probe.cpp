@@ -1,0 +1,48 @@
+#include "conformance/probe/probe.h"
+
+#include "conformance/check/targets.h"
+#include "conformance/errors.h"
+#include "conformance/files/files.h"
+#include "tools/cli/judging.h"
+
+namespace ulpine::cli {
+namespace {
+
+struct Arguments {
+  std::string target;
+  JudgingFlags judging;
+};
+
+ExitCode run(const Arguments& arguments) {
+  const JudgingFlags& flags = arguments.judging;
+  flags.validate();
+  const Target target = Target::parse(arguments.target);
+  WorkerOptions worker = flags.worker;
+  worker.stash = std::make_shared<MemoryFile>();
+  std::unique_ptr<Subject> subject;
+  try {
+    subject = openSubject(target, worker);
+  } catch (const KernelFault& fault) {
+    throw InputError(arguments.target + " did not start: " + fault.what());
+  }
+  const probe::Findings findings = probe::examine(*subject, target, worker);
+  std::cout << toText(findings) << std::flush;
+  if (!flags.jsonFile.empty()) writeFile(flags.jsonFile, toJson(findings));
+  return findings.empty() || findings.interrupted ? ExitCode::notRun : ExitCode::pass;
+}
+
+const Command command("probe", "Measure what a device's arithmetic really does",
+                      [](CLI::App& app) -> Action {
+                        const auto arguments = std::make_shared<Arguments>();
+                        app.add_option("target", arguments->target,
+                                       "As for check; a backend alone means its best device")
+                            ->required();
+                        arguments->judging.declareSettings(app);
+                        app.remove_option(app.get_option("--profile"));
+                        app.add_option("--json", arguments->judging.jsonFile,
+                                       "Write the findings to this file");
+                        return [=] { return run(*arguments); };
+                      });
+
+}  // namespace
+}  // namespace ulpine::cli
