@@ -11,7 +11,7 @@ void attempt(Findings& findings, const std::string& subject,
   try {
     experiment();
   } catch (const KernelFault& fault) {
-    findings.notMeasured.emplace_back(subject, std::string("it ") + fault.what());
+    findings.notMeasured.emplace_back(subject, fault.what());
     findings.interrupted = true;
   } catch (const Unavailable& reason) {
     findings.notMeasured.emplace_back(subject, reason.what());

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -177,6 +178,33 @@ def test_the_shaders_are_valid_and_measure_everything(probe, validation_layers):
     assert 0.4 < found["functions"]["a / b, 2^-60 to 2^60"]["max_ulp"] <= 2.5
     # A wrong truth, or a wrong expression in the shader, would be far outside any allowance.
     assert all(row.get("of_allowed", 0) < 2 for row in found["functions"].values())
+
+
+# Stands between the worker and the driver, and dies on the probe shader's expression exp(a).
+CRASHING_DRIVER = """
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <vulkan/vulkan.h>
+VkResult vkCreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
+    const VkComputePipelineCreateInfo* info, const VkAllocationCallbacks* memory, VkPipeline* out) {
+  const VkSpecializationInfo* given = info->stage.pSpecializationInfo;
+  const char* values = given->pData;
+  if (given->mapEntryCount == 1 && values[given->pMapEntries[0].offset] == 10) abort();
+  PFN_vkCreateComputePipelines next = dlsym(RTLD_NEXT, "vkCreateComputePipelines");
+  return next(device, cache, count, info, memory, out);
+}
+"""
+
+
+@pytest.mark.full
+def test_a_drivers_crash_is_survived(probe, tmp_path):
+    library = tmp_path / "crash.so"
+    command = ["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-xc", "-", "-o", library]
+    subprocess.run(command, input=CRASHING_DRIVER, text=True, check=True)
+    found = probe("vulkan", env={"LD_PRELOAD": str(library)}, code=3)
+    rows = ["exp(a), -87 to 88", "exp(a), -1 to 1"]
+    assert found["not_measured"] == dict.fromkeys(rows, "crashed (Aborted)")
+    assert "exp2(a), -125 to 127" in found["functions"]
 
 
 def lavapipe(path, subgroup):

@@ -10,6 +10,7 @@
 #include "conformance/files/files.h"
 #include "conformance/files/json.h"
 #include "conformance/files/sha256.h"
+#include "conformance/probe/findings.h"
 #include "conformance/report/html.h"
 #include "conformance/report/json.h"
 #include "golden/suites/contents.h"
@@ -73,7 +74,7 @@ std::set<std::string> filesIn(const fs::path& folder) {
 }
 
 /// All that the evidence alone determines.
-json summaryOf(const Suite& suite, const Certification& found) {
+json summaryOf(const fs::path& folder, const Suite& suite, const Certification& found) {
   json results = json::array();
   std::set<std::string> devices, drivers, profiles, restrictions, notRun;
   for (const Result& result : found.report.results) {
@@ -105,10 +106,11 @@ json summaryOf(const Suite& suite, const Certification& found) {
           {"profile", joined(profiles)},
           {"restrictions", restrictions},
           {"not_run", notRun},
+          {"probe", fs::exists(folder / probeFileName) ? readJson(folder / probeFileName) : json()},
           {"results", results}};
 }
 
-PageHead headOf(const Certification& found, const json& certificate) {
+PageHead headOf(const fs::path& folder, const Certification& found, const json& certificate) {
   PageHead head{found.statement, found.verdict};
   for (const char* key : {"device", "driver", "profile"})
     head.facts.emplace_back(key, certificate[key]);
@@ -122,6 +124,10 @@ PageHead headOf(const Certification& found, const json& certificate) {
   for (const auto& [name, hash] : certificate["binaries"].get<Hashes>())
     head.facts.emplace_back("SHA-256", fmt::format("{} {}", hash, name));
   head.facts.emplace_back("scope", scope);
+  head.appendices.emplace_back("Arithmetic, as probed",
+                               certificate["probe"].is_null()
+                                   ? "Not probed: no device was at hand."
+                                   : toText(probe::readFindings(folder / probeFileName)));
   return head;
 }
 
@@ -161,13 +167,13 @@ Certification issueCertificate(const fs::path& folder, const Hashes& binaries,
                                const CheckOptions& options) {
   const Suite suite = readSuite(folder / "suite");
   Certification found = assess(folder, suite, options);
-  json certificate = summaryOf(suite, found);
+  json certificate = summaryOf(folder, suite, found);
   certificate.update({{"format", certificateFormat},
                       {"bounds", boundsVersion},
                       {"profile_changes", options.profile},
                       {"binaries", binaries},
                       {"scope", scope}});
-  writeFile(folder / "certificate.html", toHtml(found.report, headOf(found, certificate)));
+  writeFile(folder / "certificate.html", toHtml(found.report, headOf(folder, found, certificate)));
   for (const std::string& name : filesIn(folder))
     certificate["files"][name] = sha256OfFile(folder / name);
   writeFile(folder / fileName, sealed(certificate));
@@ -187,7 +193,7 @@ Certification verifyCertificate(const fs::path& folder, CheckOptions options) {
         suite.name, certificate["bounds"].dump(), found.report.verdictName());
     if (found.verdict == Verdict::pass) found.verdict = Verdict::skipped;
   } else {
-    const json summary = summaryOf(suite, found);
+    const json summary = summaryOf(folder, suite, found);
     for (const auto& [key, value] : summary.items()) {
       if (certificate.value(key, json()) == value) continue;
       throw InputError(fmt::format("{} does not verify: its '{}' is not what the evidence shows",

@@ -8,6 +8,9 @@ namespace ulpine {
 
 inline constexpr int certificateFormat = 1;
 
+/// The findings of `ulpine probe`, which the folder holds if a device was at hand.
+inline constexpr auto probeFileName = "probe.json";
+
 struct Certification {
   Report report;
   /// A pass only if every case of a named suite passed.

@@ -1,6 +1,7 @@
 """Certificates, through the command line."""
 
 import hashlib
+import html
 import json
 import os
 import shutil
@@ -68,7 +69,8 @@ def test_a_backend_of_the_gpt2_ops_alone_gets_their_suite(ulpine, root, tmp_path
 
 def test_any_altered_byte_fails(ulpine, partial):
     assert ulpine("verify", partial).returncode == 3
-    names = ["certificate.json", "certificate.html", "suite/suite.json", "suite/inputs/index.txt"]
+    names = ["certificate.json", "certificate.html", "probe.json"]
+    names += ["suite/suite.json", "suite/inputs/index.txt"]
     names += [f"{folder}/argmax-f32-003.safetensors" for folder in ("answers", "suite/inputs")]
     for name in names:
         whole = (partial / name).read_bytes()
@@ -89,6 +91,24 @@ def test_a_partial_run_cannot_be_relabelled(ulpine, partial):
     reseal(partial, status="certified", suite="gpt2-1", files=files)
     done = ulpine("verify", partial)
     assert (done.returncode, "'status' is not what the evidence" in done.stderr) == (2, True)
+
+
+def test_the_probe_is_in_both_files_and_cannot_be_swapped(ulpine, partial):
+    printed = ulpine("probe", "cpu", "--json", "found.json").stdout
+    found = json.loads((partial.parent / "found.json").read_text())
+    assert json.loads((partial / "certificate.json").read_text())["probe"] == found
+    assert printed in html.unescape((partial / "certificate.html").read_text())
+    reseal(partial, probe=found | {"products": {}})
+    done = ulpine("verify", partial)
+    assert (done.returncode, "'probe' is not what the evidence" in done.stderr) == (2, True)
+
+
+def test_answers_from_elsewhere_are_not_probed(ulpine, partial):
+    ulpine("certify", "--answers", partial / "answers", "--op", "argmax", "--quick", "--out", "d")
+    folder = partial.parent / "d"
+    assert json.loads((folder / "certificate.json").read_text())["probe"] is None
+    assert "Not probed" in (folder / "certificate.html").read_text()
+    assert ulpine("verify", folder).returncode == 3
 
 
 def test_older_bounds_are_superseded_and_not_altered(ulpine, partial):

@@ -109,15 +109,17 @@ TEST_CASE("The specification's exp is within its proved bounds", "[proofs]") {
 
 TEST_CASE("The specification's tanh and gelu are within their proved bounds", "[proofs]") {
   const Real scale = exact::sqrt(2 / Real::pi()), cubic = Real::parse("0.044715");
-  Worst ofTanh, ofGelu;
+  Worst ofTanh, ofGelu, ofTinyGelu;
   for (const double x :
        inputs({1, 4, 20}, {0x1p-300, 0x1p300, -0x1p300, 354.891356446692, 5e-324})) {
     ofTanh.add(x, tanh(x), exact::tanh(x), claim("TANH_ERROR"));
     const Real truth = Real(x) / 2 * (1 + exact::tanh(scale * (x + cubic * x * x * x)));
-    ofGelu.add(x, gelu(x), truth, claim("GELU_ERROR") * std::abs(x) + Real(5e-324) / 2);
+    Worst& worst = std::abs(x) < 0x1p-300 ? ofTinyGelu : ofGelu;
+    worst.add(x, gelu(x), truth, claim("GELU_ERROR") * std::abs(x) + Real(5e-324) / 2);
   }
   ofTanh.require("tanh");
   ofGelu.require("gelu");
+  ofTinyGelu.require("gelu near 0");
 }
 
 }  // namespace

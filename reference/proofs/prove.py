@@ -76,7 +76,7 @@ def run(command: list[str], script: str) -> tuple[int, str]:
 
 
 def require_gappa(script: str, failure: str) -> None:
-    """Gappa only warns of a hint that is no identity, and then uses it. So it has to stay silent."""
+    """Gappa only warns of a hint that is no identity, and uses it. So it has to stay silent."""
     status, output = run(GAPPA, script)
     if status != 0 or output.strip():
         raise Unproved(f"{failure}:\n{output}")

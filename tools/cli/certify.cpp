@@ -2,6 +2,7 @@
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
 #include "conformance/files/sha256.h"
+#include "conformance/probe/probe.h"
 #include "tools/cli/evidence.h"
 
 namespace ulpine::cli {
@@ -38,6 +39,11 @@ ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
     const fs::path given = answerPath(arguments.answers, entry);
     if (!subject && fs::exists(given))
       writeFile(answerPath(folder / "answers", entry), readFile(given));
+  }
+  if (subject) {
+    writeFile(folder / probeFileName,
+              toJson(probe::examine(*subject, Target::parse(arguments.target),
+                                    arguments.judging.worker)));
   }
   return deliver(arguments.judging, issueCertificate(folder, binaries, options));
 }
