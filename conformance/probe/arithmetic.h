@@ -12,8 +12,8 @@ struct Arguments {
   double a = 0, b = 0, c = 0;
 };
 
-/// Gives a result for each element, and throws if it cannot. Except in a division, `b` is the same
-/// throughout a product, so that an op with a scalar factor can serve.
+/// Gives a result for each element, and throws if it cannot. The experiments on a multiplication
+/// keep `b` the same throughout a call, so that an op with a scalar factor can serve.
 using Operation = std::function<std::vector<double>(const std::vector<Arguments>&)>;
 
 /// Of a + b, of a·b, and of a·b + c, in `format`.

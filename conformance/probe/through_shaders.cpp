@@ -16,7 +16,9 @@ std::vector<double> evaluate(Device& device, const std::string& expression,
                              const std::vector<Arguments>& all) {
   std::vector<float> inputs;
   for (const auto& [a, b, c] : all) inputs.insert(inputs.end(), {float(a), float(b), float(c)});
-  std::vector<float> results(all.size(), std::numeric_limits<float>::quiet_NaN());
+  const std::size_t padded = (all.size() + groupSize - 1) / groupSize * groupSize;
+  inputs.resize(3 * padded);
+  std::vector<float> results(padded, std::numeric_limits<float>::quiet_NaN());
   const auto place = [&](const std::vector<float>& values) {
     const std::span bytes = std::as_bytes(std::span(values));
     const Region region{device.allocate(bytes.size(), {}), 0, bytes.size()};
@@ -24,10 +26,10 @@ std::vector<double> evaluate(Device& device, const std::string& expression,
     return region;
   };
   const std::array operands{place(inputs), place(results)};
-  device.run({expression, Type::f32, {all.size()}}, operands);
+  device.run({expression, Type::f32, {padded}}, operands);
   device.download(operands[1], reinterpret_cast<std::byte*>(results.data()));
   for (const Region& operand : operands) device.release(operand.buffer);
-  return {results.begin(), results.end()};
+  return {results.begin(), results.begin() + std::ssize(all)};
 }
 
 /// The values of the f16 numbers with these bits.
@@ -49,10 +51,10 @@ Cells examineLoops(const Operation& iterations) {
           {"loop_limit_covers", shared ? "all of an invocation's loops together" : "each loop"}};
 }
 
-/// In a workgroup of 128, which no subgroup exceeds.
 Cells examineSubgroups(const Operation& lane) {
-  const double last = std::ranges::max(lane(std::vector<Arguments>(128)));
-  return {{"subgroup_size", last >= 0 && last < 128 ? Value(std::int64_t(last) + 1) : "irregular"}};
+  const double last = std::ranges::max(lane(std::vector<Arguments>(groupSize)));
+  return {{"subgroup_size",
+           last >= 0 && last < groupSize ? Value(std::int64_t(last) + 1) : "irregular"}};
 }
 
 }  // namespace

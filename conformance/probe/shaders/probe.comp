@@ -28,7 +28,6 @@ uint iterations(float first, float second, float zero) {
 
 void main() {
   const uint at = gl_GlobalInvocationID.x;
-  if (at >= results.length()) return;
   const float a = inputs[3 * at], b = inputs[3 * at + 1], c = inputs[3 * at + 2];
 #include "expressions.inc"
 }

@@ -9,8 +9,6 @@ namespace {
 namespace vulkan = kernels::vulkan;
 using shader::translating;
 
-constexpr std::uint32_t groupSize = 128;
-
 const std::vector<std::uint32_t> spirv{
 #include "probe.spv.inc"
 };
@@ -55,7 +53,7 @@ class ShaderDevice final : public Device {
           .spirv = spirv, .bindings = {{0}, {1}}, .constants = {{0, expressions.at(call.op)}}};
       const auto pipeline = pipelines_.try_emplace(call.op, gpu_.device, source).first;
       const std::array ranges{gpu_.rangeOf(operands[0]), gpu_.rangeOf(operands[1])};
-      const std::uint32_t groups = (call.sizes.at(0) + groupSize - 1) / groupSize;
+      const std::uint32_t groups = call.sizes.at(0) / groupSize;
       gpu_.stream.dispatch(pipeline->second, ranges, {}, {groups, 1, 1});
       gpu_.stream.finish();
     });

@@ -12,8 +12,11 @@ inline constexpr auto shaderBackend = "vulkan probe shaders";
 inline constexpr auto floatControls = "float controls",
                       cooperativeMatrices = "cooperative matrices";
 
+/// The shader's workgroup, which no subgroup exceeds.
+inline constexpr std::size_t groupSize = 128;
+
 /// Its ops are the texts of expressions.inc, with "precise " before those that are. Their operands
-/// are f32: inputs[n, 3] and results[n].
+/// are f32: inputs[n, 3] and results[n], where n is a multiple of `groupSize`.
 DeviceSource shaderSource();
 
 }  // namespace ulpine::probe
