@@ -5,13 +5,14 @@
 #include <bit>
 #include <cstring>
 
+#include "conformance/devices/downloads.h"
 #include "conformance/devices/raised.h"
 #include "conformance/errors.h"
 
 namespace ulpine {
 namespace {
 
-constexpr std::size_t canaryBytes = 512;
+constexpr std::size_t canaryBytes = 512, mostKeptBytes = 32 << 20;
 
 std::size_t roundUp(std::size_t value, std::size_t step) {
   return (value + step - 1) / step * step;
@@ -39,7 +40,7 @@ Rig::Buffer Rig::bufferFor(std::size_t operand, BufferOptions options, std::size
   return buffer;
 }
 
-Rig::Placed Rig::place(const Case& subject, std::size_t operand, const Layout& layout) {
+void Rig::place(const Case& subject, std::size_t operand, const Layout& layout) {
   const Tensor& tensor = subject.operands[operand];
   const Operand& declared = subject.op->operands[operand];
   const std::size_t bytes = tensor.bytes().size(), element = bytesOf(tensor.type());
@@ -57,36 +58,49 @@ Rig::Placed Rig::place(const Case& subject, std::size_t operand, const Layout& l
   const Buffer buffer = bufferFor(operand, options, before + rest);
   const std::size_t start = fence == Fence::after ? buffer.capacity - before - rest : 0;
 
-  Placed placed{{buffer.id, start, before + rest},
-                {buffer.id, start + before, bytes},
-                std::vector(before + rest, poisonByte(layout.poison))};
+  Placed& placed = placed_[operand];
+  placed.whole = {buffer.id, start, before + rest};
+  placed.tensor = {buffer.id, start + before, bytes};
+  for (auto* copy : {&placed.sent, &placed.received}) {
+    if (copy->size() < before + rest) copy->resize(before + rest);
+  }
+  std::byte* const sent = placed.sent.data();
+  const auto poison = int(poisonByte(layout.poison));
+  std::memset(sent, poison, before);
+  std::memset(sent + before + bytes, poison, rest - bytes);
   // A kernel that copies one canary over another must still leave a mark.
-  const std::size_t margin = placed.sent.size() - before - bytes;
-  for (std::size_t at = 0; at < before + margin; at += element) {
-    placed.sent[at < before ? at : at + bytes] ^= std::byte(operand + 1);
+  for (std::size_t at = 0; at < before + rest - bytes; at += element) {
+    sent[at < before ? at : at + bytes] ^= std::byte(operand + 1);
   }
   if (declared.isRead() || layout.keepOutputs) {
-    std::ranges::copy(tensor.bytes(), placed.sent.data() + before);
+    std::ranges::copy(tensor.bytes(), sent + before);
+  } else {
+    std::memset(sent + before, poison, bytes);
   }
-  device().upload(placed.whole, placed.sent.data());
-  return placed;
+  device().upload(placed.whole, sent);
 }
 
-void Rig::fetch(const Case& subject, std::size_t operand, const Placed& placed, Outcome& outcome) {
-  std::vector<std::byte> received(placed.sent.size());
-  device().download(placed.whole, received.data());
+void Rig::inspect(const Case& subject, std::size_t operand, Outcome& outcome) const {
+  const Placed& placed = placed_[operand];
+  const std::byte *sent = placed.sent.data(), *received = placed.received.data();
   const Operand& declared = subject.op->operands[operand];
   const std::size_t start = placed.tensor.offset - placed.whole.offset,
-                    end = start + placed.tensor.bytes;
+                    end = start + placed.tensor.bytes, length = placed.whole.bytes;
   Tensor& after = outcome.after.emplace_back(subject.operands[operand]);
   if (declared.isWritten()) {
-    std::copy(received.data() + start, received.data() + end, after.editBytes().data());
-    std::copy(placed.sent.data() + start, placed.sent.data() + end, received.data() + start);
+    after = Tensor(after.type(), after.shape());
+    std::copy(received + start, received + end, after.editBytes().data());
   }
-  if (outcome.fault || std::memcmp(received.data(), placed.sent.data(), received.size()) == 0)
-    return;
+  if (outcome.fault) return;
 
-  const std::size_t at = std::ranges::mismatch(received, placed.sent).in1 - received.begin();
+  const auto firstChange = [&](std::size_t from, std::size_t to) -> std::size_t {
+    if (from == to || std::memcmp(received + from, sent + from, to - from) == 0) return length;
+    return std::mismatch(sent + from, sent + to, received + from).first - sent;
+  };
+  const std::size_t at =
+      std::min(firstChange(0, declared.isWritten() ? start : end), firstChange(end, length));
+  if (at == length) return;
+
   const std::size_t element = bytesOf(after.type());
   if (start <= at && at < end) {
     outcome.kind = Outcome::Kind::changedInput;
@@ -109,15 +123,19 @@ Outcome Rig::run(const Case& subject, const Layout& layout) {
       return {support.declined ? Outcome::Kind::declined : Outcome::Kind::unsupported,
               support.reason};
     outcome.claim = support.claim;
-    std::vector<Placed> placed;
-    std::vector<Region> operands;
-    operands.reserve(subject.operands.size());
-    for (std::size_t i = 0; i < subject.operands.size(); ++i) {
-      operands.push_back(placed.emplace_back(place(subject, i, layout)).tensor);
+    const std::size_t count = subject.operands.size();
+    if (placed_.size() < count) placed_.resize(count);
+    std::vector<Region> operands(count);
+    std::vector<Download> downloads(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      place(subject, i, layout);
+      operands[i] = placed_[i].tensor;
+      downloads[i] = {placed_[i].whole, placed_[i].received.data()};
     }
     device().run(subject.call, operands);
-    device().finish();
-    for (std::size_t i = 0; i < placed.size(); ++i) fetch(subject, i, placed[i], outcome);
+    finishAndDownload(device(), downloads);
+    for (std::size_t i = 0; i < count; ++i) inspect(subject, i, outcome);
+    std::erase_if(placed_, [](const Placed& placed) { return placed.sent.size() > mostKeptBytes; });
   } catch (const KernelFault& fault) {
     const bool hung = dynamic_cast<const KernelHang*>(&fault) != nullptr;
     outcome = {.kind = hung ? Outcome::Kind::hung : Outcome::Kind::crashed,

@@ -46,17 +46,20 @@ class Rig {
   /// A tensor between its canaries.
   struct Placed {
     Region whole, tensor;
-    std::vector<std::byte> sent;
+    /// Their first `whole.bytes`, before and after the call.
+    std::vector<std::byte> sent, received;
   };
 
-  Placed place(const Case& subject, std::size_t operand, const Layout& layout);
+  void place(const Case& subject, std::size_t operand, const Layout& layout);
   Buffer bufferFor(std::size_t operand, BufferOptions options, std::size_t bytes);
-  void fetch(const Case& subject, std::size_t operand, const Placed& placed, Outcome& outcome);
+  void inspect(const Case& subject, std::size_t operand, Outcome& outcome) const;
 
   std::function<std::unique_ptr<Device>()> open_;
   std::unique_ptr<Device> device_;
   /// Kept from case to case, so that a kernel meets new contents at old addresses.
   std::map<std::tuple<std::size_t, bool, Fence>, Buffer> buffers_;
+  /// For each operand. Kept too, since fresh memory costs more than the copies do.
+  std::vector<Placed> placed_;
 };
 
 }  // namespace ulpine

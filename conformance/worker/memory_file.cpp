@@ -22,9 +22,9 @@ void overwrite(int descriptor, std::string_view contents) {
 }  // namespace
 
 MemoryFile::MemoryFile(std::string_view contents) {
-  const int first = memfd_create("ulpine", MFD_CLOEXEC);
+  const int first = memfd_create("ulpine", MFD_CLOEXEC | MFD_ALLOW_SEALING);
   // Clear of the numbers that a child's descriptors are given.
-  descriptor_ = fcntl(first, F_DUPFD_CLOEXEC, workerStash + 1);
+  descriptor_ = fcntl(first, F_DUPFD_CLOEXEC, workerWindow + 1);
   if (descriptor_ < 0)
     throw Unavailable(std::string("cannot make a file in memory: ") + strerror(errno));
   close(first);

@@ -28,6 +28,8 @@ class MemoryFile {
 
 /// The descriptor under which a worker finds the file that it shares with its successors.
 inline constexpr int workerStash = 4;
+/// And the file behind its Window.
+inline constexpr int workerWindow = 5;
 
 /// In a worker: what `make` gave under `key`, here or in an earlier worker of the same device.
 std::string stashed(const std::string& key, const std::function<std::string()>& make);

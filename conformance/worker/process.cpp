@@ -33,16 +33,26 @@ Process::Process(const std::vector<std::string>& arguments,
 int Process::stop(std::chrono::milliseconds grace) {
   if (status_) return *status_;
   const auto deadline = std::chrono::steady_clock::now() + grace;
-  int status = 0;
-  while (waitpid(id_, &status, WNOHANG) == 0) {
-    if (std::chrono::steady_clock::now() >= deadline) kill(id_, SIGKILL);
+  // Until it is reaped, no other process or group can have its id.
+  const auto running = [this] {
+    siginfo_t end{};
+    return waitid(P_PID, id_, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == 0;
+  };
+  while (running() && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::microseconds(500));
   }
+  killpg(id_, SIGKILL);
+  kill(id_, SIGKILL);
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(id_, &status, 0));
   status_ = status;
   return status;
 }
 
 std::string describeEnd(int status) {
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
+    return "was killed, perhaps because the system ran out of memory";
+  }
   if (WIFSIGNALED(status)) return fmt::format("crashed ({})", strsignal(WTERMSIG(status)));
   return fmt::format("ended the process with exit status {}", WEXITSTATUS(status));
 }

@@ -20,7 +20,10 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process() { stop({}); }
 
-  /// Waits for at most `grace`, then kills. Gives `waitpid`'s status.
+  pid_t id() const { return id_; }
+
+  /// Waits for at most `grace`, then kills it, and its group if it leads one. Gives `waitpid`'s
+  /// status.
   int stop(std::chrono::milliseconds grace);
 
  private:

@@ -1,49 +1,61 @@
 #include "conformance/worker/serve.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <unistd.h>
-#include <csignal>
+#include <fstream>
 #include <map>
 
 #include "conformance/devices/raised.h"
 #include "conformance/errors.h"
-#include "conformance/worker/channel.h"
+#include "conformance/worker/lifeline.h"
+#include "conformance/worker/memory_file.h"
+#include "conformance/worker/protocol.h"
+#include "conformance/worker/window.h"
 
 namespace ulpine {
 namespace {
 
-using nlohmann::json;
+using protocol::Piece, protocol::Status, protocol::Verb;
+
+void reply(Socket& socket, const auto& value, Status status = Status::done) {
+  protocol::put(socket, status);
+  protocol::put(socket, value);
+  socket.flush();
+}
+
+Status statusOf(const std::exception& error) {
+  if (dynamic_cast<const InputError*>(&error)) return Status::input;
+  if (dynamic_cast<const Unavailable*>(&error)) return Status::unavailable;
+  if (dynamic_cast<const KernelRaised*>(&error)) return Status::raised;
+  return Status::fault;
+}
+
+void refuse(Socket& socket, const std::exception& error) {
+  reply(socket, std::string_view(error.what()).substr(0, protocol::longestList), statusOf(error));
+}
 
 class Server {
  public:
-  Server(Channel& channel, DeviceSource source) : channel_(channel), source_(std::move(source)) {}
+  Server(Socket& socket, DeviceSource source) : socket_(socket), source_(std::move(source)) {}
 
-  void answer(const json& request) {
-    const std::string& verb = request.at("do").get_ref<const std::string&>();
-    if (verb == "list") return reply(source_.list());
-    if (verb == "open") {
-      device_ = source_.open(request.at("selector"), request.at("threads"));
-      return reply(device_->info());
+  void answerNext() {
+    switch (take<Verb>()) {
+      case Verb::list: return reply(socket_, source_.list());
+      case Verb::open: return open();
+      case Verb::supports: return reply(socket_, device_->supports(take<Call>()));
+      case Verb::allocate: return allocate();
+      case Verb::release: return device_->release(buffers_.extract(take<BufferId>()).mapped());
+      case Verb::upload: return upload();
+      case Verb::run: return run();
+      case Verb::fetch: return fetch();
     }
-    if (verb == "supports") return reply(device_->supports(request.at("call")));
-    if (verb == "allocate") {
-      buffers_[request.at("id")] = device_->allocate(request.at("bytes"), request.at("options"));
-      return;
-    }
-    if (verb == "release") return device_->release(buffers_.extract(request.at("id")).mapped());
-    if (verb == "upload") return upload(resolve(request.at("region")));
-    if (verb == "download") return download(resolve(request.at("region")));
-    if (verb == "run") return run(request.at("call"), request.at("operands"));
-    device_->finish();
-    reply(nullptr);
+    throw ChannelError(ChannelError::Kind::garbled);
   }
 
  private:
-  void reply(const json& value, std::span<const std::byte> payload = {}) {
-    channel_.send({{"value", value}}, payload);
-    channel_.flush();
+  template <class T>
+  T take() {
+    return protocol::take<T>(socket_);
   }
 
   Region resolve(Region region) const {
@@ -51,37 +63,63 @@ class Server {
     return region;
   }
 
-  std::span<std::byte> staging(std::size_t bytes) {
-    if (staging_.size() < bytes) staging_.resize(bytes);
-    return {staging_.data(), bytes};
+  void open() {
+    const auto selector = take<std::string>();
+    device_ = source_.open(selector, take<unsigned>());
+    reply(socket_, device_->info());
   }
 
-  void upload(const Region& to) {
-    channel_.receivePayload(staging(to.bytes));
-    device_->upload(to, staging_.data());
+  void allocate() {
+    const auto id = take<BufferId>();
+    const auto bytes = take<std::uint64_t>();
+    buffers_[id] = device_->allocate(bytes, take<BufferOptions>());
   }
 
-  void download(const Region& from) {
-    device_->download(from, staging(from.bytes).data());
-    reply(nullptr, staging(from.bytes));
+  void upload() {
+    const auto [region, at] = take<Piece>();
+    device_->upload(resolve(region), window_.at(at, region.bytes));
   }
 
-  void run(const Call& call, std::vector<Region> operands) {
+  void run() {
+    const auto call = take<Call>();
+    auto operands = take<std::vector<Region>>();
     for (Region& operand : operands) operand = resolve(operand);
     device_->run(call, operands);
   }
 
-  Channel& channel_;
+  void fetch() {
+    const auto finishFirst = take<bool>();
+    const auto pieces = take<std::vector<Piece>>();
+    if (finishFirst) device_->finish();
+    for (const auto& [region, at] : pieces) {
+      device_->download(resolve(region), window_.at(at, region.bytes));
+    }
+    reply(socket_, true);
+  }
+
+  Socket& socket_;
+  Window window_{workerWindow};
   DeviceSource source_;
   std::unique_ptr<Device> device_;
   std::map<BufferId, BufferId> buffers_;  // From the judge's names to the device's.
-  std::vector<std::byte> staging_;
 };
 
-const char* kindOf(const std::exception& error) {
-  if (dynamic_cast<const InputError*>(&error)) return "input";
-  if (dynamic_cast<const Unavailable*>(&error)) return "unavailable";
-  return "fault";
+/// Throws ChannelError when the judge has no more to say.
+void answerAll(Socket& socket, const std::function<DeviceSource()>& load) {
+  try {
+    Server server(socket, load());
+    while (true) {
+      try {
+        server.answerNext();
+      } catch (const KernelRaised& error) {
+        refuse(socket, error);
+      }
+    }
+  } catch (const ChannelError&) {
+    throw;
+  } catch (const std::exception& error) {
+    refuse(socket, error);
+  }
 }
 
 }  // namespace
@@ -97,25 +135,16 @@ void serve(const std::function<DeviceSource()>& load) {
   if (fcntl(workerSocket, F_SETFD, FD_CLOEXEC) != 0) {
     throw InputError("a worker is started by ulpine itself");
   }
-  prctl(PR_SET_PDEATHSIG, SIGKILL);  // A hung kernel must not outlive the judge.
+  holdLifeline(workerSocket);
+  // If the system runs out of memory, the judge should live to say so.
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
   const rlimit noCoreFiles{0, 0};
   setrlimit(RLIMIT_CORE, &noCoreFiles);
-  Channel channel(workerSocket);
+  Socket socket(workerSocket);
   try {
-    Server server(channel, load());
-    while (true) {
-      try {
-        server.answer(channel.receive());
-      } catch (const KernelRaised& error) {
-        channel.send({{"error", "raised"}, {"message", error.what()}});
-        channel.flush();
-      }
-    }
+    answerAll(socket, load);
   } catch (const ChannelError&) {
-    return;
-  } catch (const std::exception& error) {
-    channel.send({{"error", kindOf(error)}, {"message", error.what()}});
-    channel.flush();
+    endIfOrphaned(workerSocket);
   }
 }
 

@@ -19,7 +19,7 @@ struct DeviceSource {
 DeviceSource sourceOf(const ulpine_backend& backend);
 
 /// Answers the judge until it hangs up. The first failure, `load`'s included, is sent to the judge
-/// and ends the service.
+/// and ends the service. The process cannot outlive the judge: see lifeline.h.
 void serve(const std::function<DeviceSource()>& load);
 
 }  // namespace ulpine

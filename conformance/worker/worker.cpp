@@ -1,159 +1,120 @@
 #include "conformance/worker/worker.h"
 
-#include <fmt/core.h>
-#include <sys/socket.h>
-#include <unistd.h>
-#include <array>
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <map>
+#include <utility>
 
-#include "conformance/devices/raised.h"
-#include "conformance/errors.h"
-#include "conformance/worker/channel.h"
-#include "conformance/worker/process.h"
+#include "conformance/devices/downloads.h"
+#include "conformance/worker/connection.h"
 
 namespace ulpine {
 namespace {
 
-using namespace std::chrono_literals;
-using nlohmann::json;
+using protocol::Piece, protocol::Verb;
 
-/// Starting may mean compiling.
-constexpr double startingSeconds = 600;
 /// What a call may take beyond its device's patience: plain loops on a busy machine stay far
 /// inside.
 constexpr double secondsPerByte = 4e-6;
 
-/// A worker process and the channel to it. Whatever goes wrong becomes one of errors.h.
-class Connection {
- public:
-  Connection(const std::string& backend, const WorkerOptions& options) {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-      throw Unavailable(fmt::format("cannot connect to a worker: {}", strerror(errno)));
-    }
-    channel_.emplace(ends[0]);
-    allow(std::max(options.timeout, startingSeconds));
-    const auto stash = options.stash ? options.stash : std::make_shared<MemoryFile>();
-    const Channel theirs(ends[1]);
-    // What a kernel prints must not mix with the report on standard output.
-    process_.emplace(std::vector<std::string>{options.program, "worker", "--", backend},
-                     std::vector<std::pair<int, int>>{{ends[1], workerSocket},
-                                                      {stash->descriptor(), workerStash},
-                                                      {STDERR_FILENO, STDOUT_FILENO}});
-  }
-
-  ~Connection() {
-    channel_.reset();  // Hanging up asks the worker to close its device.
-    process_->stop(5s);
-  }
-
-  void allow(double seconds) { channel_->setPatience(timeout_ = seconds); }
-
-  void tell(const json& message, std::span<const std::byte> payload = {}) {
-    guarded([&] { channel_->send(message, payload); });
-  }
-
-  template <class Value>
-  Value ask(const json& message, std::span<std::byte> payload = {}) {
-    return guarded([&] {
-      channel_->send(message);
-      channel_->flush();
-      auto value = receive().get<Value>();
-      channel_->receivePayload(payload);
-      return value;
-    });
-  }
-
- private:
-  json receive() {
-    json reply = channel_->receive();
-    if (!reply.contains("error")) return std::move(reply.at("value"));
-    const std::string message = reply.at("message");
-    if (reply["error"] == "input") throw InputError(message);
-    if (reply["error"] == "unavailable") throw Unavailable(message);
-    if (reply["error"] == "raised") throw KernelRaised(message);
-    throw KernelFault(message);
-  }
-
-  template <class Exchange>
-  std::invoke_result_t<Exchange> guarded(Exchange exchange) {
-    try {
-      return exchange();
-    } catch (const ChannelError& error) {
-      explain(error.kind);
-    } catch (const json::exception&) {
-      explain(ChannelError::Kind::garbled);
-    }
-  }
-
-  [[noreturn]] void explain(ChannelError::Kind kind) {
-    if (kind == ChannelError::Kind::closed) {
-      try {
-        receive();  // A worker that gives up says why first.
-      } catch (const ChannelError&) {
-        throw KernelFault(describeEnd(process_->stop(5s)));
-      }
-    }
-    process_->stop(0s);
-    if (kind == ChannelError::Kind::timedOut) {
-      throw KernelHang(
-          fmt::format("gave no answer in {:.3g} s (--timeout sets the wait)", timeout_));
-    }
-    throw KernelFault("corrupted its worker's messages");
-  }
-
-  double timeout_ = 0;
-  std::optional<Channel> channel_;
-  std::optional<Process> process_;
-};
-
-class WorkerDevice final : public Device {
+class WorkerDevice final : public Device, public BatchesDownloads {
  public:
   WorkerDevice(const Target& target, const WorkerOptions& options)
       : worker_(target.backend, options),
-        info_(worker_.ask<DeviceInfo>(
-            {{"do", "open"}, {"selector", target.selector}, {"threads", options.threads}})),
+        info_(worker_.ask<DeviceInfo>(Verb::open, target.selector, options.threads)),
         timeout_(options.timeout) {}
 
   const DeviceInfo& info() const override { return info_; }
 
-  Support supports(const Call& call) override {
-    return worker_.ask<Support>({{"do", "supports"}, {"call", call}});
-  }
+  Support supports(const Call& call) override { return worker_.ask<Support>(Verb::supports, call); }
 
   BufferId allocate(std::uint64_t bytes, BufferOptions options) override {
-    worker_.tell({{"do", "allocate"}, {"id", nextId_}, {"bytes", bytes}, {"options", options}});
+    worker_.tell(Verb::allocate, nextId_, bytes, options);
+    worker_.countBuffer(bufferBytes_[nextId_] = double(bytes));
     return nextId_++;
   }
 
-  void release(BufferId buffer) override { worker_.tell({{"do", "release"}, {"id", buffer}}); }
+  void release(BufferId buffer) override {
+    worker_.tell(Verb::release, buffer);
+    worker_.countBuffer(-bufferBytes_.extract(buffer).mapped());
+  }
 
   void upload(const Region& to, const std::byte* from) override {
-    worker_.tell({{"do", "upload"}, {"region", to}}, {from, to.bytes});
+    for (Region rest = to; rest.bytes != 0;) {
+      if (!hasRoomFor(rest)) fetch({}, false);
+      const Piece piece = cut(rest);
+      std::memcpy(bytesOf(piece), from + (piece.region.offset - to.offset), piece.region.bytes);
+      worker_.tell(Verb::upload, piece);
+    }
   }
 
-  void download(const Region& from, std::byte* to) override {
-    worker_.ask<std::nullptr_t>({{"do", "download"}, {"region", from}}, {to, from.bytes});
-  }
+  void download(const Region& from, std::byte* to) override { fetch({{{from, to}}}, false); }
 
   void run(const Call& call, std::span<const Region> operands) override {
-    const std::vector regions(operands.begin(), operands.end());
-    for (const Region& region : regions) pendingBytes_ += double(region.bytes);
+    for (const Region& region : operands) pendingBytes_ += double(region.bytes);
     worker_.allow(timeout_ > 0 ? timeout_ : info_.patience + secondsPerByte * pendingBytes_);
-    worker_.tell({{"do", "run"}, {"call", call}, {"operands", regions}});
+    worker_.tell(Verb::run, call, operands);
   }
 
-  void finish() override {
-    worker_.ask<std::nullptr_t>({{"do", "finish"}});
+  void finish() override { finishAndDownload({}); }
+
+  void finishAndDownload(std::span<const Download> downloads) override {
     pendingBytes_ = 0;
+    fetch(downloads, true);
   }
 
  private:
+  std::byte* bytesOf(const Piece& piece) const {
+    return worker_.window().at(piece.at, piece.region.bytes);
+  }
+
+  /// Only a region longer than the whole window is ever split.
+  bool hasRoomFor(const Region& region) const {
+    return filled_ + std::min<std::uint64_t>(region.bytes, Window::bytes) <= Window::bytes;
+  }
+
+  /// Takes as much off the front of `rest` as the window has room for.
+  Piece cut(Region& rest) {
+    constexpr std::size_t cacheLine = 64;
+    const std::uint64_t bytes = std::min<std::uint64_t>(rest.bytes, Window::bytes - filled_);
+    const Piece piece{{rest.buffer, rest.offset, bytes}, filled_};
+    rest.offset += bytes;
+    rest.bytes -= bytes;
+    filled_ += (bytes + cacheLine - 1) / cacheLine * cacheLine;
+    return piece;
+  }
+
+  /// Leaves the window empty.
+  void fetch(std::span<const Download> downloads, bool finishFirst) {
+    std::vector<Piece> pieces;
+    std::vector<std::byte*> destinations;
+    const auto exchange = [&] {
+      worker_.ask<bool>(Verb::fetch, std::exchange(finishFirst, false), pieces);
+      for (std::size_t i = 0; i < pieces.size(); ++i) {
+        std::memcpy(destinations[i], bytesOf(pieces[i]), pieces[i].region.bytes);
+      }
+      pieces.clear();
+      destinations.clear();
+      filled_ = 0;
+    };
+    filled_ = 0;  // The worker takes the uploads out before it comes to these.
+    for (const auto& [from, to] : downloads) {
+      for (Region rest = from; rest.bytes != 0;) {
+        if (!hasRoomFor(rest)) exchange();
+        destinations.push_back(to + (rest.offset - from.offset));
+        pieces.push_back(cut(rest));
+      }
+    }
+    exchange();
+  }
+
   Connection worker_;
   DeviceInfo info_;
   double timeout_;
   double pendingBytes_ = 0;  // Of the operands of the calls since the last `finish`.
+  std::size_t filled_ = 0;   // Of the window, with bytes that the other side has yet to take.
+  std::map<BufferId, double> bufferBytes_;
   BufferId nextId_ = 0;
 };
 
@@ -169,7 +130,7 @@ Target Target::parse(const std::string& text) {
 }
 
 std::vector<DeviceEntry> listInWorker(const std::string& backend, const WorkerOptions& options) {
-  return Connection(backend, options).ask<std::vector<DeviceEntry>>({{"do", "list"}});
+  return Connection(backend, options).ask<std::vector<DeviceEntry>>(Verb::list);
 }
 
 std::unique_ptr<Device> openInWorker(const Target& target, const WorkerOptions& options) {

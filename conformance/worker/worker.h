@@ -26,6 +26,8 @@ struct WorkerOptions {
   unsigned threads = 0;  ///< 0 leaves it to the backend.
   /// Seconds that a call may take. 0 leaves it to the device and the size of the call.
   double timeout = 0;
+  /// Gigabytes that a worker may hold beyond its buffers. 0 is half of the machine's memory.
+  double memory = 0;
   /// Workers that are given the same one compile a user's source only once. Optional.
   std::shared_ptr<MemoryFile> stash;
 };

@@ -18,6 +18,9 @@ void JudgingFlags::declareSettings(CLI::App& app) {
                  "The arithmetic admitted to: ieee, vulkan, or changes such as multiplicands=tf32");
   app.add_option("--timeout", worker.timeout, "Seconds that one call may take")
       ->check(CLI::PositiveNumber);
+  app.add_option("--memory", worker.memory,
+                 "Gigabytes that a kernel may take; by default, half of the machine's")
+      ->check(CLI::PositiveNumber);
   app.add_option("--threads", worker.threads, "The most threads to use; 0 for all")
       ->check(CLI::Range(0, 4096));
 }
@@ -37,6 +40,7 @@ void JudgingFlags::declareReports(CLI::App& app) {
 void JudgingFlags::validate() const {
   Profile().with(profile);
   if (std::isnan(worker.timeout)) throw InputError("--timeout is NaN");
+  if (std::isnan(worker.memory)) throw InputError("--memory is NaN");
   for (const std::string& file : {jsonFile, junitFile, htmlFile}) {
     if (!file.empty() && !std::filesystem::is_other(file)) const AtomicFile trial(file);
   }

@@ -1,0 +1,94 @@
+#include "conformance/worker/connection.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#include <array>
+#include <cstring>
+
+#include "conformance/devices/raised.h"
+#include "conformance/errors.h"
+#include "conformance/worker/footprint.h"
+
+namespace ulpine {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Starting may mean compiling.
+constexpr double startingSeconds = 600;
+constexpr double gigabyte = 1e9;
+
+}  // namespace
+
+Connection::Connection(const std::string& backend, const WorkerOptions& options)
+    : mostMemory_(options.memory > 0 ? options.memory * gigabyte : memoryOfMachine() / 2) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw Unavailable(fmt::format("cannot connect to a worker: {}", strerror(errno)));
+  }
+  socket_.emplace(ends[0]);
+  const Socket theirs(ends[1]);
+  allow(std::max(options.timeout, startingSeconds));
+  const auto stash = options.stash ? options.stash : std::make_shared<MemoryFile>();
+  // What a kernel prints must not mix with the report on standard output.
+  process_.emplace(std::vector<std::string>{options.program, "worker", "--", backend},
+                   std::vector<std::pair<int, int>>{{ends[1], workerSocket},
+                                                    {stash->descriptor(), workerStash},
+                                                    {windowFile_.descriptor(), workerWindow},
+                                                    {STDERR_FILENO, STDOUT_FILENO}});
+  socket_->setWatch([this] { watchMemory(); });
+}
+
+Connection::~Connection() {
+  socket_->stopSending();  // That asks the worker to close its device.
+  process_->stop(5s);
+}
+
+void Connection::countBuffer(double bytes) {
+  bufferBytes_ += bytes;
+  mostBufferBytes_ = std::max(mostBufferBytes_, bufferBytes_);
+}
+
+void Connection::requireDone() {
+  using protocol::Status;
+  const auto reason = [this] { return protocol::take<std::string>(*socket_); };
+  switch (protocol::take<Status>(*socket_)) {
+    case Status::done: return;
+    case Status::input: throw InputError(reason());
+    case Status::unavailable: throw Unavailable(reason());
+    case Status::raised: throw KernelRaised(reason());
+    case Status::fault: throw KernelFault(reason());
+  }
+  throw ChannelError(ChannelError::Kind::garbled);
+}
+
+void Connection::watchMemory() {
+  // A backend may keep a packed form of each buffer, and an allocator what has been freed.
+  memory_ = memoryOfGroup(process_->id()) - 2 * mostBufferBytes_;
+  if (memory_ <= mostMemory_) return;
+  process_->stop(0s);
+  // Another try would cost the machine as much again, so this ends an op as a hang does.
+  throw KernelHang(fmt::format("took more than {:.3g} GB of memory (--memory sets the limit)",
+                               mostMemory_ / gigabyte));
+}
+
+void Connection::explain(ChannelError::Kind kind) {
+  if (kind == ChannelError::Kind::closed) {
+    try {
+      requireDone();  // A worker that gives up says why first.
+    } catch (const ChannelError&) {
+      throw KernelFault(describeEnd(process_->stop(5s)));
+    }
+  }
+  process_->stop(0s);
+  if (kind == ChannelError::Kind::timedOut) {
+    const std::string held =
+        memory_ > gigabyte ? fmt::format(", and took {:.3g} GB of memory", memory_ / gigabyte) : "";
+    throw KernelHang(
+        fmt::format("gave no answer in {:.3g} s{} (--timeout sets the wait)", timeout_, held));
+  }
+  throw KernelFault("corrupted its worker's messages");
+}
+
+}  // namespace ulpine

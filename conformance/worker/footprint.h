@@ -1,0 +1,15 @@
+// How much memory processes hold.
+#pragma once
+
+#include <sys/types.h>
+
+namespace ulpine {
+
+/// In bytes, resident or swapped out, over all the processes of `group`. Mapped files do not count,
+/// since the system can drop them, and nor does address space that was never touched.
+double memoryOfGroup(pid_t group);
+
+/// In bytes.
+double memoryOfMachine();
+
+}  // namespace ulpine
