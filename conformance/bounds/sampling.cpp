@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/bounds/estimate.h"
+#include "reference/math/functions.h"
 #include "reference/spec/elementary.h"
 #include "reference/spec/sampling.h"
 
@@ -38,10 +39,9 @@ std::vector<double> keptShares(std::span<const double> scores, std::size_t k, do
   return shares;
 }
 
-std::vector<std::uint64_t> allowedTokens(std::span<const double> scores, std::size_t k,
-                                         double temperature, std::uint64_t state,
-                                         const Profile& profile, double scoreError) {
-  if (std::ranges::any_of(scores, [](double score) { return std::isnan(score); })) return {};
+std::vector<std::optional<Draws>> allowedDraws(std::span<const double> scores, std::size_t k,
+                                               double temperature, const Profile& profile,
+                                               double scoreError) {
   const double threshold = kthLargest(scores, k), top = std::ranges::max(scores);
   const double lowest = threshold - 2 * scoreError;
   const auto most = runningWeights(scores, lowest, temperature);
@@ -57,13 +57,13 @@ std::vector<std::uint64_t> allowedTokens(std::span<const double> scores, std::si
     if (score - top + doubt > -110 * temperature) reach = std::max(reach, std::abs(score));
   }
   const double exponent = std::min(110.0, 2 * reach / temperature);
-  const double rho = scoreError / temperature + kept * profile.accumulation() +
-                     profile.builtinExp(exponent) +
+  const double rho = scoreError / temperature + profile.builtinExp(exponent) +
                      (4 * profile.rounding() + profile.division()) * reach / temperature;
   const double widening = reference::exp(2 * rho), slack = 2 * profile.rounding();
+  const double summing =
+      reference::math::expm1(2 * (kept - 1) * profile.accumulation() + profile.division());
 
-  const double draw = reference::unitFloat(reference::splitMix(state).second);
-  std::vector<std::uint64_t> allowed;
+  std::vector<std::optional<Draws>> draws(scores.size());
   for (std::size_t i = 0; i < scores.size(); ++i) {
     if (!(scores[i] >= lowest)) continue;
     // The interval starts earliest when all before the token is light and the rest heavy, and ends
@@ -71,7 +71,20 @@ std::vector<std::uint64_t> allowedTokens(std::span<const double> scores, std::si
     const double start = least[i] / (least[i] + (most.back() - most[i]) * widening);
     const double heavy = most[i + 1] * widening;
     const double end = heavy / (heavy + (least.back() - least[i + 1]));
-    if (!(draw < start - slack) && !(draw > end + slack)) allowed.push_back(i);
+    draws[i] = {start / (1 + summing) - slack, end * (1 + summing) + slack};
+  }
+  return draws;
+}
+
+std::vector<std::uint64_t> allowedTokens(std::span<const double> scores, std::size_t k,
+                                         double temperature, std::uint64_t state,
+                                         const Profile& profile, double scoreError) {
+  if (std::ranges::any_of(scores, [](double score) { return std::isnan(score); })) return {};
+  const auto draws = allowedDraws(scores, k, temperature, profile, scoreError);
+  const double draw = reference::unitFloat(reference::splitMix(state).second);
+  std::vector<std::uint64_t> allowed;
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    if (draws[i] && !(draw < draws[i]->from) && !(draw > draws[i]->to)) allowed.push_back(i);
   }
   const auto exact = keptShares(scores, k, temperature);
   const auto own =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,9 +13,19 @@ namespace ulpine {
 /// For each token, the share of the total weight that it and those before it hold. Ends in 1.
 std::vector<double> keptShares(std::span<const double> scores, std::size_t k, double temperature);
 
-/// Every token that the draw after `state` may give, the specification's own first. `scoreError`
-/// is δ, how far the sampler's scores may be from these: it widens each weight, and a token within
-/// 2δ of the k-th score may be kept or not.
+/// An interval of the uniform draw.
+struct Draws {
+  double from, to;
+};
+
+/// For each token that may be kept, the draws that may give it. `scoreError` is δ, how far the
+/// sampler's scores may be from these: it widens each weight, and a token within 2δ of the k-th
+/// score may be kept or not.
+std::vector<std::optional<Draws>> allowedDraws(std::span<const double> scores, std::size_t k,
+                                               double temperature, const Profile& profile,
+                                               double scoreError = 0);
+
+/// Every token that the draw after `state` may give, the specification's own first.
 std::vector<std::uint64_t> allowedTokens(std::span<const double> scores, std::size_t k,
                                          double temperature, std::uint64_t state,
                                          const Profile& profile, double scoreError = 0);

@@ -43,7 +43,8 @@ Estimate estimateFloored(double dy, double eps, const Profile& profile) {
 /// Admits `other` as well. If that overflows the type, nothing can be excluded.
 Estimate either(const Estimate& chosen, const Estimate& other, double largest) {
   if (std::abs(other.value) + other.bound > largest) return {chosen.value};
-  const double reach = std::max(chosen.bound, std::abs(other.value - chosen.value) + other.bound);
+  // One branch may be 2⁵³ times the other, whose bound the sum would then round away.
+  const double reach = std::abs(other.value - chosen.value) + other.bound + chosen.bound;
   // The other branch is one rounding of the test away, and is reported as about one ULP.
   return {chosen.value, reach, std::max(chosen.scale, reach / u)};
 }
@@ -108,7 +109,7 @@ terms cancel when dy is parallel to x, so each keeps its own error:
 
 Where N ≤ eps the result is one quotient, or an inverse root of eps² and a product: H = 7u|dx|.
 The gradient jumps at N = eps. Where N is within its own error of eps a kernel may take either
-branch, and H reaches to the other one.)",
+branch, and H is the distance between the two, with both of their bounds.)",
     .expect = expect,
     .families = l2Families() +
                 Families{{"dy along x", fillNearlyParallel}, {"few gradients", fillFewGradients}},

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "conformance/bounds/sampling.h"
+#include "conformance/cases/draws.h"
 #include "conformance/cases/families.h"
 
 namespace ulpine {
@@ -11,17 +12,6 @@ Expectation expect(const Case& subject, const Profile& profile) {
   const auto tokens = allowedTokens(subject.values("x"), subject.size("k"),
                                     subject.scalar("temperature"), state, profile);
   return {{.allowed = {reference::splitMix(state).first}}, {.allowed = tokens}};
-}
-
-/// The state whose next draw has `fraction`'s leading bits. Every step of SplitMix64 is invertible.
-std::uint64_t stateDrawing(double fraction, Random& random) {
-  const auto unfold = [](std::uint64_t word, int shift) {
-    return word ^ (word >> shift) ^ (word >> shift >> shift);
-  };
-  const std::uint64_t word = std::uint64_t(fraction * 0x1p53) << 11 | random.below(1 << 11);
-  const std::uint64_t next =
-      unfold(unfold(unfold(word, 31) * 0x319642b2d24d8ec3, 27) * 0x96de1b173f119089, 30);
-  return next - reference::splitMix(0).first;
 }
 
 /// One call shows one token, so a random draw would test little. This one lies at either end of
@@ -36,7 +26,7 @@ void aimDraw(Draft& draft) {
   const double gap = random.logUniform(0x1p-20, 0x1p-6);
   const double aim =
       random.oneOf({0, 1, gap, 1 - gap, any, edge - gap, edge - gap, edge + gap, edge + gap});
-  draft.setWord("state", stateDrawing(std::clamp(aim, 0.0, 1 - 0x1p-53), random));
+  draft.setWord("state", stateDrawing(aim, random));
 }
 
 /// Scores of nearly equal weight, in order, so that the first or the last token is the one at the
@@ -60,13 +50,15 @@ const Registration sampleTopK({
     .derivation =
         R"(The draw U is the top 53 bits of the generator's word, as a fraction. Each kept token owns an
 interval of [0, 1). An f32 kernel forms a weight's exponent with at most three roundings at the
-magnitude of either score, and adds an exp and a sum over the n finite scores kept, so each
-weight's logarithm is within
+magnitude of either score, and adds an exp, so each weight's logarithm is within
 
-    ρ = u(n + 8 + 6·max|score|/temperature).
+    ρ = u(8 + 6·max|score|/temperature).
 
-A token is right if U is within 2u of the widest interval that weights within exp(±ρ) can give
-it. The next state is exact.)",
+Weights within exp(±ρ) give each token a widest interval. An end of it is a running sum over the
+total, and the two round apart: weights too small to change the sum are lost, however little they
+move the quotient. Over the n finite scores kept, each sum is off by (n − 1)u and the quotient by
+2u, so the end moves by a factor of exp(±2nu) more. A token is right if U is within 2u of that
+interval. The next state is exact.)",
     .expect = expect,
     .families = rankFamilies() + maskFamilies() +
                 Families{{"gentle slope", fillGentleSlope, Inputs::any, 6}},

@@ -17,8 +17,8 @@ OPS = "causal_softmax,sample_top_k,top_k,linear"
 # The SHA-256 of suite.json, which holds every other file's. Other inputs need a new suite name, and
 # other expected values a new `boundsVersion`.
 PINNED = {
-    "gpt2-1": "289759335d3ab3352ec92bce08e4635ae63551f89f06b1f7e8d1b6422dece491",
-    "full-1": "e0a823ecfb7bd6e5db317e456f37c65e25e3501882e41529c2333d43e4d9b8e7",
+    "gpt2-1": "42db4a231b335cb35e3b9292b30a1c87b9cac36312d18bd11aa87a1c0b918377",
+    "full-1": "0aeaf1d213a2aeef483073408f39081d859edef8bb40b1bc052c8059eddd18c0",
 }
 
 
