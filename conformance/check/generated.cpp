@@ -7,6 +7,7 @@
 
 #include "conformance/check/failure.h"
 #include "conformance/check/record.h"
+#include "conformance/check/search.h"
 
 namespace ulpine {
 namespace {
@@ -65,6 +66,16 @@ class Candidate {
     (trial.failed() ? history_.failed : history_.passed).push_back(planned);
     if (trial.failed()) keep(planned, subject, std::move(trial));
     previous_ = planned;
+  }
+
+  /// Looks for a failure that the plan has missed.
+  void search(const Op& op, Type type) {
+    if (!active() || found_ || gaveUp_ != 0) return;
+    for (Summit& summit : climb(subject_.rig, {op, type, profile_, options_.seed})) {
+      auto& [subject, layout, trial] = summit.reached;
+      result_.add(trial.measurement);
+      if (trial.failed()) keep({summit.recipe, layout}, subject, std::move(trial));
+    }
   }
 
   Result finish() && {
@@ -182,6 +193,8 @@ void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
       ++i;
     }
   }
+  if (options.effort != Effort::thorough) return;
+  for (Candidate* candidate : group) candidate->search(op, type);
 }
 
 }  // namespace

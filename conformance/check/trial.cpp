@@ -4,13 +4,11 @@
 #include <cstring>
 
 namespace ulpine {
-namespace {
 
 bool leadsWithRows(const Op& op, const Operand& operand) {
   return operand.extents.front() == op.sizes.front().name;
 }
 
-/// The first size counts independent rows if it leads every output and appears nowhere else.
 bool hasIndependentRows(const Op& op) {
   const std::string& rows = op.sizes.front().name;
   return std::ranges::all_of(op.operands, [&](const Operand& operand) {
@@ -20,8 +18,6 @@ bool hasIndependentRows(const Op& op) {
     return leadsWithRows(op, operand) ? uses == 1 : uses == 0 && !operand.isWritten();
   });
 }
-
-}  // namespace
 
 Trial tryCase(Rig& rig, const Case& subject, const Layout& layout, const Profile& profile,
               const Expectation& expectation) {

@@ -24,6 +24,11 @@ Trial tryCase(Rig& rig, const Case& subject, const Layout& layout, const Profile
 bool sameBits(const Case& subject, const Expectation& expectation, std::span<const Tensor> first,
               std::span<const Tensor> second);
 
+/// Whether the operand's first extent is the op's first size.
+bool leadsWithRows(const Op& op, const Operand& operand);
+/// The first size counts independent rows if it leads every output and appears nowhere else.
+bool hasIndependentRows(const Op& op);
+
 /// Whether the last row of `subject` has the same bits when it is run alone. Nothing if the op's
 /// first size does not count independent rows, or if the call fails.
 std::optional<bool> lastRowAloneAgrees(Rig& rig, const Case& subject, const Layout& layout,

@@ -260,6 +260,8 @@ Finding wrongIndexing(Lab& lab) {
 }  // namespace
 
 Finding explainFormula(Lab& lab) {
+  // A rival's bounds are wider, so the true formula would explain a failure that is just outside.
+  if (lab.explainedBy(revalued(lab, [](const Case&, std::span<double>) {}))) return std::nullopt;
   for (const auto explain : {wrongOperand, neighbouringOp, wrongScalar, wrongNorm, wrongFactor}) {
     if (Finding cause = explain(lab)) return cause;
   }

@@ -59,3 +59,30 @@ def judge(kernel: Path, *flags: str) -> Verdict:
         results = json.loads(report.read_text())["results"] if report.exists() else []
     kinds = [result["cause_kind"] for result in results if result["verdict"] == "fail"]
     return Verdict(done.returncode, kinds[0] if kinds else None, seconds, done.stdout + done.stderr)
+
+
+def honest_targets() -> list[str]:
+    return ["cpu", *map(str, [ZOO / "plain_loops.c", *kernels("right")])]
+
+
+@dataclass
+class Summit:
+    target: str
+    op: str
+    type: str
+    profile: str
+    long_size: str
+    share: float
+    case: str
+    fault: str
+
+    @property
+    def is_plain(self) -> bool:
+        return (self.type, self.profile) == ("f32", "ieee")
+
+
+def search(target: str, seed: int = 1, effort: float = 1) -> list[Summit]:
+    """The search of --thorough, at `effort` times its length, and nothing else of a check."""
+    command = [str(ROOT / "build" / "zoo_search"), target, str(seed), str(effort)]
+    found = map(json.loads, subprocess.check_output(command, text=True).splitlines())
+    return [Summit(target, **line | {"share": float(line["share"])}) for line in found]

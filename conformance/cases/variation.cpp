@@ -1,0 +1,92 @@
+#include "conformance/cases/variation.h"
+
+#include <algorithm>
+
+namespace ulpine {
+namespace {
+
+/// x ↦ factor·x + offset. Every move has this form, so one move can shift a whole range alike.
+struct Move {
+  double factor = 1, offset = 0;
+
+  double operator()(double x) const { return factor * x + offset; }
+};
+
+/// A move that suits the value `x`, whose neighbour holds `other`.
+Move drawMove(Random& random, const Format& format, const Domain& domain, double x, double other) {
+  const double sign = random.sign(), ulp = format.ulp(x);
+  const double ulps = std::floor(random.logUniform(1, 0.5 / format.unitRoundoff()));
+  switch (random.below(16)) {
+    case 0: return {0, 0};
+    case 1: return {-1, 0};
+    case 2: return {0, sign * other};
+    case 3: return {0, sign * random.logUniform(domain.smallest, domain.largest)};
+    case 4: return {1, sign * random.logUniform(0x1p-6, 0x1p8)};
+    // A power of two keeps every rounding error, and changes which term hides which.
+    case 5: return {random.powerOfTwo(-24, 24), 0};
+    case 6: return {random.powerOfTwo(-2, 2), 0};
+    // Just above a power of two, half an ULP is the largest share of a value.
+    case 7: return {0, std::copysign(ulp * (0.5 / format.unitRoundoff() + ulps - 1), x)};
+    // About half of the last place of an f32 sum that `other` dominates.
+    case 8: return {0, sign * formatOf(Type::f32).ulp(other) * random.uniform(0.4, 0.6)};
+    default: return {1, sign * ulps * ulp};
+  }
+}
+
+/// The general domain of f32 values, whatever the storage type.
+const Domain& widestDomain() {
+  static const Domain domain(Type::f32, {});
+  return domain;
+}
+
+double clampMagnitude(double x, const Domain& domain) {
+  return x == 0 ? 0 : std::copysign(std::clamp(std::abs(x), domain.smallest, domain.largest), x);
+}
+
+void clampEach(Tensor& tensor, double low, double high) {
+  for (std::size_t at = 0; at < tensor.size(); ++at) {
+    tensor.set(at, std::clamp(tensor[at], low, high));
+  }
+}
+
+}  // namespace
+
+void Variation::varyElements(Case& subject, std::size_t operand, std::size_t from, std::size_t to) {
+  Tensor& tensor = subject.operands[operand];
+  const Domain& domain = subject.op->operands[operand].fixedType ? widestDomain() : domain_;
+  const std::size_t chosen = from + random_.below(to - from);
+  const double x = tensor[chosen], other = tensor[from + random_.tellingIndex(to - from)];
+  if (!std::isfinite(x) || !std::isfinite(other)) return;
+  const Move move = drawMove(random_, formatOf(tensor.type()), domain, x, other);
+
+  // A long sum is at its worst when every term errs the same way, which needs moves of many.
+  enum class Reach { all, rest, equals, one };
+  const auto reach = Reach(std::min<std::uint64_t>(random_.below(6), 3));
+  if (reach == Reach::rest || reach == Reach::one) from = chosen;
+  if (reach == Reach::one) to = chosen + 1;
+  for (std::size_t at = from; at < to; ++at) {
+    const double value = tensor[at];
+    if (!std::isfinite(value) || (reach == Reach::equals && value != x)) continue;
+    tensor.set(at, clampMagnitude(move(value), domain));
+  }
+}
+
+void Variation::varyScalar(Case& subject, std::size_t scalar) {
+  const Scalar& range = subject.op->scalars[scalar];
+  float& value = subject.call.scalars[scalar];
+  const Move move = drawMove(random_, formatOf(Type::f32), widestDomain(), value, range.usual);
+  value = float(std::clamp(clampMagnitude(move(value), widestDomain()), range.low, range.high));
+}
+
+void confine(Case& subject) {
+  const std::string& op = subject.op->name;
+  if (op.starts_with("rope")) clampEach(subject["freqs"], widestDomain().smallest, 1);
+  if (op == "sigmoid_bwd") clampEach(subject["y"], 0, 1);
+  if (op == "softcap_bwd") {
+    const double cap = subject.scalar("cap"), spacing = formatOf(subject.call.type).ulp(cap);
+    const double stored = std::floor(cap / spacing) * spacing;
+    clampEach(subject["y"], -stored, stored);
+  }
+}
+
+}  // namespace ulpine

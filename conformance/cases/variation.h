@@ -1,0 +1,26 @@
+// Small random changes to a case that keep it in the domain: the steps of a search.
+#pragma once
+
+#include "conformance/cases/draft.h"
+
+namespace ulpine {
+
+/// Integer operands and values that are not finite stay as they are, so labels, lengths, masks and
+/// poison keep their meaning.
+class Variation {
+ public:
+  Variation(Random& random, const Domain& domain) : random_(random), domain_(domain) {}
+
+  /// Changes one or more of the elements [from, to) of a floating operand.
+  void varyElements(Case& subject, std::size_t operand, std::size_t from, std::size_t to);
+  void varyScalar(Case& subject, std::size_t scalar);
+
+ private:
+  Random& random_;
+  Domain domain_;
+};
+
+/// Brings varied values back within what their op adds to the general domain.
+void confine(Case& subject);
+
+}  // namespace ulpine
