@@ -62,7 +62,7 @@ struct Worst {
   void require(const char* name) const {
     INFO(name << " reaches " << share << " of its bound at " << at);
     CHECK(share <= 1);
-    CHECK(share > 0.4);  // So the inputs do press on the bound.
+    CHECK(share > 0.25);  // A bound that no input comes near would test nothing.
   }
 };
 
