@@ -39,7 +39,7 @@ class ReferenceDecoder final : public Decoder {
 
   Tensor logits(std::size_t first, std::size_t count) override {
     Tensor rows(std::is_same_v<Real, float> ? Type::f32 : Type::f64, {count, gpt_.vocabulary()});
-    std::ranges::copy(gpt_.logits(first, count), rows.edit<Real>().begin());
+    gpt_.writeLogits(first, count, rows.edit<Real>().data());
     return rows;
   }
 

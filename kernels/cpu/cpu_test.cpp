@@ -193,12 +193,31 @@ TEST_CASE("Packed weights give the bits of plain ones, and follow an upload") {
     CHECK(agree("matmul_t", {m, k, n}));
     CHECK(agree("matmul", {m, k, n - 1}));
     CHECK(agree("matmul", {m, k, n - 1}, 4));
+    CHECK(agree("matmul", {1, k, n}));
 
     const float changed = 5;
     for (const ulpine_region& weight : Regions{{plain.buffer, 40, 4}, {constant.buffer, 40, 4}}) {
       REQUIRE(backend.upload(device.device, &weight, &changed) == ULPINE_OK);
     }
     CHECK(agree("matmul", {m, k, n}));
+  }
+}
+
+TEST_CASE("A row has the same bits alone as in a product of several blocks each way") {
+  constexpr std::size_t m = 271, k = 1543, n = 70;
+  for (const std::string& selector : selectors()) {
+    CAPTURE(selector);
+    Device device(selector);
+    const ulpine_region a = device.put(noise(m * k, 1)), bias = device.put(noise(n, 3));
+    const ulpine_region b = device.put(noise(k * n, 2), ULPINE_BUFFER_CONSTANT);
+    const auto whole = device.result("linear", {m, k, n}, {a, b, bias}, m * n);
+    std::remove_const_t<decltype(whole)> joined;
+    for (std::size_t r = 0; r < m; ++r) {
+      const ulpine_region row{a.buffer, r * k * sizeof(float), k * sizeof(float)};
+      std::ranges::copy(device.result("linear", {1, k, n}, {row, b, bias}, n),
+                        std::back_inserter(joined));
+    }
+    CHECK((joined == whole));
   }
 }
 
@@ -211,6 +230,7 @@ TEST_CASE("One thread and many give the same bits") {
                          device.result("linear", {1, 300, 1031}, {a, b, a}, 1031),
                          device.result("matmul_t", {1, 300, 1031}, {a, b}, 1031),
                          device.result("attention", {150, 9, 4, 2, 33}, {a, b, a}, 19800, {0.5f}),
+                         device.result("attention", {1, 900, 9, 3, 33}, {a, b, a}, 297, {0.5f}),
                          device.result("gelu", {100003}, {a}, 100003),
                          device.result("softmax", {301, 513}, {a}, 301 * 513),
                          device.result("add_bias_bwd", {301, 1031}, {a}, 1031)};

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <map>
 #include <memory>
-#include <new>
 #include <stdexcept>
 #include <string>
 #include <tuple>
@@ -45,18 +45,16 @@ class Floats {
  public:
   /// Makes room for `count` floats. Growing loses the contents.
   float* reserve(Size count) {
-    if (count > capacity) {
-      memory.reset(new (cacheLine) float[count]);
-      capacity = count;
-    }
+    if (count > capacity) grow(count);
     return data();
   }
   float* data() const { return memory.get(); }
 
  private:
-  static constexpr std::align_val_t cacheLine{64};
+  void grow(Size count);
+
   struct Release {
-    void operator()(float* floats) const { operator delete[](floats, cacheLine); }
+    void operator()(float* floats) const { std::free(floats); }
   };
   std::unique_ptr<float[], Release> memory;
   Size capacity = 0;

@@ -83,19 +83,16 @@ std::vector<Real> roundedCopy(std::span<const T> x,
   return copy;
 }
 
-/// x·w, where `w` is dense in one order or the other.
+/// y = x·w, where `w` is dense in one order or the other.
 template <class Real, class Weight>
-std::vector<Real> product(const std::vector<Real>& x, Matrix<Weight> w,
-                          const std::function<void(std::span<Real>)>& round) {
+void product(const std::vector<Real>& x, Matrix<Weight> w,
+             const std::function<void(std::span<Real>)>& round, Real* y) {
   if (round) {
     const auto copy = roundedCopy(std::span(w.data, w.rows * w.columns), round);
     const Matrix<Real> rounded{copy.data(), w.rows, w.columns, w.rowStride, w.columnStride};
-    return product(roundedCopy(std::span(x), round), rounded, {});
+    return product(roundedCopy(std::span(x), round), rounded, {}, y);
   }
-  const size_t rows = x.size() / w.rows;
-  std::vector<Real> y(rows * w.columns);
-  multiply(Matrix<Real>::dense(x.data(), rows, w.rows), w, y.data());
-  return y;
+  multiply(Matrix<Real>::dense(x.data(), x.size() / w.rows, w.rows), w, y);
 }
 
 }  // namespace
@@ -117,14 +114,25 @@ void Gpt<Real, Weight>::append(std::span<const std::uint32_t> tokens) {
 
 template <class Real, class Weight>
 std::vector<Real> Gpt<Real, Weight>::logits(size_t first, size_t count) const {
+  std::vector<Real> all(hiddenRows(first, count).size() / width() * vocabulary());
+  writeLogits(first, count, all.data());
+  return all;
+}
+
+template <class Real, class Weight>
+void Gpt<Real, Weight>::writeLogits(size_t first, size_t count, Real* to) const {
+  const auto wte = Matrix<Weight>::dense(weights_.wte.data(), vocabulary(), width());
+  product(layerNorm(hiddenRows(first, count), weights_.gf, weights_.bf, Real(weights_.eps)),
+          wte.transposed(), multiplicands_, to);
+}
+
+template <class Real, class Weight>
+std::span<const Real> Gpt<Real, Weight>::hiddenRows(size_t first, size_t count) const {
   if (first > length() || count > length() - first) {
     throw std::out_of_range("logits were asked for beyond the " + std::to_string(length()) +
                             " tokens given");
   }
-  const auto rows = std::span(hidden_).subspan(first * width(), count * width());
-  const auto wte = Matrix<Weight>::dense(weights_.wte.data(), vocabulary(), width());
-  return product(layerNorm(rows, weights_.gf, weights_.bf, Real(weights_.eps)), wte.transposed(),
-                 multiplicands_);
+  return std::span(hidden_).subspan(first * width(), count * width());
 }
 
 template <class Real, class Weight>
@@ -152,7 +160,8 @@ void Gpt<Real, Weight>::runBlock(Rows& x, const LayerWeights<Weight>& layer,
   using Weights = std::span<const Weight>;
   const auto linear = [&](const Rows& input, Weights w, Weights b) {
     const auto matrix = Matrix<Weight>::dense(w.data(), w.size() / b.size(), b.size());
-    Rows y = product(input, matrix, multiplicands_);
+    Rows y(input.size() / matrix.rows * matrix.columns);
+    product(input, matrix, multiplicands_, y.data());
     addTo(y, b, b.size());
     return y;
   };

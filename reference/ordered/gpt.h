@@ -57,6 +57,8 @@ class Gpt {
   /// The logits [count, vocab] of the positions from `first`, counted from the first token ever
   /// appended. Throws std::out_of_range past `length()`.
   std::vector<Real> logits(std::size_t first, std::size_t count) const;
+  /// The same, written to `to`, which has room for them.
+  void writeLogits(std::size_t first, std::size_t count, Real* to) const;
   std::vector<Real> logits() const { return logits(0, length()); }
   std::vector<Real> lastLogits() const { return logits(length() - 1, 1); }
 
@@ -66,6 +68,7 @@ class Gpt {
     Rows keys, values;  ///< [length, d] each.
   };
 
+  std::span<const Real> hiddenRows(std::size_t first, std::size_t count) const;
   Rows embed(std::span<const std::uint32_t> tokens) const;
   void runBlock(Rows& x, const LayerWeights<Weight>& layer, LayerCache& cache) const;
 

@@ -25,13 +25,19 @@ void forEachStep(size_t count, size_t step, size_t terms, auto body) {
   }
 }
 
+/// The width, in whole slices and about `widest` at most, that gives each thread equally many
+/// pieces.
+size_t shareOfColumns(size_t n, size_t widest) {
+  const size_t threads = n > sliceColumns ? threadCount() : 1;
+  return divideUp(n, divideUp(n, widest * threads) * threads * sliceColumns) * sliceColumns;
+}
+
 /// Reads `b` once, so nothing is packed, and each thread takes as long a run of a row as it can.
 template <class A, class B, class Y>
 void multiplyRow(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
   const auto kernels = productKernels<A, B, Y>();
   const size_t k = b.rows, n = b.columns;
-  const size_t threads = n > blockColumns ? threadCount() : 1;
-  const size_t width = divideUp(n, threads * blockColumns) * blockColumns;
+  const size_t width = shareOfColumns(n, n);
   std::fill_n(y, n, Y{0});
   forEachStep(n, width, k * n,
               [&](size_t c) { kernels.accumulateRow(a, b.part(0, c, k, width), y + c, term); });
@@ -46,8 +52,9 @@ void multiplyRows(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
   forEachStep(k, blockDepth, m * k * n, [&](size_t first) {
     kernels.packLeft(a.part(0, first, m, blockDepth), &packed[first * m], term);
   });
-  forEachStep(n, blockColumns, m * k * n, [&](size_t c) {
-    kernels.multiplyBlock(packed.get(), m, b.part(0, c, k, blockColumns), y + c, n, term);
+  const size_t width = shareOfColumns(n, blockColumns);
+  forEachStep(n, width, m * k * n, [&](size_t c) {
+    kernels.multiplyBlock(packed.get(), m, b.part(0, c, k, width), y + c, n, term);
   });
 }
 
@@ -57,12 +64,13 @@ template <class A, class B, class Y>
 void multiply(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
   if (a.columns != b.rows) throw std::invalid_argument("a product's inner sizes differ");
   const size_t m = a.rows, k = b.rows, n = b.columns;
-  if (k == 0 || n == 0) {
+  if (m == 0 || k == 0 || n == 0) {
     std::fill_n(y, m * n, Y{0});
     return;
   }
-  forEachStep(m, blockRows, m * k * n, [&](size_t r) {
-    const Matrix<A> rows = a.part(r, 0, blockRows, k);
+  const size_t height = divideUp(m, 2 * divideUp(m, blockRows)) * 2;  // Blocks of one even height.
+  forEachStep(m, height, m * k * n, [&](size_t r) {
+    const Matrix<A> rows = a.part(r, 0, height, k);
     (rows.rows == 1 ? multiplyRow<A, B, Y> : multiplyRows<A, B, Y>)(rows, b, y + r * n, term);
   });
 }

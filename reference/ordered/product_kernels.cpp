@@ -29,13 +29,24 @@ template <class Y>
 using Tag = hn::CappedTag<Y, 64 / sizeof(Y)>;
 
 // A tile's sums fill three quarters of the registers: 24 of AVX-512's 32, 12 of AVX2's 16.
-constexpr size_t tileRows = HWY_TARGET <= HWY_AVX3 || !HWY_ARCH_X86 ? 8 : 4;
-constexpr size_t tileVectors = 3;
+constexpr bool manyRegisters = HWY_TARGET <= HWY_AVX3 || !HWY_ARCH_X86;
+constexpr size_t tileRows = manyRegisters ? 8 : 6, tileVectors = manyRegisters ? 3 : 2;
+
+/// Calls `body(first, height)`, with a constant height, for the rows of each tile. Two tiles of
+/// four rows hide latency, where six and two would not.
+HWY_INLINE void forEachTile(size_t rows, auto body) {
+  size_t r = 0;
+  for (; r + tileRows <= rows && (tileRows == 8 || r + 8 != rows); r += tileRows) {
+    body(r, std::integral_constant<size_t, tileRows>());
+  }
+  for (; r + 4 <= rows; r += 4) body(r, std::integral_constant<size_t, 4>());
+  for (; r < rows; ++r) body(r, std::integral_constant<size_t, 1>());
+}
 
 template <class Y>
-HWY_INLINE size_t tileWidth() {
-  return tileVectors * hn::Lanes(Tag<Y>());
-}
+constexpr size_t lanes = hn::MaxLanes(Tag<Y>());
+template <class Y>
+constexpr size_t tileWidth = tileVectors* lanes<Y>;
 
 template <class Y>
 HWY_INLINE Y factor(Y x, Term term) {
@@ -59,70 +70,118 @@ HWY_INLINE void specialised(Term term, auto body) {
   body(term);
 }
 
-/// The factors of the first `Rows` rows of `a`, column by column.
-template <size_t Rows, class A, class Y>
-HWY_INLINE void packTile(Matrix<A> a, Y* packed, Term term) {
-  for (size_t k = 0; k < a.columns; ++k) {
-    ULPINE_UNROLL for (size_t r = 0; r < Rows; ++r) packed[k * Rows + r] = factor(Y(a(r, k)), term);
-  }
-}
-
-/// Whole tiles, and then the rows left over as tiles of one row.
+/// The factors of each tile's rows, column by column.
 template <class A, class Y>
 void packLeft(Matrix<A> a, Y* packed, Term anyTerm) {
   specialised(anyTerm, [&](auto term) HWY_ATTR {
-    const size_t k = a.columns;
-    size_t r = 0;
-    for (; r + tileRows <= a.rows; r += tileRows)
-      packTile<tileRows>(a.part(r, 0, tileRows, k), packed + r * k, term);
-    for (; r < a.rows; ++r) packTile<1>(a.part(r, 0, 1, k), packed + r * k, term);
+    forEachTile(a.rows, [&](size_t first, auto rows) HWY_ATTR {
+      constexpr size_t height = rows;
+      for (size_t k = 0; k < a.columns; ++k, packed += height) {
+        ULPINE_UNROLL for (size_t r = 0; r < height; ++r) packed[r] =
+            factor(Y(a(first + r, k)), term);
+      }
+    });
   });
 }
 
-/// Lays `b` out as strips [b.rows, width], one for each column of tiles, padded with zeros.
-template <class B, class Y>
-HWY_NOINLINE void packRight(Matrix<B> b, Y* strips, auto term) {
-  constexpr size_t rowsAhead = 8;
-  const Tag<Y> d;
-  const size_t lanes = hn::Lanes(d), width = tileWidth<Y>();
-  const size_t streamed = b.columnStride == 1 ? b.columns / width * width : 0;
-  // Contiguous rows are read from end to end, and anything else a strip at a time.
-  for (size_t k = 0; k < b.rows; ++k) {
-    const B *row = &b(k, 0), *ahead = &b(std::min(k + rowsAhead, b.rows - 1), 0);
-    for (size_t c = 0; c < streamed; c += width) {
-      hwy::Prefetch(ahead + c);
-      Y* const to = strips + c * b.rows + k * width;
-      ULPINE_UNROLL for (size_t v = 0; v < tileVectors; ++v) {
-        hn::Store(loadFactors(d, row + c + v * lanes, term), d, to + v * lanes);
+constexpr size_t cacheLine = 64;
+
+/// Copies `Rows` × `Columns` elements of `b`, whose columns are contiguous, into dense rows.
+template <size_t Rows, size_t Columns, class B>
+HWY_INLINE void turn(Matrix<B> b, B* to) {
+#if HWY_TARGET == HWY_SCALAR
+  for (size_t i = 0; i < Rows * Columns; ++i) to[i] = b(i / Columns, i % Columns);
+#else
+  constexpr size_t side = 16 / sizeof(B);
+  static_assert(Rows % side == 0 && Columns % side == 0);
+  const hn::Full128<B> d;
+  for (size_t c = 0; c < Columns; c += side) {
+    ULPINE_UNROLL for (size_t r = 0; r < Rows; r += side) {
+      hn::Vec<hn::Full128<B>> x[side];
+      ULPINE_UNROLL for (size_t i = 0; i < side; ++i) {
+        x[i] = hn::LoadU(d, b.data + (c + i) * b.columnStride + r);
+      }
+      // log₂(side) perfect shuffles transpose a square.
+      if constexpr (side == 4) {
+        const auto even = x[0], odd = x[1];
+        x[0] = hn::InterleaveLower(d, even, x[2]), x[1] = hn::InterleaveUpper(d, even, x[2]);
+        x[2] = hn::InterleaveLower(d, odd, x[3]), x[3] = hn::InterleaveUpper(d, odd, x[3]);
+      }
+      ULPINE_UNROLL for (size_t i = 0; i < side / 2; ++i) {
+        B* const row = to + (r + 2 * i) * Columns + c;
+        hn::StoreU(hn::InterleaveLower(d, x[i], x[i + side / 2]), d, row);
+        hn::StoreU(hn::InterleaveUpper(d, x[i], x[i + side / 2]), d, row + Columns);
       }
     }
   }
-  for (size_t c = streamed; c < b.columns; c += width) {
-    const Matrix<B> part = b.part(0, c, b.rows, width);
-    Y* const strip = strips + c * b.rows;
-    if (part.columns < width) std::fill_n(strip, b.rows * width, Y{0});
-    for (size_t k = 0; k < b.rows; ++k) {
-      for (size_t j = 0; j < part.columns; ++j) strip[k * width + j] = factor(Y(part(k, j)), term);
+#endif
+}
+
+/// A strip is [depth, tileWidth]. One row more keeps the strips out of each other's cache sets.
+template <class Y>
+constexpr size_t stripStride(size_t depth) {
+  return (depth + 1) * tileWidth<Y>;
+}
+
+/// Packs a piece of one strip: at most `stretch` rows and `tileWidth` columns, padded with zeros.
+template <size_t stretch, class B, class Y>
+HWY_INLINE void packPiece(Matrix<B> b, Y* to, Term term) {
+  constexpr size_t width = tileWidth<Y>;
+  const Tag<Y> d;
+  B turned[stretch * width];
+  if (b.columns == width && b.columnStride != 1 && b.rowStride == 1 && b.rows == stretch) {
+    turn<stretch, width>(b, turned);
+    b = Matrix<B>::dense(turned, stretch, width);
+  }
+  if (b.columns == width && b.columnStride == 1) {
+    for (size_t k = 0; k < b.rows; ++k, to += width, b.data += b.rowStride) {
+      ULPINE_UNROLL for (size_t c = 0; c < width; c += lanes<Y>) {
+        hn::Store(loadFactors(d, b.data + c, term), d, to + c);
+      }
+    }
+    return;
+  }
+  for (size_t k = 0; k < b.rows; ++k, to += width) {
+    for (size_t c = 0; c < width; ++c) to[c] = c < b.columns ? factor(Y(b(k, c)), term) : 0;
+  }
+}
+
+/// Lays `b` out as one strip for each column of tiles. Whichever way `b` lies, it is read as a few
+/// runs side by side, which is how memory comes fastest.
+template <class B, class Y>
+HWY_NOINLINE void packRight(Matrix<B> b, Y* strips, auto term) {
+  constexpr size_t width = tileWidth<Y>, stretch = 8;
+  const auto pack = [&](size_t k, size_t c) HWY_ATTR {
+    packPiece<stretch>(b.part(k, c, stretch, width),
+                       strips + c / width * stripStride<Y>(b.rows) + k * width, term);
+  };
+  if (b.columnStride == 1) {
+    for (size_t k = 0; k < b.rows; k += stretch) {
+      for (size_t c = 0; c < b.columns; c += width) pack(k, c);
+    }
+  } else {
+    for (size_t c = 0; c < b.columns; c += width) {
+      for (size_t k = 0; k < b.rows; k += stretch) pack(k, c);
     }
   }
 }
 
-/// sums[Rows, width] += a[depth, Rows]ᵀ · strip[depth, width].
+/// to[Rows, width] = from[Rows, width] + a[depth, Rows]ᵀ · strip[depth, width].
 template <size_t Rows, bool Fused, class Y>
-HWY_INLINE void accumulateTile(const Y* a, const Y* strip, size_t depth, Y* sums) {
+HWY_NOINLINE void accumulateTile(const Y* a, const Y* strip, size_t depth, const Y* from, Y* to,
+                                 size_t toStride) {
   const Tag<Y> d;
-  const size_t lanes = hn::Lanes(d);
   hn::Vec<Tag<Y>> tile[Rows][tileVectors];
   ULPINE_UNROLL for (size_t r = 0; r < Rows; ++r) {
     ULPINE_UNROLL for (size_t v = 0; v < tileVectors; ++v) {
-      tile[r][v] = hn::Load(d, sums + r * blockColumns + v * lanes);
+      tile[r][v] = hn::LoadU(d, from + r * tileWidth<Y> + v * lanes<Y>);
     }
   }
-  for (size_t k = 0; k < depth; ++k, strip += tileVectors * lanes) {
+  for (size_t k = 0; k < depth; ++k, strip += tileWidth<Y>) {
     ULPINE_UNROLL for (size_t r = 0; r < Rows; ++r) {
       const auto left = hn::Set(d, a[k * Rows + r]);
       ULPINE_UNROLL for (size_t v = 0; v < tileVectors; ++v) {
-        const auto right = hn::Load(d, strip + v * lanes);
+        const auto right = hn::Load(d, strip + v * lanes<Y>);
         auto& sum = tile[r][v];
         sum = Fused ? hn::MulAdd(left, right, sum) : hn::Add(sum, hn::Mul(left, right));
       }
@@ -130,33 +189,49 @@ HWY_INLINE void accumulateTile(const Y* a, const Y* strip, size_t depth, Y* sums
   }
   ULPINE_UNROLL for (size_t r = 0; r < Rows; ++r) {
     ULPINE_UNROLL for (size_t v = 0; v < tileVectors; ++v) {
-      hn::Store(tile[r][v], d, sums + r * blockColumns + v * lanes);
+      hn::StoreU(tile[r][v], d, to + r * toStride + v * lanes<Y>);
     }
   }
 }
 
-/// sums[rows, columns] += a·b, both packed.
+/// One slice of `b` and the rows of `a` that meet it, with both operands packed.
+template <class Y>
+struct Step {
+  const Y *a, *strips;
+  size_t rows, depth, columns;
+  bool first;  ///< The sums start at zero.
+  Y* parked;   ///< Where they wait between slices, tile after tile.
+  Y* y;        ///< Where they go after the last slice; null before that.
+  size_t yStride;
+};
+
 template <bool Fused, class Y>
-HWY_NOINLINE void accumulateTiles(const Y* a, const Y* strips, size_t rows, size_t depth,
-                                  size_t columns, Y* sums) {
-  const size_t tiled = rows / tileRows * tileRows, width = tileWidth<Y>();
-  for (size_t r = 0; r < tiled; r += tileRows) {
-    for (size_t c = 0; c < columns; c += width) {
-      accumulateTile<tileRows, Fused>(a + r * depth, strips + c * depth, depth,
-                                      sums + r * blockColumns + c);
+void takeStep(const Step<Y>& step) {
+  constexpr size_t width = tileWidth<Y>;
+  static constexpr Y zeros[tileRows * width] = {};
+  Y* sums = step.parked;
+  forEachTile(step.rows, [&](size_t r, auto rows) HWY_ATTR {
+    constexpr size_t height = rows;
+    const Y* strip = step.strips;
+    for (size_t c = 0; c < step.columns; c += width) {
+      const bool direct = step.y != nullptr && c + width <= step.columns;
+      accumulateTile<height, Fused>(
+          step.a + r * step.depth, strip, step.depth, step.first ? zeros : sums,
+          direct ? step.y + r * step.yStride + c : sums, direct ? step.yStride : width);
+      for (size_t i = 0; step.y != nullptr && !direct && i < height; ++i) {
+        std::copy_n(sums + i * width, step.columns - c, step.y + (r + i) * step.yStride + c);
+      }
+      strip += stripStride<Y>(step.depth);
+      sums += height * width;
     }
-  }
-  for (size_t r = tiled; r < rows; ++r) {
-    for (size_t c = 0; c < columns; c += width) {
-      accumulateTile<1, Fused>(a + r * depth, strips + c * depth, depth,
-                               sums + r * blockColumns + c);
-    }
-  }
+  });
 }
 
+/// Room for a block's sums, and then its strips.
 template <class Y>
 Y* threadScratch() {
-  thread_local const auto memory = hwy::AllocateAligned<Y>((blockRows + blockDepth) * blockColumns);
+  thread_local const auto memory =
+      hwy::AllocateAligned<Y>(blockRows * blockColumns + (blockDepth + 1) * sliceColumns);
   if (!memory) throw std::bad_alloc();
   return memory.get();
 }
@@ -165,34 +240,78 @@ template <class A, class B, class Y>
 void multiplyBlock(const Y* a, size_t rows, Matrix<B> b, Y* y, size_t yStride, Term term) {
   // The product of two f32 values is exact in binary64, so fusing it changes no bit.
   constexpr bool widened = sizeof(A) < sizeof(Y) && sizeof(B) < sizeof(Y);
-  const auto accumulate =
-      term == Term::square ? accumulateTiles<false, Y> : accumulateTiles<widened, Y>;
-  const size_t width = tileWidth<Y>(), padded = (b.columns + width - 1) / width * width;
-  Y* const sums = threadScratch<Y>();
-  Y* const strips = sums + blockRows * blockColumns;
-  for (size_t r = 0; r < rows; ++r) std::fill_n(sums + r * blockColumns, padded, Y{0});
+  const auto take = term == Term::square ? takeStep<false, Y> : takeStep<widened, Y>;
+  Y* const parked = threadScratch<Y>();
+  Y* const strips = parked + blockRows * blockColumns;
   for (size_t k = 0; k < b.rows; k += blockDepth) {
-    const Matrix<B> slice = b.part(k, 0, blockDepth, b.columns);
-    specialised(term, [&](auto t) HWY_ATTR { packRight(slice, strips, t); });
-    accumulate(a + k * rows, strips, rows, slice.rows, b.columns, sums);
+    for (size_t c = 0; c < b.columns; c += sliceColumns) {
+      const Matrix<B> slice = b.part(k, c, blockDepth, sliceColumns);
+      specialised(term, [&](auto t) HWY_ATTR { packRight(slice, strips, t); });
+      take({a + k * rows, strips, rows, slice.rows, slice.columns, k == 0, parked + c * rows,
+            k + slice.rows == b.rows ? y + c : nullptr, yStride});
+    }
   }
-  for (size_t r = 0; r < rows; ++r)
-    std::copy_n(sums + r * blockColumns, b.columns, y + r * yStride);
 }
 
-/// y += a·b over `Steps` contiguous rows of `b`, whose columns are whole vectors.
+/// y += a·b over `Steps` contiguous rows of `b`, whose columns are whole vectors. As many rows from
+/// `ahead` on are fetched meanwhile, unless that is null.
 template <size_t Steps, class A, class B, class Y>
-HWY_INLINE void accumulateSteps(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
+HWY_INLINE void accumulateSteps(Matrix<A> a, Matrix<B> b, const B* ahead, Y* y, Term term) {
   const Tag<Y> d;
   Y left[Steps];
   ULPINE_UNROLL for (size_t k = 0; k < Steps; ++k) left[k] = factor(Y(a(0, k)), term);
-  for (size_t c = 0; c < b.columns; c += hn::Lanes(d)) {
+  for (size_t c = 0; c < b.columns; c += lanes<Y>) {
+    if (ahead != nullptr && c * sizeof(B) % cacheLine == 0) {
+      ULPINE_UNROLL for (size_t k = 0; k < Steps; ++k) hwy::Prefetch(ahead + k * b.rowStride + c);
+    }
     auto sum = hn::LoadU(d, y + c);
     ULPINE_UNROLL for (size_t k = 0; k < Steps; ++k) {
       const auto right = loadFactors(d, b.data + k * b.rowStride + c, term);
       sum = hn::Add(sum, hn::Mul(hn::Set(d, left[k]), right));
     }
     hn::StoreU(sum, d, y + c);
+  }
+}
+
+/// y += a·b for a `b` with contiguous rows, whose columns are whole vectors.
+template <class A, class B, class Y>
+HWY_INLINE void accumulateByRows(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
+  constexpr size_t group = 8, page = 4096;
+  const bool fetch = b.columns * sizeof(B) < page;  // The CPU sees longer runs coming by itself.
+  size_t k = 0;
+  for (; k + group <= b.rows; k += group) {
+    const B* ahead = fetch && k + 2 * group <= b.rows ? &b(k + group, 0) : nullptr;
+    accumulateSteps<group>(a.part(0, k, 1, group), b.part(k, 0, group, b.columns), ahead, y, term);
+  }
+  for (; k < b.rows; ++k) {
+    accumulateSteps<1, A, B>(a.part(0, k, 1, 1), b.part(k, 0, 1, b.columns), nullptr, y, term);
+  }
+}
+
+/// The side of the squares in which a row takes a `b` with contiguous columns.
+constexpr size_t square = 16;
+
+/// y += a·b for a `b` with contiguous columns, which is whole squares.
+template <class A, class B, class Y>
+HWY_INLINE void accumulateBySquares(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
+  constexpr size_t half = square / 2, runs = 4;
+  HWY_ALIGN B turned[square * square];
+  const auto rows = Matrix<B>::dense(turned, square, square);
+  for (size_t c = 0; c < b.columns; c += square) {
+    for (size_t k = 0; k < b.rows; k += square) {
+      // The next columns are fetched as a few long runs, which they are if `b` is dense.
+      for (size_t next = c + square; next < std::min(c + 2 * square, b.columns);
+           next += square / runs) {
+        const B* from = &b(0, next) + k * (square / runs);
+        for (size_t i = 0; i < square * square / runs; i += cacheLine / sizeof(B))
+          hwy::Prefetch(from + i);
+      }
+      turn<square, square>(b.part(k, c, square, square), turned);
+      for (const size_t r : {size_t{0}, half}) {
+        accumulateSteps<half, A, B>(a.part(0, k + r, 1, half), rows.part(r, 0, half, square),
+                                    nullptr, y + c, term);
+      }
+    }
   }
 }
 
@@ -211,13 +330,14 @@ HWY_INLINE void accumulateColumns(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
 template <class A, class B, class Y>
 HWY_INLINE void accumulateRowOf(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
   constexpr size_t group = 8;
-  const size_t lanes = hn::Lanes(Tag<Y>());
-  size_t c = b.columnStride == 1 ? b.columns / lanes * lanes : 0;
-  size_t k = c > 0 ? 0 : b.rows;
-  for (; k + group <= b.rows; k += group) {
-    accumulateSteps<group>(a.part(0, k, 1, group), b.part(k, 0, group, c), y, term);
+  size_t c = 0;
+  if (b.columnStride == 1) {
+    c = b.columns / lanes<Y> * lanes<Y>;
+    accumulateByRows(a, b.part(0, 0, b.rows, c), y, term);
+  } else if (b.rowStride == 1 && b.rows % square == 0) {
+    c = b.columns / square * square;
+    accumulateBySquares(a, b.part(0, 0, b.rows, c), y, term);
   }
-  for (; k < b.rows; ++k) accumulateSteps<1>(a.part(0, k, 1, 1), b.part(k, 0, 1, c), y, term);
   for (; c + group <= b.columns; c += group) {
     accumulateColumns<group>(a, b.part(0, c, b.rows, group), y + c, term);
   }

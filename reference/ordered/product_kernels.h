@@ -5,9 +5,12 @@
 
 namespace ulpine::reference::ordered {
 
-/// The largest block of outputs, and the steps of k that it takes at a time. Its sums and that
-/// slice of `b` stay in the second-level cache. Its columns are whole tiles on any instruction set.
-inline constexpr std::size_t blockRows = 128, blockColumns = 96, blockDepth = 256;
+/// A slice of `b` stays in the second-level cache, and packing it costs about as much as 16 rows
+/// do. Its columns are whole tiles on any instruction set.
+inline constexpr std::size_t blockDepth = 256, sliceColumns = 96;
+
+/// The largest block of outputs. Its slices of `b` lie side by side, and share a slice of `a`.
+inline constexpr std::size_t blockRows = 264, blockColumns = 4 * sliceColumns;
 
 template <class A, class B, class Y>
 struct ProductKernels {

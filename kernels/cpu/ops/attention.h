@@ -1,9 +1,9 @@
 // Causal attention, fused: query i sees keys 0 to past + i, and no matrix of scores is ever stored.
 #pragma once
 
-#include "kernels/cpu/simd/heads.h"
 #include "kernels/cpu/simd/query_panel.h"
 #include "kernels/cpu/simd/softmax.h"
+#include "kernels/cpu/simd/storage.h"
 #include "kernels/cpu/threads.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -20,15 +20,41 @@ struct Attention {
   Size start(Size query, Size head) const { return (query * heads + head) * dim; }
 };
 
-inline void attendOne(const Attention& a, Size head, Size query) {
-  const Size visible = a.past + query + 1, keyHead = a.keyHead(head);
+/// Decoding. The heads of a position lie together, so each position is read for all of them at
+/// once.
+inline void attendOne(const Attention& a, Span heads, Size query) {
+  const Size visible = a.past + query + 1, dim = a.dim, start = a.start(query, heads.first);
+  const Size group = a.heads / a.kvHeads, firstKeyHead = a.keyHead(heads.first);
+  const Size stretch = (a.keyHead(heads.end() - 1) + 1 - firstKeyHead) * dim;
+  const auto forEachVector = [&](const Input& x, auto visit) HWY_ATTR {
+    constexpr Size ahead = 4;
+    Reader reader(x);
+    for (Size j = 0; j < visible; ++j) {
+      const Size first = (j * a.kvHeads + firstKeyHead) * dim;
+      if (j + ahead < visible) prefetch(x.from(first + ahead * a.kvHeads * dim), stretch);
+      const float* vector = reader.read(first, stretch);
+      for (Size h = 0, served = heads.first % group; h < heads.count; ++h, ++served) {
+        if (served == group) served = 0, vector += dim;
+        visit(h, j, vector);
+      }
+    }
+  };
+
   Floats scores;
-  float* weights = scores.reserve(visible);
-  scoreKeys(Reader(a.q).read(a.start(query, head), a.dim), {a.k, a.kvHeads, a.dim}, keyHead,
-            visible, a.scale, weights);
-  softmaxRow(weights, weights, visible);
-  Writer(a.y).write(a.start(query, head), a.dim, [&](float* y) HWY_ATTR {
-    mixValues(weights, {a.v, a.kvHeads, a.dim}, keyHead, visible, y);
+  float* weights = scores.reserve(heads.count * visible);
+  Reader reader(a.q);
+  const float* queries = reader.read(start, heads.count * dim);
+  forEachVector(a.k, [&](Size h, Size j, const float* key) HWY_ATTR {
+    weights[h * visible + j] = a.scale * dot(queries + h * dim, key, dim);
+  });
+  for (Size h = 0; h < heads.count; ++h) {
+    softmaxRow(weights + h * visible, weights + h * visible, visible);
+  }
+  Writer(a.y).write(start, heads.count * dim, [&](float* y) HWY_ATTR {
+    std::fill_n(y, heads.count * dim, 0.0f);
+    forEachVector(a.v, [&](Size h, Size j, const float* value) HWY_ATTR {
+      addMultiple(value, weights[h * visible + j], y + h * dim, dim);
+    });
   });
 }
 
@@ -78,16 +104,20 @@ inline void attendBlock(const Attention& a, Size head, Span queries) {
 inline void attention(Input q, Input k, Input v, Output y, Size t, Size past, Size heads,
                       Size kvHeads, Size dim, float scale) {
   const Attention problem{q, k, v, y, past, heads, kvHeads, dim, scale};
-  const bool decoding = t <= ceilDivide(panelWidth, 8);  // A panel would be nearly empty.
-  const Size height = decoding ? 1 : 128, blocks = ceilDivide(t, height);
+  if (t <= ceilDivide(panelWidth, 8)) {  // A panel would be nearly empty.
+    const Size together = ceilDivide(heads, threadCount()), groups = ceilDivide(heads, together);
+    return parallelFor(groups * t, 2 * (past + t) * together * dim,
+                       [&](Size first, Size last) HWY_ATTR {
+                         for (Size i = first; i < last; ++i)
+                           attendOne(problem, Span::piece(i / t, together, heads), i % t);
+                       });
+  }
+  constexpr Size height = 128;
+  const Size blocks = ceilDivide(t, height);
   const Size cost = (past + t) * dim * ceilDivide(std::min(t, height), lanes);
   parallelFor(heads * blocks, cost, [&](Size first, Size last) HWY_ATTR {
     for (Size i = first; i < last; ++i) {
-      if (decoding) {
-        attendOne(problem, i / blocks, i % blocks);
-      } else {
-        attendBlock(problem, i / blocks, Span::piece(i % blocks, height, t));
-      }
+      attendBlock(problem, i / blocks, Span::piece(i % blocks, height, t));
     }
   });
 }

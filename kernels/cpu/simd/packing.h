@@ -48,11 +48,15 @@ inline void packBlock(const Factor& b, Span depths, Span columns, float* panels)
   (b.transposed ? packColumns : packRows)(b, depths, columns, panels);
 }
 
-/// The depth of a block. One panel of it, 16 KiB or with AVX-512 32 KiB, stays in the L1 cache
-/// while the tiles pass over it.
-inline constexpr Size blockDepth = panelWidth > 16 ? 128 : 256;
+/// Panel j of a block starts at `data + j * stride`.
+struct PanelBlock {
+  const float* data;
+  Size stride;
 
-/// A constant matrix is packed once, as a run of panels for each block of depths.
+  PanelBlock from(Size panel) const { return {data + panel * stride, stride}; }
+};
+
+/// A constant matrix is packed once, as panels of its whole depth.
 class Panels {
  public:
   explicit Panels(const Factor& b) : b(b) {
@@ -63,32 +67,27 @@ class Panels {
     whole = cache.at(key).data();
   }
 
-  /// `depths` is a block, and `columns` starts a panel. Valid until this thread's next call.
-  const float* block(Span depths, Span columns) const {
-    if (whole != nullptr) return whole + offset(depths, columns);
+  /// `columns` starts a panel. Valid until this thread's next call.
+  PanelBlock block(Span depths, Span columns) const {
+    if (whole != nullptr) {
+      return {whole + columns.first * b.depth + depths.first * panelWidth, b.depth * panelWidth};
+    }
     static thread_local Floats scratch;
     packBlock(b, depths, columns, scratch.reserve(depths.count * padded(columns.count)));
-    return scratch.data();
+    return {scratch.data(), depths.count * panelWidth};
   }
 
   static Size padded(Size columns) { return ceilDivide(columns, panelWidth) * panelWidth; }
 
  private:
-  Size offset(Span depths, Span columns) const {
-    return depths.first * padded(b.columns) + columns.first * depths.count;
-  }
-
   Floats packWhole() const {
     constexpr Size width = 256;
     Floats packed;
     packed.reserve(b.depth * padded(b.columns));
     parallelFor(ceilDivide(b.columns, width), b.depth * width, [&](Size first, Size last) HWY_ATTR {
-      for (Size i = 0; i < ceilDivide(b.depth, blockDepth); ++i) {
-        const Span depths = Span::piece(i, blockDepth, b.depth);
-        for (Size j = first; j < last; ++j) {
-          const Span columns = Span::piece(j, width, b.columns);
-          packBlock(b, depths, columns, packed.data() + offset(depths, columns));
-        }
+      for (Size j = first; j < last; ++j) {
+        const Span columns = Span::piece(j, width, b.columns);
+        packBlock(b, {0, b.depth}, columns, packed.data() + columns.first * b.depth);
       }
     });
     return packed;

@@ -9,6 +9,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace ulpine::kernels::cpu::HWY_NAMESPACE {
 
+/// A core reads memory fastest as a few long runs side by side: on Zen 3, four give 1.7 times as
+/// much as one.
+inline constexpr Size streams = 4;
+
 struct Product {
   Input a;
   Factor b;
@@ -29,12 +33,10 @@ class RowFinisher {
     }
   }
 
-  /// The sums come `panelWidth` at a time, `stride` floats apart.
-  void finish(Size row, const float* sums, Size stride) {
-    writer.write(row * rowLength + columns.first, columns.count, [&](float* y) HWY_ATTR {
-      for (Size j = 0; j < columns.count; j += panelWidth, sums += stride) {
-        addRows(sums, bias.data() + j, y + j, std::min(panelWidth, columns.count - j));
-      }
+  /// `part` counts from the span's first column.
+  HWY_INLINE void finish(Size row, Span part, const float* sums) {
+    writer.write(row * rowLength + columns.first + part.first, part.count, [&](float* y) HWY_ATTR {
+      addRows(sums, bias.data() + part.first, y, part.count);
     });
   }
 
@@ -45,46 +47,6 @@ class RowFinisher {
   Span columns;
 };
 
-/// As `multiplyPanel`, while fetching the panel that follows `b` in memory, a share for each tile.
-inline void multiplyAndFetchNext(Strided a, const float* b, float* c, Size rows, Size depth) {
-  constexpr Size cacheLine = 16;
-  constexpr int intoL2 = 2;  // In L1 it would push out the panel in use.
-  const Size panelSize = depth * panelWidth;
-  const Size share = ceilDivide(panelSize, ceilDivide(rows, tileRows));
-  for (Size r = 0, fetched = 0; r < rows; r += tileRows) {
-    const Size end = std::min(fetched + share, panelSize);
-    for (; fetched < end; fetched += cacheLine)
-      __builtin_prefetch(b + panelSize + fetched, 0, intoL2);
-    multiplyPanel({a.data + r * a.rowStride, a.rowStride, 1}, b, c + r * panelWidth,
-                  std::min(tileRows, rows - r), depth);
-  }
-}
-
-inline void multiplyBlock(const Product& product, const Panels& panels, Span rows, Span columns) {
-  constexpr Size stride = blockDepth + 16;  // No power of two, which would crowd a few cache sets.
-  static thread_local Floats aScratch, sumScratch;
-  const Size k = product.b.depth, width = Panels::padded(columns.count);
-  float* a = aScratch.reserve(rows.count * stride);
-  float* sums = sumScratch.reserve(rows.count * width);  // [panel, row, panelWidth]
-  std::fill_n(sums, rows.count * width, 0.0f);
-
-  for (Size i = 0; i < ceilDivide(k, blockDepth); ++i) {
-    const Span depths = Span::piece(i, blockDepth, k);
-    for (Size r = 0; r < rows.count; ++r) {
-      loadRow(product.a.from((rows.first + r) * k + depths.first), a + r * stride, depths.count);
-    }
-    const float* b = panels.block(depths, columns);
-    for (Size j = 0; j < width; j += panelWidth) {
-      multiplyAndFetchNext({a, stride, 1}, b + j * depths.count, sums + j * rows.count, rows.count,
-                           depths.count);
-    }
-  }
-  RowFinisher finisher(product, columns);
-  for (Size r = 0; r < rows.count; ++r) {
-    finisher.finish(rows.first + r, sums + r * panelWidth, rows.count * panelWidth);
-  }
-}
-
 /// The width, a multiple of `unit` of about `widest` at most, that cuts `total` into equal pieces
 /// whose number is a multiple of `ways`.
 inline Size evenWidth(Size total, Size widest, Size unit, Size ways) {
@@ -92,11 +54,70 @@ inline Size evenWidth(Size total, Size widest, Size unit, Size ways) {
   return ceilDivide(total, pieces * unit) * unit;
 }
 
+/// A band of `a`, of so many rows and this depth, stays in the L2 cache with two panels of `b`: 300
+/// KiB in all, or 780 KiB with AVX-512, whose CPUs have more.
+inline constexpr Size bandRows = panelWidth > 16 ? 132 : 66, blockDepth = 768;
+
+/// A band as floats. An f32 matrix is read where it lies. Valid until this thread's next call.
+inline Strided bandOf(const Product& product, Span rows, Span depths) {
+  const Size k = product.b.depth;
+  const Input a = product.a.from(rows.first * k + depths.first);
+  if (a.type == Type::f32) return {static_cast<const float*>(a.data), k, 1};
+  static thread_local Floats scratch;
+  const Size stride = depths.count + 16;  // No power of two, which would crowd a few cache sets.
+  scratch.reserve(rows.count * stride);
+  for (Size r = 0; r < rows.count; ++r) {
+    loadRow(a.from(r * k), scratch.data() + r * stride, depths.count);
+  }
+  return {scratch.data(), stride, 1};
+}
+
+/// Passes every panel of `b` over one band. Each tile fetches its share of the next panel, and is
+/// written out as soon as it is whole, so that no pass waits for memory with nothing to compute.
+/// Between blocks of depths the tiles are parked in `parked`, as [panel, row, panelWidth].
+inline void multiplyBand(const Product& product, Span rows, Span depths, Size width, PanelBlock b,
+                         float* parked, RowFinisher& finisher) {
+  const Strided a = bandOf(product, rows, depths);
+  const Size tiles = ceilDivide(rows.count, tileRows), step = ceilDivide(panelWidth, tiles);
+  const bool first = depths.first == 0, last = depths.end() == product.b.depth;
+  for (Size j = 0; j < ceilDivide(width, panelWidth); ++j, b.data += b.stride) {
+    for (Size i = 0; i < tiles; ++i) {
+      const Span tile = Span::piece(i, tileRows, rows.count);
+      float* sums = first && last ? parked : parked + (j * rows.count + tile.first) * panelWidth;
+      if (first) std::fill_n(sums, tile.count * panelWidth, 0.0f);
+      const Size fetched = std::min(i * step, panelWidth - step) * depths.count;
+      multiplyPanel<Terms::streamed>({a.data + tile.first * a.rowStride, a.rowStride, 1}, b.data,
+                                     sums, tile.count, depths.count, 0,
+                                     {b.data + b.stride + fetched, step});
+      if (!last) continue;
+      for (Size r = 0; r < tile.count; ++r) {
+        finisher.finish(rows.first + tile.first + r, Span::piece(j, panelWidth, width),
+                        sums + r * panelWidth);
+      }
+    }
+  }
+}
+
+inline void multiplyBlock(const Product& product, const Panels& panels, Span rows, Span columns) {
+  static thread_local Floats scratch;
+  const Size k = product.b.depth, width = Panels::padded(columns.count);
+  const Size depth = evenWidth(k, blockDepth, 1, 1), height = evenWidth(rows.count, bandRows, 2, 1);
+  float* parked = scratch.reserve(rows.count * width);
+  RowFinisher finisher(product, columns);
+  for (Size i = 0; i < ceilDivide(k, depth); ++i) {
+    const Span depths = Span::piece(i, depth, k);
+    const PanelBlock b = panels.block(depths, columns);
+    for (Size r = 0; r < rows.count; r += height) {
+      multiplyBand(product, {rows.first + r, std::min(height, rows.count - r)}, depths,
+                   columns.count, b, parked + r * width, finisher);
+    }
+  }
+}
+
 inline void multiplyByBlocks(const Product& product) {
-  // A block of `a` and the block of sums share the L2 cache.
-  constexpr Size mostRows = 144, mostColumns = 384;
+  constexpr Size mostRows = 264, mostColumns = 768;
   const Size m = product.rows, k = product.b.depth, n = product.b.columns;
-  const Size height = evenWidth(m, mostRows, tileRows, 1), down = ceilDivide(m, height);
+  const Size height = evenWidth(m, mostRows, 2, 1), down = ceilDivide(m, height);
   const Size width = evenWidth(n, mostColumns, panelWidth, ceilDivide(threadCount(), down));
   const Panels panels(product.b);
   const Size cost = height * width * ceilDivide(k, lanes);
@@ -106,6 +127,32 @@ inline void multiplyByBlocks(const Product& product) {
                     Span::piece(i / down, width, n));
     }
   });
+}
+
+/// sums[count * panelWidth] = a·b for `count` panels.
+template <Size count>
+void multiplyRowByPanels(const float* a, PanelBlock b, Size depth, float* sums) {
+  constexpr Size vectors = count * tileVectors;
+  Vec running[vectors];
+#pragma GCC unroll 16
+  for (Vec& sum : running) sum = hn::Zero(f32);
+  for (Size p = 0; p < depth; ++p, b.data += panelWidth) {
+#pragma GCC unroll 16
+    for (Size v = 0; v < vectors; ++v) {
+      const float* from = b.data + v / tileVectors * b.stride + v % tileVectors * lanes;
+      running[v] = hn::MulAdd(splat(a[p]), load(from), running[v]);
+    }
+  }
+#pragma GCC unroll 16
+  for (Size v = 0; v < vectors; ++v) store(running[v], sums + v * lanes);
+}
+
+inline void multiplyRowByBlock(const float* a, PanelBlock b, Size depth, Size panels, float* sums) {
+  Size j = 0;
+  for (; j + streams <= panels; j += streams) {
+    multiplyRowByPanels<streams>(a, b.from(j), depth, sums + j * panelWidth);
+  }
+  for (; j < panels; ++j) multiplyRowByPanels<1>(a, b.from(j), depth, sums + j * panelWidth);
 }
 
 /// sums += a·b over some columns, four rows of `b` at a time.
@@ -126,20 +173,30 @@ inline void addRowMultiples(const float* a, const Factor& b, Span columns, float
   for (; p < b.depth; ++p) addMultiple(row(b0, p), a[p], sums, columns.count);
 }
 
-/// Decoding: one row uses each weight once, so the weights are read where they lie.
+/// Decoding: one row uses each weight once, so its speed is that of reading them. Constant f32
+/// weights are read packed, in long runs. Others are read where they lie, as few bytes as they are.
 inline void multiplyOneRow(const Product& product) {
   constexpr Size mostColumns = 2048;
-  const Size k = product.b.depth, n = product.b.columns;
+  const Factor& b = product.b;
+  const Size k = b.depth, n = b.columns;
   const Size width = evenWidth(n, mostColumns, panelWidth, threadCount());
+  const bool packed = b.elements.packed != nullptr && b.elements.type == Type::f32;
+  const PanelBlock panels = packed ? Panels(b).block({0, k}, {0, n}) : PanelBlock{};
   Reader reader(product.a);
   const float* a = reader.read(0, k);
   parallelFor(ceilDivide(n, width), k * width, [&](Size first, Size last) HWY_ATTR {
-    Floats sums;
+    Floats scratch;
+    float* sums = scratch.reserve(width);
     for (Size i = first; i < last; ++i) {
       const Span columns = Span::piece(i, width, n);
-      std::fill_n(sums.reserve(width), width, 0.0f);
-      addRowMultiples(a, product.b, columns, sums.data());
-      RowFinisher(product, columns).finish(0, sums.data(), panelWidth);
+      if (packed) {
+        multiplyRowByBlock(a, {panels.data + columns.first * k, panels.stride}, k,
+                           ceilDivide(columns.count, panelWidth), sums);
+      } else {
+        std::fill_n(sums, width, 0.0f);
+        addRowMultiples(a, b, columns, sums);
+      }
+      RowFinisher(product, columns).finish(0, {0, columns.count}, sums);
     }
   });
 }

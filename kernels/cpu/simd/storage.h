@@ -124,6 +124,14 @@ inline void storeRow(const float* from, Output y, Size count) {
   }
 }
 
+/// Starts to fetch the first `count` elements of `x`.
+HWY_INLINE void prefetch(const Input& x, Size count) {
+  constexpr Size cacheLine = 64;
+  for (Size at = 0; at < count * bytesOf(x.type); at += cacheLine) {
+    __builtin_prefetch(static_cast<const char*>(x.data) + at);
+  }
+}
+
 /// Shows a stretch of an input as floats. An f32 tensor is read where it lies.
 class Reader {
  public:

@@ -25,14 +25,23 @@ HWY_INLINE auto beyond(Size column, Size v) {
       f32, hn::Iota(i32, std::int32_t(v * lanes)) > hn::Set(i32, std::int32_t(column)));
 }
 
+/// Memory that a tile fetches as it goes, `step` floats for each term, for the tiles that follow.
+struct Lookahead {
+  const float* data = nullptr;
+  Size step = 0;
+};
+
 enum class Terms {
   all,
+  /// All, while fetching a `Lookahead` into the L2 cache.
+  streamed,
   /// Term p goes only into the columns beyond p. The others skip it, even if it is NaN.
   beyondDiagonal
 };
 
 template <Size rows, Terms terms>
-HWY_NOINLINE void multiplyTile(Strided a, const float* b, float* c, Size depth, Size diagonal) {
+HWY_NOINLINE void multiplyTile(Strided a, const float* b, float* c, Size depth, Size diagonal,
+                               Lookahead ahead) {
   Vec sums[rows][tileVectors];
 #pragma GCC unroll 8
   for (Size r = 0; r < rows; ++r) {
@@ -43,13 +52,14 @@ HWY_NOINLINE void multiplyTile(Strided a, const float* b, float* c, Size depth, 
   }
 #pragma GCC unroll 2
   for (Size p = 0; p < depth; ++p) {
+    if constexpr (terms == Terms::streamed) __builtin_prefetch(ahead.data + p * ahead.step, 0, 2);
 #pragma GCC unroll 8
     for (Size r = 0; r < rows; ++r) {
       const Vec factor = splat(a.data[r * a.rowStride + p * a.depthStride]);
 #pragma GCC unroll 8
       for (Size v = 0; v < tileVectors; ++v) {
         const Vec sum = hn::MulAdd(factor, load(b + p * panelWidth + v * lanes), sums[r][v]);
-        if constexpr (terms == Terms::all) {
+        if constexpr (terms != Terms::beyondDiagonal) {
           sums[r][v] = sum;
         } else {
           sums[r][v] = hn::IfThenElse(beyond(diagonal + p, v), sum, sums[r][v]);
@@ -69,15 +79,16 @@ HWY_NOINLINE void multiplyTile(Strided a, const float* b, float* c, Size depth, 
 /// c[rows, panelWidth] += a[rows, depth]·b[depth, panelWidth]. Each sum runs upwards in depth.
 /// With `beyondDiagonal`, term p counts as term `diagonal` + p.
 template <Terms terms = Terms::all, Size height = tileRows>
-void multiplyPanel(Strided a, const float* b, float* c, Size rows, Size depth, Size diagonal = 0) {
+void multiplyPanel(Strided a, const float* b, float* c, Size rows, Size depth, Size diagonal = 0,
+                   Lookahead ahead = {}) {
   for (; rows >= height; rows -= height) {
-    multiplyTile<height, terms>(a, b, c, depth, diagonal);
+    multiplyTile<height, terms>(a, b, c, depth, diagonal, ahead);
     a.data += height * a.rowStride;
     c += height * panelWidth;
   }
   if constexpr (height > 1) {
     constexpr Size next = height > 2 ? height - 2 : 1;
-    if (rows > 0) multiplyPanel<terms, next>(a, b, c, rows, depth, diagonal);
+    if (rows > 0) multiplyPanel<terms, next>(a, b, c, rows, depth, diagonal, ahead);
   }
 }
 
