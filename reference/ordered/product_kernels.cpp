@@ -86,13 +86,17 @@ void packLeft(Matrix<A> a, Y* packed, Term anyTerm) {
 
 constexpr size_t cacheLine = 64;
 
+/// Every instruction set can transpose 128-bit vectors.
+template <class B>
+constexpr size_t shortLanes = 16 / sizeof(B);
+
 /// Copies `Rows` × `Columns` elements of `b`, whose columns are contiguous, into dense rows.
 template <size_t Rows, size_t Columns, class B>
 HWY_INLINE void turn(Matrix<B> b, B* to) {
 #if HWY_TARGET == HWY_SCALAR
   for (size_t i = 0; i < Rows * Columns; ++i) to[i] = b(i / Columns, i % Columns);
 #else
-  constexpr size_t side = 16 / sizeof(B);
+  constexpr size_t side = shortLanes<B>;
   static_assert(Rows % side == 0 && Columns % side == 0);
   const hn::Full128<B> d;
   for (size_t c = 0; c < Columns; c += side) {
@@ -128,10 +132,12 @@ template <size_t stretch, class B, class Y>
 HWY_INLINE void packPiece(Matrix<B> b, Y* to, Term term) {
   constexpr size_t width = tileWidth<Y>;
   const Tag<Y> d;
-  B turned[stretch * width];
-  if (b.columns == width && b.columnStride != 1 && b.rowStride == 1 && b.rows == stretch) {
-    turn<stretch, width>(b, turned);
-    b = Matrix<B>::dense(turned, stretch, width);
+  [[maybe_unused]] B turned[stretch * width];
+  if constexpr (width % shortLanes<B> == 0) {
+    if (b.columns == width && b.columnStride != 1 && b.rowStride == 1 && b.rows == stretch) {
+      turn<stretch, width>(b, turned);
+      b = Matrix<B>::dense(turned, stretch, width);
+    }
   }
   if (b.columns == width && b.columnStride == 1) {
     for (size_t k = 0; k < b.rows; ++k, to += width, b.data += b.rowStride) {
