@@ -16,6 +16,8 @@ constexpr std::size_t fewestElements = 1024, fewestRows = 64;
 /// A bound of a few allowances for underflow, which still excludes any product of two inputs.
 constexpr double asGoodAsExact = 0x1p-90;
 
+constexpr double f32Normal = std::numeric_limits<float>::min();
+
 /// What rounding an f32 result to storage may add.
 double storageUlpsOf(Type type, const Profile& profile) {
   return type == Type::f32 ? 0 : profile.directed ? 1 : 0.5;
@@ -88,7 +90,8 @@ class FloatJudge {
     if (std::isinf(got) && reaches(i, estimate, got)) return;
     // A zero may be a subnormal result that was flushed, and then only the rest is error.
     const bool flushed = got == 0 && size != 0 && size - bound < smallestNormal_ && !special_;
-    if (flushed && size < std::max(smallestNormal_, negligible)) return;
+    const bool excused = flushed && size < negligible;  // By the bound, but not by a claim.
+    if ((flushed && size < smallestNormal_) || (excused && !isClaimed(y))) return;
 
     double error = flushed ? size - smallestNormal_ : std::abs(got - y);
     const double scale = std::max(size, estimate.scale);
@@ -98,13 +101,12 @@ class FloatJudge {
       error = referee_->distance(i, flushed ? std::copysign(smallestNormal_, y) : got, error);
     }
     const double excess = error <= rounding ? 0 : error - rounding;
+    if (isClaimed(y)) claimed_.offer(excess / (claim_.maxUlp * f32_.ulp(y)), i);
+    if (excused) return;
     bound_.offer(excess == 0 && bound >= 0 ? 0 : excess / bound, i);
     if (bound < scale || bound <= asGoodAsExact) ++out_.evidence;
     if (bound < scale || !(excess <= bound)) {
       out_.maxUlp = worse(out_.maxUlp, error / storage_.ulp(scale));
-    }
-    if (claim_.maxUlp > 0 && underflow(y) == 0) {
-      claimed_.offer(excess / (claim_.maxUlp * f32_.ulp(y)), i);
     }
     if (estimate.typical > 0) {
       const double ratio = excess / estimate.typical;
@@ -114,6 +116,8 @@ class FloatJudge {
     }
   }
 
+  bool isClaimed(double y) const { return claim_.maxUlp > 0 && std::abs(y) >= f32Normal; }
+
   /// Whether the oracle's own error could decide a gate that no earlier element has failed.
   bool inDoubt(const Estimate& estimate, double excess) const {
     if (!referee_ || !(bound_.ratio <= 1) || !(estimate.bound > 0)) return false;
@@ -122,7 +126,7 @@ class FloatJudge {
         std::abs(excess - mostSingle * estimate.typical) < doubtOfTypical * estimate.typical) {
       return true;
     }
-    if (!(claim_.maxUlp > 0 && claimed_.ratio <= 1) || underflow(estimate.value) != 0) return false;
+    if (!isClaimed(estimate.value) || !(claimed_.ratio <= 1)) return false;
     const double limit = claim_.maxUlp * f32_.ulp(estimate.value);
     // One operation on f32 numbers often ties, and does so in binary64 only if it truly does.
     if (excess == limit && estimate.bound <= u * std::abs(estimate.value)) return false;
