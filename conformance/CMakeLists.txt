@@ -20,3 +20,4 @@ ulpine_catch_tests(judge_test SOURCES ${tests}
 add_subdirectory(adapters)
 add_subdirectory(model)
 add_subdirectory(probe)
+add_subdirectory(sweep)

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "conformance/report/markup.h"
+#include "conformance/report/sweep_figures.h"
 #include "conformance/report/terminal.h"
 
 namespace ulpine {
@@ -22,6 +23,7 @@ pre.wide { white-space: pre; overflow-x: auto; font-size: 12px }
 figure { display: inline-block; margin: .3em; width: 17em; vertical-align: top } figcaption { font-weight: 600; overflow-wrap: anywhere }
 svg text { font-size: 10px; fill: #555 } svg line { stroke: #e1e4e8 } svg .bound { stroke: #c22 }
 .f32 { fill: #1565c0; color: #1565c0 } .f16 { fill: #d97700; color: #d97700 } .bf16 { fill: #2e7d32; color: #2e7d32 } circle { opacity: .55 }
+figure.wide { width: 100% } .wrong { fill: #c22; color: #c22; opacity: 1 }
 )";
 
 const char* classOf(Verdict verdict) {
@@ -111,6 +113,21 @@ std::string worstCases(const Groups& groups) {
   return html + "</table>\n";
 }
 
+std::string sweeps(const Report& report) {
+  std::string html =
+      "<h2>Error against input</h2><p>Each dot is the largest error among the normal results of a "
+      "band of neighbouring inputs. A <b class=wrong>red dot</b> is a band with a wrong answer, "
+      "and "
+      "a red line is the kernel's own claim.</p>\n";
+  for (const Result& result : report.results) {
+    html += fmt::format("<h2>{} {}</h2><table>\n", escapeXml(result.op), nameOf(result.type));
+    for (const auto& [name, finding] : sweepFigures(result))
+      html += fmt::format("<tr><th>{}<td>{}\n", name, escapeXml(finding));
+    html += "</table>\n" + sweepPlots(result);
+  }
+  return html;
+}
+
 }  // namespace
 
 std::string toHtml(const Report& report, const PageHead& head) {
@@ -130,6 +147,7 @@ std::string toHtml(const Report& report, const PageHead& head) {
   if (!failures.empty()) html += "<h2>Failures</h2><pre>" + escapeXml(failures) + "</pre>\n";
   const Groups groups = groupsOf(report);
   html += "<h2>Verdicts, with the worst error</h2>\n" + matrix(report, groups);
+  if (report.effort == "sweep") return html + sweeps(report) + "</html>\n";
   html +=
       "<h2>Error against bound</h2><p>Each dot is a case in <b class=f32>f32</b>, <b "
       "class=f16>f16</b> or <b class=bf16>bf16</b>: "
@@ -146,9 +164,10 @@ std::string toHtml(const Report& report, const PageHead& head) {
 }
 
 std::string toHtml(const Report& report) {
-  PageHead head{fmt::format("ulpine: {}", report.verdictName()),
-                report.verdict(),
-                {{"Cases", report.suite}, {"Seed", std::to_string(report.seed)}}};
+  PageHead head{
+      fmt::format("ulpine: {}", report.verdictName()), report.verdict(), {{"Cases", report.suite}}};
+  if (report.effort != "sweep") head.facts.emplace_back("Seed", std::to_string(report.seed));
+  if (!report.origin.empty()) head.facts.emplace_back("Shard", report.shard.name());
   for (const Result& result : report.results) {
     const std::pair fact{result.backend, fmt::format("{}; {}; profile {}; oracle {}",
                                                      result.device.name, result.device.driver,

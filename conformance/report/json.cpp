@@ -3,13 +3,15 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "conformance/report/sweep.h"
+
 namespace ulpine {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
 Json figure(double x) {
-  return std::isnan(x) ? Json("nan") : std::isinf(x) ? Json("inf") : Json(x);
+  return std::isnan(x) ? Json("nan") : std::isinf(x) ? Json(x < 0 ? "-inf" : "inf") : Json(x);
 }
 
 /// Four digits are all that a comparison needs.
@@ -23,7 +25,52 @@ std::string oneLine(const Json& json) {
 
 Json textOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-Json toJson(const Result& result) {
+/// The form of a case's figures. A shard keeps every digit, for the merged report's plots.
+using Digits = Json (*)(double);
+
+Json inputJson(Type type, std::uint32_t bits) {
+  return {{"x", figure(valueOfBits(type, bits))},
+          {"bits", fmt::format("0x{:0{}x}", bits, 2 * bytesOf(type))}};
+}
+
+Json toJson(Type type, const Errors& errors) {
+  Json worst;
+  if (const auto& sample = errors.worst) {
+    worst = inputJson(type, sample->bits);
+    worst["got"] = figure(sample->got);
+    worst["expected"] = figure(sample->exactValue);
+    worst["ulp"] = figure(sample->exactUlps);
+    worst["binary64_ulp"] = figure(sample->ulps);
+  }
+  return {{"inputs", errors.inputs}, {"worst", worst}};
+}
+
+Json toJson(Type type, const Sweep& sweep, Digits digits) {
+  if (sweep.stoppedAt) return {{"stopped_at", *sweep.stoppedAt}};
+  Json json{{"normal", toJson(type, sweep.normal)},
+            {"below_normal", toJson(type, sweep.belowNormal)},
+            {"special", Json::object()}};
+  json["normal"]["correctly_rounded"] = sweep.rounded;
+  for (std::size_t i = 0; i < sweep.special.size(); ++i) {
+    const auto& [inputs, bits, unexpected, what] = sweep.special[i];
+    if (inputs == 0) continue;
+    Json& one = json["special"][specialNames[i]] = inputJson(type, bits);
+    one["inputs"] = inputs;
+    one["unexpected"] = unexpected;
+    one["detail"] = what;
+  }
+  if (sweep.wrong) {
+    Json& wrong = json["wrong"] = inputJson(type, sweep.wrong->bits);
+    wrong["of_limit"] = figure(sweep.wrong->excess);
+    wrong["more_than_counted"] = sweep.uncounted;
+  }
+  Json& curve = json["curve"] = Json::array();
+  for (const auto& [band, ulps, ofBound, failed] : sweep.curve)
+    curve.push_back({band, ulps ? digits(*ulps) : Json(), digits(ofBound), failed});
+  return json;
+}
+
+Json toJson(const Result& result, bool inShard) {
   Json json{{"backend", result.backend},
             {"op", result.op},
             {"type", nameOf(result.type)},
@@ -57,10 +104,13 @@ Json toJson(const Result& result) {
                      {"weakest_profile", textOrNull(failure->weakestProfile)},
                      {"replay", textOrNull(failure->replay)}});
   }
+  const Digits digits = inShard ? figure : briefly;
+  if (result.sweep) json["sweep"] = toJson(result.type, *result.sweep, digits);
   Json& cases = json["each_case"] = Json::array();
   for (const CaseRecord& record : result.records) {
-    cases.push_back({record.id, briefly(record.ofBound),
-                     record.ofTypical ? briefly(*record.ofTypical) : Json(), record.hash});
+    cases.push_back({record.id, digits(record.ofBound),
+                     record.ofTypical ? digits(*record.ofTypical) : Json(), record.hash});
+    if (inShard) cases.back().insert(cases.back().end(), {record.failed, record.sizes});
   }
   return json;
 }
@@ -68,10 +118,12 @@ Json toJson(const Result& result) {
 }  // namespace
 
 std::string toJson(const Report& report) {
-  Json json{{"format", reportFormat},  {"verdict", report.verdictName()}, {"seed", report.seed},
-            {"bounds", boundsVersion}, {"effort", report.effort},         {"suite", report.suite},
-            {"shard", "1/1"},          {"not_run", Json::array()}};
-
+  Json json{{"format", reportFormat},       {"verdict", report.verdictName()},
+            {"seed", report.seed},          {"bounds", boundsVersion},
+            {"effort", report.effort},      {"suite", report.suite},
+            {"shard", report.shard.name()}, {"not_run", Json::array()}};
+  const bool inShard = !report.origin.empty();
+  if (inShard) json["origin"] = report.origin;
   for (const auto& [what, why, asked] : report.omissions) {
     json["not_run"].push_back({{"what", what}, {"why", why}, {"asked", asked}});
   }
@@ -80,7 +132,7 @@ std::string toJson(const Report& report) {
   text.back() = ',';
   text += "\"results\":[";
   for (const Result& result : report.results)
-    text += (&result == report.results.data() ? "\n" : ",\n") + oneLine(toJson(result));
+    text += (&result == report.results.data() ? "\n" : ",\n") + oneLine(toJson(result, inShard));
   return text + "\n]}\n";
 }
 

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <map>
 
+#include "conformance/report/sweep_figures.h"
+
 namespace ulpine {
 namespace {
 
@@ -69,7 +71,17 @@ std::string table(const Report& report, const std::string& model) {
   backends.insert(backends.begin(), {"op", "type", "stated bound"});
   rows.insert(rows.begin(), backends);
   return fmt::format("\n{}: verdict, and the worst error in ULPs (/ the kernel's own claim)\n{}",
-                     model.empty() ? "Generated cases" : "Model " + model, aligned(rows));
+                     !model.empty()             ? "Model " + model
+                     : report.effort == "sweep" ? "Sweep"
+                                                : "Generated cases",
+                     aligned(rows));
+}
+
+std::string sweepText(const Result& result) {
+  std::vector<Row> rows;
+  for (const auto& [name, finding] : sweepFigures(result)) rows.push_back({"", name, finding});
+  return rows.empty() ? ""
+                      : fmt::format("\n{} {}\n{}", result.op, nameOf(result.type), aligned(rows));
 }
 
 /// `word` as a POSIX shell reads it back.
@@ -81,6 +93,12 @@ std::string quoted(const std::string& word) {
   return out + "'";
 }
 
+std::string failedShare(const Result& result) {
+  if (result.sweep && result.sweep->stoppedAt) return "the sweep stopped";
+  return fmt::format("{}{} of {} {}", result.sweep && result.sweep->uncounted ? "at least " : "",
+                     result.failedCases, result.cases, result.sweep ? "inputs" : "cases");
+}
+
 std::string closingLine(const Report& report) {
   const auto count = [&](Verdict verdict) {
     return std::ranges::count(report.results, verdict, &Result::verdict);
@@ -88,30 +106,35 @@ std::string closingLine(const Report& report) {
   std::size_t cases = 0;
   for (const Result& result : report.results) cases += result.cases;
   const Verdict verdict = report.verdict();
-  return fmt::format("\n{}  {} passed, {} failed, {} skipped; {} cases, {}, seed {}\n",
+  const bool sweep = report.effort == "sweep";
+  return fmt::format("\n{}  {} passed, {} failed, {} skipped; {} {}, {}{}{}\n",
                      verdict == Verdict::pass   ? "PASS"
                      : verdict == Verdict::fail ? "FAIL"
                                                 : "INCOMPLETE",
                      count(Verdict::pass), count(Verdict::fail), count(Verdict::skipped), cases,
-                     report.suite, report.seed);
+                     sweep ? "inputs" : "cases", report.suite,
+                     sweep ? "" : fmt::format(", seed {}", report.seed),
+                     report.origin.empty() ? "" : ", shard " + report.shard.name());
 }
 
 }  // namespace
 
 std::string failureText(const Result& result, const Failure& failure) {
-  std::vector<Row> rows{
-      {"", result.model.empty() ? "smallest case" : "first at", failure.smallestCase},
-      {"", failure.fault.where, failure.fault.what},
-      {"", "gate", std::string(nameOf(failure.fault.gate))}};
+  std::vector<Row> rows{{"",
+                         result.sweep           ? "input"
+                         : result.model.empty() ? "smallest case"
+                                                : "first at",
+                         failure.smallestCase},
+                        {"", failure.fault.where, failure.fault.what},
+                        {"", "gate", std::string(nameOf(failure.fault.gate))}};
   if (!failure.cause.empty()) rows.push_back({"", "likely cause", failure.cause});
   if (!failure.weakestProfile.empty())
     rows.push_back(
         {"", "within", "--profile " + failure.weakestProfile + ", on the failures sampled"});
   if (!failure.replay.empty())
     rows.push_back({"", "replay", "ulpine replay " + quoted(failure.replay)});
-  return fmt::format("\nFAIL  {} {}  {} on {}   {} of {} cases\n{}", result.op, nameOf(result.type),
-                     result.backend, deviceText(result.device), result.failedCases, result.cases,
-                     aligned(rows));
+  return fmt::format("\nFAIL  {} {}  {} on {}   {}\n{}", result.op, nameOf(result.type),
+                     result.backend, deviceText(result.device), failedShare(result), aligned(rows));
 }
 
 std::string remarks(const Report& report) {
@@ -151,6 +174,7 @@ std::string toText(const Report& report) {
   }
   std::string text = aligned(devices);
   for (const std::string& model : models) text += table(report, model);
+  for (const Result& result : report.results) text += sweepText(result);
   text += remarks(report);
   for (const Result& result : report.results) {
     if (result.failure) text += failureText(result, *result.failure);

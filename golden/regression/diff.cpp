@@ -1,62 +1,53 @@
 #include "golden/regression/diff.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "conformance/errors.h"
-#include "conformance/files/json.h"
-#include "conformance/report/json.h"
 #include "conformance/report/markup.h"
+#include "conformance/report/reader.h"
+#include "conformance/report/sweep.h"
 
 namespace ulpine {
 namespace {
 
-using nlohmann::json;
+/// NaN is as bad as can be.
+double figure(double x) { return std::isnan(x) ? infinity : x; }
 
 struct StoredCase {
   double h, r;
+  /// Empty where outputs are not hashed.
   std::string hash;
 };
 
-struct StoredResult {
-  std::string verdict, profile;
-  double ofBound;
+/// By id. A sweep's are its bands, and a model's result has none.
+std::map<std::string, StoredCase> casesOf(const Result& result) {
   std::map<std::string, StoredCase> cases;
-};
-
-struct StoredReport {
-  std::string suite;
-  /// By backend, then by op, type and model.
-  std::map<std::string, std::map<std::string, StoredResult>> backends;
-};
-
-/// "nan" and "inf" are both as bad as can be.
-double figure(const json& value) {
-  return value.is_null() ? 0 : value == "nan" || value == "inf" ? infinity : value.get<double>();
+  for (const CaseRecord& record : result.records)
+    cases[record.id] = {figure(record.ofBound), figure(record.ofTypical.value_or(0)), record.hash};
+  if (!result.sweep) return cases;
+  for (const CurvePoint& point : result.sweep->curve)
+    cases[std::to_string(point.band)] = {figure(point.ofBound), 0, ""};
+  return cases;
 }
 
-StoredReport readReport(const std::filesystem::path& path) {
-  const json file = readJson(path);
-  try {
-    requireFormat(file, reportFormat);
-    StoredReport report{fmt::format("{}, seed {}, bounds {}, shard {}",
-                                    file.at("suite").get<std::string>(), file.at("seed").dump(),
-                                    file.at("bounds").dump(), file.at("shard").get<std::string>())};
-    for (const json& result : file.at("results")) {
-      std::string name =
-          result.at("op").get<std::string>() + ' ' + result.at("type").get<std::string>();
-      if (result.contains("model")) name += " in " + result["model"].get<std::string>();
-      StoredResult& stored = report.backends[result.at("backend")][name] = {
-          result.at("verdict"), result.at("profile"), figure(result.at("of_bound"))};
-      for (const json& one : result.at("each_case"))
-        stored.cases[one.at(0)] = {figure(one.at(1)), figure(one.at(2)), one.at(3)};
-    }
-    if (report.backends.empty()) throw InputError("it has no results");
-    return report;
-  } catch (const std::exception& error) {
-    throw InputError(fmt::format("cannot use the report {}: {}", path.string(), error.what()));
+/// By backend, then by op, type and model.
+using Backends = std::map<std::string, std::map<std::string, const Result*>>;
+
+Backends backendsOf(const Report& report) {
+  Backends backends;
+  for (const Result& result : report.results) {
+    const std::string name = fmt::format("{} {}{}{}", result.op, nameOf(result.type),
+                                         result.model.empty() ? "" : " in ", result.model);
+    backends[result.backend][name] = &result;
   }
+  return backends;
+}
+
+std::string suiteOf(const StoredReport& stored) {
+  return fmt::format("{}, seed {}, bounds {}, shard {}", stored.report.suite, stored.report.seed,
+                     stored.bounds, stored.report.shard.name());
 }
 
 /// Over the cases that both reports have.
@@ -81,16 +72,17 @@ struct Change {
   std::size_t worse = 0, better = 0, identical = 0, skipped = 0, shared = 0;
   Accuracy before, after;
 
-  Change(const StoredResult& old, const StoredResult& now) {
-    for (const auto& [id, was] : old.cases) {
-      const auto found = now.cases.find(id);
-      if (found == now.cases.end()) {
+  Change(const Result& old, const Result& now) {
+    const auto cases = casesOf(now);
+    for (const auto& [id, was] : casesOf(old)) {
+      const auto found = cases.find(id);
+      if (found == cases.end()) {
         ++skipped;
         continue;
       }
       const StoredCase& is = found->second;
       ++shared;
-      identical += is.hash == was.hash;
+      identical += !is.hash.empty() && is.hash == was.hash;
       worse += is.h > was.h;
       better += is.h < was.h;
       before.add(was);
@@ -99,81 +91,118 @@ struct Change {
   }
 };
 
-/// One row of the table; empty if nothing at all has changed.
-std::string compare(const std::string& name, const StoredResult& old, const StoredResult& now,
-                    Comparison& out) {
-  if (now.profile != old.profile) {
-    throw InputError(
-        fmt::format("{} was judged under {} and then under {}, so its errors cannot be compared",
-                    name, old.profile, now.profile));
+/// The comparison so far. A kernel gets a row unless it passes, and nothing about it has changed.
+class Table {
+ public:
+  void compare(const std::string& name, const Result& old, const Result& now) {
+    if (now.device.profile != old.device.profile) {
+      throw InputError(
+          fmt::format("{} was judged under {} and then under {}, so its errors cannot be compared",
+                      name, old.device.profile, now.device.profile));
+    }
+    const Change change(old, now);
+    const auto cases = double(change.shared);
+    const bool same = now.verdict() == old.verdict(), fails = now.verdict() == Verdict::fail;
+    const bool lost = lessAccurate(change.after, change.before, cases);
+    const bool skipped = change.skipped != 0 || now.verdict() == Verdict::skipped;
+    out_.regressed = out_.regressed || fails || lost;
+    out_.incomplete = out_.incomplete || skipped;
+    if (!fails && !skipped && same && now.ofBound == old.ofBound) {
+      const bool hashed = !now.records.empty() && !old.records.empty();
+      if (hashed ? change.identical == change.shared : change.worse + change.better == 0) {
+        ++(hashed ? identical_ : unhashed_);
+        return;
+      }
+    }
+    const char* verdict =
+        fails     ? (same ? "**still fails**" : "**fails**")
+        : lost    ? "**worse**"
+        : skipped ? (same && change.skipped == 0 ? "**still skipped**" : "**newly skipped**")
+        : change.shared == 0                               ? "passes"
+        : lessAccurate(change.before, change.after, cases) ? "better"
+                                                           : "as accurate";
+    const auto mean = [&](const Accuracy& a) { return a.sum / std::max(cases, 1.0); };
+    rows_ += fmt::format("| {} | {} | {:.3g} → {:.3g} | {:.3g} → {:.3g} | {} | {} | {} | {} |\n",
+                         escapeMarkdown(name), verdict, mean(change.before), mean(change.after),
+                         old.ofBound, now.ofBound, change.worse, change.better, change.identical,
+                         change.skipped);
   }
-  const Change change(old, now);
-  const auto cases = double(change.shared);
-  const bool fails = now.verdict == "fail" && (old.verdict != "fail" || change.worse != 0);
-  const bool lost = lessAccurate(change.after, change.before, cases);
-  const bool skipped =
-      change.skipped != 0 || (now.verdict == "skipped" && old.verdict != "skipped");
-  out.regressed = out.regressed || fails || lost;
-  out.newlySkipped = out.newlySkipped || skipped;
-  if (!skipped && change.identical == change.shared && now.verdict == old.verdict &&
-      now.ofBound == old.ofBound)
-    return "";
-  const char* verdict = fails                                              ? "**fails**"
-                        : lost                                             ? "**worse**"
-                        : skipped                                          ? "**newly skipped**"
-                        : lessAccurate(change.before, change.after, cases) ? "better"
-                                                                           : "as accurate";
-  const auto mean = [&](const Accuracy& a) { return a.sum / std::max(cases, 1.0); };
-  return fmt::format("| {} | {} | {:.3g} → {:.3g} | {:.3g} → {:.3g} | {} | {} | {} | {} |\n",
-                     escapeMarkdown(name), verdict, mean(change.before), mean(change.after),
-                     old.ofBound, now.ofBound, change.worse, change.better, change.identical,
-                     change.skipped);
-}
+
+  void addNew(const std::string& name, const Result& now) {
+    out_.regressed = out_.regressed || now.verdict() == Verdict::fail;
+    out_.incomplete = out_.incomplete || now.verdict() == Verdict::skipped;
+    rows_ += fmt::format("| {} | new: {} | | {:.3g} | | | | |\n", escapeMarkdown(name),
+                         now.verdictName(), now.ofBound);
+  }
+
+  void addGone(const std::string& name, const Result& old) {
+    out_.incomplete = true;
+    rows_ += fmt::format("| {} | **absent** | | | | | | {} |\n", escapeMarkdown(name), old.cases);
+  }
+
+  Comparison finish(const StoredReport& now) && {
+    std::string notRun;
+    for (const auto& [what, why, asked] : now.report.omissions) {
+      out_.incomplete = out_.incomplete || asked;
+      notRun += fmt::format("\n- Not run: {}: {}", escapeMarkdown(what), escapeMarkdown(why));
+    }
+    std::string& text = out_.markdown;
+    text = fmt::format("### ulpine: {}\n\n{} kernels are bit-identical ({}).\n",
+                       now.report.verdict() == Verdict::fail ? "a kernel fails"
+                       : out_.regressed                      ? "accuracy was lost"
+                       : out_.incomplete                     ? "some cases were not run"
+                                                             : "no accuracy was lost",
+                       identical_, escapeMarkdown(suiteOf(now)));
+    if (unhashed_ != 0)
+      text += fmt::format("{} results have no hashes, and the same errors as before.\n", unhashed_);
+    if (!rows_.empty()) {
+      text +=
+          "\n| kernel | verdict | mean error / bound | worst error / bound | cases worse | better "
+          "| "
+          "bit-identical | newly skipped |\n"
+          "|---|---|---|---|---|---|---|---|\n" +
+          rows_;
+    }
+    if (!notRun.empty()) text += notRun + '\n';
+    return std::move(out_);
+  }
+
+ private:
+  Comparison out_;
+  std::string rows_;
+  std::size_t identical_ = 0, unhashed_ = 0;
+};
 
 }  // namespace
 
 Comparison compareReports(const std::filesystem::path& before, const std::filesystem::path& after) {
-  const StoredReport old = readReport(before);
-  StoredReport now = readReport(after);
-  if (old.suite != now.suite)
-    throw InputError(
-        fmt::format("the reports are of different suites: {}; and {}", old.suite, now.suite));
+  const StoredReport first = readReport(before), second = readReport(after);
+  if (first.report.results.empty()) throw InputError(before.string() + " has no results");
+  if (suiteOf(first) != suiteOf(second)) {
+    throw InputError(fmt::format("the reports are of different suites: {}; and {}", suiteOf(first),
+                                 suiteOf(second)));
+  }
+  const Backends old = backendsOf(first.report);
+  Backends now = backendsOf(second.report);
   // Two versions of one kernel are often two files.
-  const bool oneEach = old.backends.size() == 1 && now.backends.size() == 1;
-  Comparison out;
-  std::string rows;
-  std::size_t unchanged = 0;
-  for (const auto& [backend, results] : old.backends) {
-    const std::string label = oneEach ? now.backends.begin()->first : backend;
+  const bool oneEach = old.size() == 1 && now.size() == 1;
+  Table table;
+  for (const auto& [backend, results] : old) {
+    const std::string label = oneEach ? now.begin()->first : backend;
     for (const auto& [name, was] : results) {
-      const StoredResult& is =
-          now.backends[label].try_emplace(name, StoredResult{"skipped", was.profile}).first->second;
-      const std::string row = compare(fmt::format("{} on {}", name, label), was, is, out);
-      unchanged += row.empty();
-      rows += row;
+      const std::string title = fmt::format("{} on {}", name, label);
+      if (const auto is = now[label].extract(name)) {
+        table.compare(title, *was, *is.mapped());
+      } else {
+        table.addGone(title, *was);
+      }
     }
   }
-  for (const auto& [backend, results] : now.backends) {
-    const auto counterpart = oneEach ? old.backends.begin() : old.backends.find(backend);
-    for (const auto& [name, is] : results) {
-      if (counterpart != old.backends.end() && counterpart->second.contains(name)) continue;
-      out.regressed = out.regressed || is.verdict == "fail";
-      rows += fmt::format("| {} on {} | new: {} | | {:.3g} | | | | |\n", escapeMarkdown(name),
-                          escapeMarkdown(backend), escapeMarkdown(is.verdict), is.ofBound);
-    }
+  for (const auto& [backend, results] : now) {
+    for (const auto& [name, is] : results)
+      table.addNew(fmt::format("{} on {}", name, backend), *is);
   }
-  out.markdown = fmt::format("### ulpine: {}\n\n{} kernels are bit-identical ({}).\n",
-                             out.regressed      ? "accuracy was lost"
-                             : out.newlySkipped ? "some cases no longer run"
-                                                : "no accuracy was lost",
-                             unchanged, escapeMarkdown(old.suite));
-  if (rows.empty()) return out;
-  out.markdown +=
-      "\n| kernel | verdict | mean error / bound | worst error / bound | cases worse | better | "
-      "bit-identical | newly skipped |\n"
-      "|---|---|---|---|---|---|---|---|\n" +
-      rows;
-  return out;
+  return std::move(table).finish(second);
 }
 
 }  // namespace ulpine

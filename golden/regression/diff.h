@@ -7,10 +7,10 @@
 namespace ulpine {
 
 struct Comparison {
-  /// A kernel newly fails, or has lost accuracy.
+  /// A kernel fails in the new report, or has lost accuracy.
   bool regressed = false;
-  /// Cases of the old report are missing from the new one.
-  bool newlySkipped = false;
+  /// The new report did not run something that it was asked to, or that the old one ran.
+  bool incomplete = false;
   std::string markdown;
 };
 

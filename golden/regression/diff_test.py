@@ -58,6 +58,45 @@ def test_other_suites_are_refused_and_lost_cases_are_incomplete(ulpine, report, 
     assert ulpine("diff", first, "cut.json").returncode == 3
 
 
+def test_a_kernel_that_fails_or_is_skipped_in_both_is_not_a_pass(ulpine, tmp_path):
+    (tmp_path / "wrong.c").write_text(EXP % "2")
+    (tmp_path / "right.c").write_text(EXP % "1")
+
+    def diff(old, new):
+        for name, arguments in (("old.json", old), ("new.json", new)):
+            ulpine("check", *arguments.split(), "--quick", "--json", name)
+        done = ulpine("diff", "old.json", "new.json")
+        return done.returncode, done.stdout
+
+    status, text = diff("wrong.c", "wrong.c")
+    assert (status, "still fails" in text, "0 kernels are bit-identical" in text) == (1, True, True)
+    with_skipped = "right.c --op exp,tanh --type f32"
+    status, text = diff(with_skipped, with_skipped)
+    assert (status, "still skipped" in text, "1 kernels are bit-" in text) == (3, True, True)
+    status, text = diff("right.c", with_skipped)
+    assert (status, "new: skipped" in text) == (3, True)
+    status, text = diff("right.c", "right.c --op exp,tanh")
+    assert (status, "Not run" in text) == (3, True)
+
+
+def test_results_without_hashes_are_not_called_identical(ulpine, report, tmp_path):
+    stored = json.loads((tmp_path / report("k", EXP % "1", "--quick")).read_text())
+    stored["results"][0] |= {"model": "gpt2", "each_case": []}
+    (tmp_path / "model.json").write_text(json.dumps(stored))
+    done = ulpine("diff", "model.json", "model.json")
+    assert (done.returncode, "0 kernels are bit-identical" in done.stdout) == (0, True)
+    assert "1 results have no hashes" in done.stdout
+
+
+def test_sweeps_are_compared_band_by_band(ulpine, tmp_path):
+    for name, factor in (("good", "1"), ("poor", "(1 + 0x1p-23)")):
+        (tmp_path / "k.c").write_text(EXP % factor)
+        assert (
+            ulpine("sweep", "k.c", "--stride=65537", "--shard=1/8", "--json", name).returncode == 0
+        )
+    assert [ulpine("diff", "good", new).returncode for new in ("good", "poor")] == [0, 1]
+
+
 def test_the_built_in_kernels_have_lost_no_accuracy(ulpine, root):
     baseline = root / "golden/regression/baseline.json"
     ops = ",".join({result["op"] for result in json.loads(baseline.read_text())["results"]})
@@ -68,7 +107,8 @@ def test_the_built_in_kernels_have_lost_no_accuracy(ulpine, root):
 
 def test_a_report_of_format_1_still_opens(ulpine, root):
     sample = root / "golden/formats/report-1.json"
-    assert ulpine("diff", sample, sample).returncode == 0
+    done = ulpine("diff", sample, sample)
+    assert (done.returncode, "still fails" in done.stdout) == (1, True)
 
 
 def test_the_cmake_function(report, root, program, tmp_path):

@@ -113,8 +113,8 @@ Unanswered answerSuite(const fs::path& folder, const Suite& suite, Subject& subj
                        const fs::path& answers, const CheckOptions& options) {
   requireEmpty(answers);
   Unanswered unanswered;
-  std::string hungOp;
-  unsigned turn = 0;
+  std::optional<std::pair<std::string, Type>> hung;
+  std::map<std::pair<std::string, Type>, unsigned> turns;
   for (const SuiteCase& entry : suite.cases) {
     tell(options, suite, entry);
     const Case input = readCase(folder, entry);
@@ -126,12 +126,13 @@ Unanswered answerSuite(const fs::path& folder, const Suite& suite, Subject& subj
                         {"driver", device.driver},
                         {"profile", subject.profileFor(kernel, options).name()},
                         {"restrictions", fmt::format("{}", fmt::join(kernel.restrictions, "; "))}}};
-    ++turn;
+    // Layouts start afresh for each kernel, so that they are the same in any shard.
+    const unsigned turn = ++turns[{entry.call.op, entry.call.type}];
     const Outcome outcome =
-        entry.call.op == hungOp
+        hung == std::pair(entry.call.op, entry.call.type)
             ? Outcome{Outcome::Kind::unsupported, "an earlier case hung"}
             : subject.rig.run(input, {Fence(turn % 3), turn % 16, turn % 4, turn % 5 == 0});
-    if (outcome.kind == Outcome::Kind::hung) hungOp = entry.call.op;
+    if (outcome.kind == Outcome::Kind::hung) hung = {entry.call.op, entry.call.type};
     if (outcome.fault) {
       ++unanswered.faults;
       answer.metadata["fault"] = outcome.after.empty()

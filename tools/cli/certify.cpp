@@ -3,7 +3,10 @@
 #include "conformance/files/files.h"
 #include "conformance/files/sha256.h"
 #include "conformance/probe/probe.h"
+#include "conformance/report/json.h"
+#include "golden/certificates/parts.h"
 #include "tools/cli/evidence.h"
+#include "tools/cli/origin.h"
 
 namespace ulpine::cli {
 namespace {
@@ -29,6 +32,7 @@ ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
                            : openSubject(Target::parse(arguments.target), arguments.judging.worker);
   Hashes binaries = binariesOf(arguments.target, arguments.judging.worker);
   for (const std::string& file : arguments.binaries) binaries[file] = sha256OfFile(file);
+  auto origin = originOf("certify", std::span(&subject, 1), arguments.cases, arguments.judging);
   const std::string name = !arguments.suite.empty() ? arguments.suite
                            : subject                ? suiteFor(subject->rig.device())
                                                     : suiteNames().back();
@@ -40,10 +44,24 @@ ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
     if (!subject && fs::exists(given))
       writeFile(answerPath(folder / "answers", entry), readFile(given));
   }
-  if (subject) {
+  if (subject && arguments.cases.selection().shard.index == 1) {
     writeFile(folder / probeFileName,
               toJson(probe::examine(*subject, Target::parse(arguments.target),
                                     arguments.judging.worker)));
+  }
+  if (arguments.cases.shard) {
+    Report part =
+        judgeAnswers(folder / "suite", suite, folder / "answers", ProfileFrom::answers, options);
+    part.suite = suite.name;
+    part.shard = arguments.cases.selection().shard;
+    part.origin = std::move(origin);
+    part.origin["effort"] = arguments.cases.quick      ? "quick"
+                            : arguments.cases.thorough ? "thorough"
+                                                       : "normal";
+    part.origin["--suite"] = name;
+    for (const auto& [file, hash] : binaries) part.origin[hashPrefix + file] = hash;
+    writeFile(folder / partReportName, toJson(part));
+    return arguments.judging.deliver(part);
   }
   return deliver(arguments.judging, issueCertificate(folder, binaries, options));
 }
@@ -61,6 +79,8 @@ Action declare(CLI::App& app) {
   app.add_option("--binary", arguments->binaries, "A further file whose hash to record")
       ->allow_extra_args(false);
   arguments->cases.declare(app);
+  arguments->cases.declareShard(app);
+  app.get_option("--shard")->excludes("--answers");
   arguments->judging.declare(app);
   return [=] { return withSettings(arguments->judging, std::bind_front(certify, *arguments)); };
 }

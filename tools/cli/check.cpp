@@ -3,6 +3,7 @@
 #include "conformance/model/checkpoint/checkpoint.h"
 #include "reference/threads/threads.h"
 #include "tools/cli/judging.h"
+#include "tools/cli/origin.h"
 
 namespace ulpine::cli {
 namespace {
@@ -31,6 +32,9 @@ Report check(const Arguments& arguments) {
       .progress = [&](const std::string& what, double done) { progress.show(what, done); }};
   Report report{options.seed, cases.quick ? "quick" : cases.thorough ? "thorough" : "normal"};
   const auto subjects = openSubjects(arguments.targets, arguments.judging.worker, report.omissions);
+  report.shard = selection.shard;
+  report.origin = originOf("check", subjects, cases, arguments.judging);
+  if (cases.shard) report.origin["--fail-fast"] = options.failFast ? "given" : "not given";
   if (cases.model) {
     report.suite = "the activations of " + *cases.model + " on: " + cases.prompt;
     const Checkpoint checkpoint = loadCheckpoint(*cases.model, cases.prompt);
@@ -40,7 +44,8 @@ Report check(const Arguments& arguments) {
     report.suite = "generated-" + std::to_string(generatorsVersion) + ' ' + report.effort +
                    (options.strict ? " strict" : "");
     checkGenerated(subjects, selection, options, report);
-    checkSeededModel(subjects, selection, options, report);
+    if (selection.shard.index == selection.shard.count)
+      checkSeededModel(subjects, selection, options, report);
   }
   return report;
 }
@@ -52,6 +57,8 @@ Action declare(CLI::App& app) {
                  ".so); by default, cpu and vulkan");
   arguments->cases.declare(app);
   arguments->cases.declareModel(app);
+  arguments->cases.declareShard(app);
+  app.get_option("--shard")->excludes("--model");
   app.add_flag("--strict", arguments->strict,
                "Fail on NaN, infinities, subnormals and signed zeros too");
   app.add_flag("--fail-fast", arguments->failFast,

@@ -19,9 +19,9 @@ const Command command(
             compareReports(before->as<std::string>(), after->as<std::string>());
         fmt::print("{}", comparison.markdown);
         if (!file->empty()) writeFile(file->as<std::string>(), comparison.markdown);
-        return comparison.regressed      ? ExitCode::kernelWrong
-               : comparison.newlySkipped ? ExitCode::notRun
-                                         : ExitCode::pass;
+        return comparison.regressed    ? ExitCode::kernelWrong
+               : comparison.incomplete ? ExitCode::notRun
+                                       : ExitCode::pass;
       };
     });
 

@@ -10,10 +10,6 @@ namespace ulpine::cli {
 /// The named `suite`, if any, as the flags change it. It keeps its name only if they do not.
 Contents contentsOf(const CaseFlags& flags, const std::string& suite);
 
-/// Of this program, which holds the built-in kernels and shaders, and of every file that `target`
-/// names.
-Hashes binariesOf(const std::string& target, const WorkerOptions& worker);
-
 /// Prints the report and the statement, and gives the exit code.
 ExitCode deliver(const JudgingFlags& flags, Certification found);
 

@@ -1,0 +1,21 @@
+// A JSON report, read back.
+#pragma once
+
+#include <filesystem>
+
+#include "conformance/report/report.h"
+
+namespace ulpine {
+
+struct StoredReport {
+  std::filesystem::path path;
+  /// The version of the bounds that it was judged by.
+  int bounds = 0;
+  /// A shard's report holds all that any form of report shows. Others lack their cases' sizes.
+  Report report;
+};
+
+/// Throws InputError, naming the file.
+StoredReport readReport(const std::filesystem::path& path);
+
+}  // namespace ulpine

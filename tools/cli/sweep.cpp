@@ -1,0 +1,60 @@
+#include "conformance/sweep/sweep.h"
+
+#include "conformance/check/targets.h"
+#include "conformance/report/sweep.h"
+#include "tools/cli/judging.h"
+#include "tools/cli/origin.h"
+
+namespace ulpine::cli {
+namespace {
+
+struct Arguments {
+  std::string target, failures = "ulpine-failures";
+  std::uint32_t stride = 1;
+  bool strict = false;
+  CaseFlags cases;
+  JudgingFlags judging;
+};
+
+/// Odd, so that the last bits vary.
+constexpr std::uint32_t quickStride = 1021;
+
+ExitCode sweep(const Arguments& arguments, CheckOptions options) {
+  options.strict = arguments.strict;
+  options.failures = arguments.failures;
+  const Selection selection = arguments.cases.selection();
+  const std::uint32_t stride = arguments.cases.quick ? quickStride : arguments.stride;
+  Report report{.effort = "sweep",
+                .suite = (stride == 1 ? "every input" : "stride " + std::to_string(stride)) +
+                         (options.strict ? " strict" : ""),
+                .shard = selection.shard};
+  WorkerOptions worker = arguments.judging.worker;
+  worker.stash = std::make_shared<MemoryFile>();
+  const auto subject = openSubject(Target::parse(arguments.target), worker);
+  report.origin = originOf("sweep", std::span(&subject, 1), arguments.cases, arguments.judging);
+  sweepKernels(*subject, selection, stride, options, report);
+  return arguments.judging.deliver(report);
+}
+
+Action declare(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  app.add_option("target", arguments->target, "As for check; a backend alone means its best device")
+      ->required();
+  arguments->cases.declareKernels(app);
+  arguments->cases.declareShard(app);
+  CLI::Option* stride =
+      app.add_option("--stride", arguments->stride, "Try one f32 input in this many")
+          ->check(CLI::Range(1, 1 << bandBitsOf(Type::f32)));
+  app.add_flag("--quick", arguments->cases.quick, "A stride of " + std::to_string(quickStride))
+      ->excludes(stride);
+  app.add_flag("--strict", arguments->strict, "Fail on an unexpected special value too");
+  app.add_option("--failures", arguments->failures, "The folder for replay files")
+      ->capture_default_str();
+  arguments->judging.declare(app);
+  return [=] { return withSettings(arguments->judging, std::bind_front(sweep, *arguments)); };
+}
+
+const Command command("sweep", "Try every input of a one-argument op", declare);
+
+}  // namespace
+}  // namespace ulpine::cli
