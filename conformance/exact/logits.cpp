@@ -45,7 +45,7 @@ const ExactForm argmax("argmax", [](const Case& c, const Profile&) {
 });
 
 const ExactForm topK("top_k", [](const Case& c) {
-  return exact::topK(valuesOf(c, "x"), c.size("n"), c.size("k"));
+  return exact::descending(valuesOf(c, "x"), c.size("n"));
 });
 
 // MPFR's token comes first; the others that are allowed are the bound.

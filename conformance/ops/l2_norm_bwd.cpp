@@ -4,6 +4,7 @@
 #include "conformance/bounds/sums.h"
 #include "conformance/cases/l2_families.h"
 #include "conformance/catalogue/forms.h"
+#include "reference/exact/norms.h"
 #include "reference/math/l2_norm.h"
 
 namespace ulpine {
@@ -57,7 +58,12 @@ Expectation expect(const Case& subject, const Profile& profile) {
     const NormError error(x, Divisor::floored, eps, profile);
     if (error.worst == infinity) return;
     const double norm = std::sqrt(error.squares);
-    const bool below = norm <= eps, atJump = std::abs(norm - eps) <= norm * error.worst;
+    const bool atJump = std::abs(norm - eps) <= norm * error.worst;
+    // Even binary64 may round the norm onto eps, and the value would be the other branch's.
+    const bool below =
+        std::abs(norm - eps) <= norm * double(x.size()) * 0x1p-52
+            ? reference::exact::withinEps([&](std::size_t c) { return x[c]; }, x.size(), eps)
+            : norm <= eps;
     if (!below || atJump) estimateProjection(x, dy, error, profile, dx);
     if (!below && !atJump) return;
     for (std::size_t c = 0; c < x.size(); ++c) {

@@ -14,10 +14,10 @@ std::vector<Index> ranking(const Values& x, Index n) {
   return order;
 }
 
-Values topK(const Values& x, Index n, Index k) {
-  const std::vector<Index> order = ranking(x, n);
-  return stored(
-      k, [&](Index i) { return i < n ? x(order[i]) : -std::numeric_limits<double>::infinity(); });
+Values descending(const Values& x, Index n) {
+  return [x, order = ranking(x, n)](Index i) {
+    return i < order.size() ? x(order[i]) : -std::numeric_limits<double>::infinity();
+  };
 }
 
 std::vector<Real> runningWeights(const Values& x, Index n, const Real& threshold,
@@ -31,7 +31,7 @@ std::vector<Real> runningWeights(const Values& x, Index n, const Real& threshold
 }
 
 Index sampleTopK(const Values& x, Index n, Index k, const Real& temperature, const Real& draw) {
-  const std::vector<Real> sums = runningWeights(x, n, topK(x, n, k)(k - 1), temperature);
+  const std::vector<Real> sums = runningWeights(x, n, descending(x, n)(k - 1), temperature);
   return std::upper_bound(sums.begin(), sums.end(), draw * sums.back()) - sums.begin() - 1;
 }
 

@@ -8,8 +8,8 @@ namespace ulpine::reference::exact {
 /// The indices of x[n] from the largest value down, the lower index first among equals.
 std::vector<Index> ranking(const Values& x, Index n);
 
-/// The k largest values, descending, padded with −∞.
-Values topK(const Values& x, Index n, Index k);
+/// The values of x[n] from the largest down, and then −∞ without end.
+Values descending(const Values& x, Index n);
 
 /// n + 1 sums of the weights exp((x − max)/temperature): of those before each index, and of all.
 /// Scores below `threshold` weigh nothing.

@@ -5,7 +5,7 @@
 #include <iomanip>
 #include <numbers>
 
-#include "reference/exact/exact.h"
+#include "reference/exact/activations.h"
 #include "reference/math/erf.h"
 #include "reference/math/gelu.h"
 #include "reference/math/relu2.h"
@@ -20,16 +20,6 @@ namespace {
 
 using exact::Real;
 using Truth = Real (*)(const Real&);
-
-Real trueSigmoid(const Real& x) { return 1 / (1 + exact::exp(-x)); }
-Real trueSilu(const Real& x) { return x * trueSigmoid(x); }
-Real trueRelu2(const Real& x) { return x < 0 ? 0 : x * x; }
-Real trueCdf(const Real& x) { return exact::erfc(-x / exact::sqrt(2)) / 2; }
-Real trueGeluErf(const Real& x) { return x * trueCdf(x); }
-Real geluArgument(const Real& x) {
-  return exact::sqrt(8 / Real::pi()) * (x + Real::parse("0.044715") * x * x * x);
-}
-Real trueGelu(const Real& x) { return x * trueSigmoid(geluArgument(x)); }
 
 /// Finite inputs: of any exponent, evenly spread at several scales, and crowded around ±1.
 Array inputs(std::size_t each) {
@@ -71,22 +61,22 @@ Audit gated(const char* name, double limit, double (*ours)(double), Truth truth,
 }
 
 Real once(const Real&) { return 1; }
-Real geluCondition(const Real& x) { return x < 0 ? 1 - geluArgument(x) : 1; }
+Real geluCondition(const Real& x) { return x < 0 ? 1 - exact::geluArgument(x) : 1; }
 
 const std::vector<Audit> audits{inUlps("exp", 1.5, math::exp, exact::exp),
                                 inUlps("expm1", 2.5, math::expm1, exact::expm1),
                                 inUlps("log", 1.5, math::log, exact::log),
                                 inUlps("log1p", 2, math::log1p, exact::log1p),
                                 inUlps("tanh", 3.5, math::tanh, exact::tanh),
-                                inUlps("sigmoid", 3.5, math::sigmoid, trueSigmoid),
+                                inUlps("sigmoid", 3.5, math::sigmoid, exact::sigmoid),
                                 inUlps("sin", 2.5, math::sin, exact::sin),
                                 inUlps("cos", 2.5, math::cos, exact::cos),
                                 inUlps("erf", 5, math::erf, exact::erf),
                                 inUlps("erfc", 8, math::erfc, exact::erfc),
-                                inUlps("normalCdf", 8, math::normalCdf, trueCdf),
-                                gated("geluErf", 8, math::geluErf, trueGeluErf, once),
-                                gated("silu", 4, math::silu, trueSilu, once),
-                                gated("gelu", 5, math::gelu, trueGelu, geluCondition)};
+                                inUlps("normalCdf", 8, math::normalCdf, exact::normalCdf),
+                                gated("geluErf", 8, math::geluErf, exact::geluErf, once),
+                                gated("silu", 4, math::silu, exact::silu, once),
+                                gated("gelu", 5, math::gelu, exact::gelu, geluCondition)};
 
 /// Checks the worst error over `xs`, and returns it.
 double expectWithinLimit(const Audit& audit, const Array& xs) {
@@ -153,16 +143,16 @@ TEST_CASE("Each elementwise backward oracle adds dy times its forward function's
     };
     expectWithinLimit({name, 8, error}, xs);
   };
-  const Truth trueSoftcap = [](const Real& x) { return cap * exact::tanh(x / cap); };
-  expect("silu", math::siluBwd, trueSilu, trueSigmoid);
+  const Truth trueSoftcap = [](const Real& x) { return exact::softcap(x, cap); };
+  expect("silu", math::siluBwd, exact::silu, exact::sigmoid);
   expect(
-      "gelu", math::geluBwd, trueGelu, [](const Real& x) { return trueSigmoid(geluArgument(x)); },
-      geluCondition);
-  expect("relu2", math::relu2Bwd, trueRelu2, [](const Real&) { return Real(0); });
+      "gelu", math::geluBwd, exact::gelu,
+      [](const Real& x) { return exact::sigmoid(exact::geluArgument(x)); }, geluCondition);
+  expect("relu2", math::relu2Bwd, exact::relu2, [](const Real&) { return Real(0); });
   expect(
       "sigmoid",
       [](double x, double up, double dx) { return math::sigmoidBwd(math::sigmoid(x), up, dx); },
-      trueSigmoid, trueSigmoid);
+      exact::sigmoid, exact::sigmoid);
   expect(
       "softcap",
       [](double x, double up, double dx) {
@@ -172,10 +162,10 @@ TEST_CASE("Each elementwise backward oracle adds dy times its forward function's
   expectWithinLimit(inUlps(
                         "softcap", 5, [](double x) { return math::softcap(x, cap); }, trueSoftcap),
                     xs);
-  expectWithinLimit(inUlps("relu2", 0.5, math::relu2, trueRelu2), xs);
+  expectWithinLimit(inUlps("relu2", 0.5, math::relu2, exact::relu2), xs);
   expectWithinLimit(inUlps(
                         "swiglu", 5, [](double x) { return math::swiglu(x, dy); },
-                        [](const Real& x) { return trueSilu(x) * dy; }),
+                        [](const Real& x) { return exact::silu(x) * dy; }),
                     xs);
 }
 

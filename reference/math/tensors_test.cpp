@@ -1,9 +1,13 @@
-// The oracles of rows and tensors against their textbook formulas in MPFR, and each backward oracle
-// against the derivative of that same formula.
+// The oracles of rows and tensors against their MPFR forms, and each backward oracle against the
+// derivative of the forward form.
 #include <bit>
 #include <functional>
 
-#include "reference/exact/exact.h"
+#include "reference/exact/logits.h"
+#include "reference/exact/norms.h"
+#include "reference/exact/products.h"
+#include "reference/exact/rotation.h"
+#include "reference/exact/transducer.h"
 #include "reference/math/add_bias.h"
 #include "reference/math/arithmetic.h"
 #include "reference/math/cross_entropy.h"
@@ -18,65 +22,47 @@
 namespace ulpine::reference {
 namespace {
 
-using exact::Real;
-using Reals = std::vector<Real>;
+using exact::Real, exact::Values, exact::stored, exact::total;
 using Integers = std::vector<std::int32_t>;
 constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
 
-Reals reals(const Array& x) { return {x.begin(), x.end()}; }
-
-Reals tabulate(Index count, const std::function<Real(Index)>& element) {
-  Reals y;
-  for (Index i = 0; i < count; ++i) y.push_back(element(i));
-  return y;
-}
-
-Real total(Index count, const std::function<Real(Index)>& term) {
-  return loop(count, Real(0), [&](Index i, const Real& sum) { return sum + term(i); });
-}
+Values reals(const Array& x) { return stored({x.begin(), x.end()}); }
 
 /// The gradient of `f` at `x`.
-Reals gradient(const std::function<Real(const Reals&)>& f, const Array& x) {
-  return tabulate(x.size(), [&](Index i) {
-    Reals moved = reals(x);
-    return exact::derivative([&](const Real& value) { return moved[i] = value, f(moved); }, x[i]);
+Values gradient(const std::function<Real(const Values&)>& f, const Array& x) {
+  return stored(x.size(), [&](Index moved) {
+    const auto along = [&](const Real& value) {
+      return f([&](Index i) { return i == moved ? value : x[i]; });
+    };
+    return exact::derivative(along, x[moved]);
   });
 }
 
 /// dx + the gradient of dy·f(x).
-Reals pullBack(const std::function<Reals(const Reals&)>& f, const Array& x, const Array& dy,
-               const Array& dx = {}) {
-  const Reals slopes = gradient(
-      [&](const Reals& point) {
-        const Reals y = f(point);
-        return total(y.size(), [&](Index i) { return dy[i] * y[i]; });
+Values pullBack(const std::function<Values(const Values&)>& f, const Array& x, const Array& dy,
+                const Array& dx = {}) {
+  const Values slopes = gradient(
+      [&](const Values& point) {
+        const Values y = f(point);
+        return total(dy.size(), [&](Index i) { return dy[i] * y(i); });
       },
       x);
-  return tabulate(x.size(), [&](Index i) { return at(dx, i) + slopes[i]; });
+  return stored(x.size(), [&](Index i) { return at(dx, i) + slopes(i); });
 }
 
 /// The largest error, in ULPs of the true value or, where terms cancel, of their size `floor`.
-double worstError(const Array& got, const Reals& truth, double floor = 0) {
-  REQUIRE(got.size() == truth.size());
+double worstError(const Array& got, const Values& truth, double floor = 0) {
+  REQUIRE_FALSE(got.empty());
   double worst = 0;
   for (Index i = 0; i < got.size(); ++i) {
-    const double scale = std::max(std::abs(double(truth[i])), floor);
-    worst = std::max(worst, exact::ulpError(got[i], truth[i], scale));
+    const double scale = std::max(std::abs(double(truth(i))), floor);
+    worst = std::max(worst, exact::ulpError(got[i], truth(i), scale));
   }
   return worst;
 }
 
 /// Whether `got` rounds to a value that is published with six or more decimals.
 bool near(double got, double published) { return std::abs(got - published) < 1e-6; }
-
-Real squaresOfRow(const Reals& x, Index e, Index cols) {
-  const Index first = e - e % cols;
-  return total(cols, [&](Index c) { return x[first + c] * x[first + c]; });
-}
-
-Real probability(const Reals& x, Index e, Index cols) {
-  return exact::exp(x[e]) / total(cols, [&](Index c) { return exact::exp(x[e - e % cols + c]); });
-}
 
 TEST_CASE("The arithmetic oracles keep what f32 would round away") {
   constexpr double x = 1 + 0x1p-23;
@@ -90,9 +76,7 @@ TEST_CASE("add_bias and its gradient") {
   Draw draw(1);
   const Array x = draw.values(12), bias = draw.values(3), dy = draw.values(12),
               dbias = draw.values(3);
-  const auto forward = [&](const Reals& b) {
-    return tabulate(12, [&](Index e) { return x[e] + b[e % 3]; });
-  };
+  const auto forward = [&](const Values& b) { return exact::addBias(reals(x), b, 3); };
   CHECK(worstError(math::addBias(x, bias), forward(reals(bias))) <= 0.5);
   CHECK(worstError(math::addBiasBwd(dy, dbias), pullBack(forward, bias, dy, dbias), 4) <= 2);
 }
@@ -103,20 +87,16 @@ TEST_CASE("rope, rope_half and rope's gradient") {
   Draw draw(2);
   const Array x = draw.values(count), dy = draw.values(count), dx = draw.values(count);
   const Array freqs{1, 0.31f, 1e-4f};
-  const auto rotated = [&](const Reals& v, bool halves) {
-    return tabulate(count, [&](Index e) {
-      const Index c = e % dim, gap = halves ? dim / 2 : 1;
-      const Real angle =
-          Real(double(e / (heads * dim) % t + offset)) * freqs[halves ? c % gap : c / 2];
-      return v[e] * exact::cos(angle) +
-             (c / gap % 2 == 0 ? -v[e + gap] : v[e - gap]) * exact::sin(angle);
-    });
+  const auto rotated = [&](const Values& v, bool halves) {
+    return exact::rotate(v, reals(freqs), {t, heads, dim, offset},
+                         halves ? exact::Pairing::halves : exact::Pairing::adjacent);
   };
   const math::RopeShape shape{t, heads, offset};
   CHECK(worstError(math::rope(x, freqs, shape), rotated(reals(x), false), 1) <= 4);
   CHECK(worstError(math::ropeHalf(x, freqs, shape), rotated(reals(x), true), 1) <= 4);
   CHECK(worstError(math::ropeBwd(dy, freqs, dx, shape),
-                   pullBack([&](const Reals& v) { return rotated(v, false); }, x, dy, dx), 1) <= 4);
+                   pullBack([&](const Values& v) { return rotated(v, false); }, x, dy, dx),
+                   1) <= 4);
 }
 
 TEST_CASE("The norms, and l2_norm's gradient on each side of eps") {
@@ -124,20 +104,11 @@ TEST_CASE("The norms, and l2_norm's gradient on each side of eps") {
   const double eps = GENERATE(1e-6, 4.0);
   Draw draw(3);
   const Array x = draw.values(count), dy = draw.values(count), gain = draw.values(cols);
-  const auto l2Norm = [&](const Reals& v) {
-    return tabulate(count, [&](Index e) {
-      return v[e] / std::max<Real>(exact::sqrt(squaresOfRow(v, e, cols)), eps);
-    });
-  };
-  const auto rsqrtForm = [&](Index e) {
-    return x[e] / exact::sqrt(squaresOfRow(reals(x), e, cols) + eps);
-  };
-  const auto rmsNorm = [&](Index e) {
-    return Real(x[e]) * gain[e % cols] / exact::sqrt(squaresOfRow(reals(x), e, cols) / cols + eps);
-  };
+  const auto l2Norm = [&](const Values& v) { return exact::l2Norm(v, cols, eps); };
   CHECK(worstError(math::l2Norm(x, cols, eps), l2Norm(reals(x))) <= 4);
-  CHECK(worstError(math::l2NormRsqrt(x, cols, eps), tabulate(count, rsqrtForm)) <= 4);
-  CHECK(worstError(math::rmsNorm(x, gain, eps), tabulate(count, rmsNorm)) <= 4);
+  CHECK(worstError(math::l2NormRsqrt(x, cols, eps), exact::l2NormRsqrt(reals(x), cols, eps)) <= 4);
+  CHECK(worstError(math::rmsNorm(x, gain, eps), exact::rmsNorm(reals(x), reals(gain), cols, eps)) <=
+        4);
   CHECK(worstError(math::l2NormBwd(x, dy, cols, eps), pullBack(l2Norm, x, dy), 1) <= 4);
 }
 
@@ -145,14 +116,8 @@ TEST_CASE("log_softmax, cross_entropy and its gradient keep relative accuracy") 
   constexpr Index cols = 4;
   const Array x{0.5, -1.25, 2, 2, 1000, 960, 955.5, 950, 3, 1, 4, 1, -100, -infinity, -99, -120};
   const Integers labels{3, 0, -1, 0};
-  const auto loss = [&](const Reals& v) {
-    return total(4, [&](Index r) {
-      return labels[r] < 0 ? 0 : -exact::log(probability(v, r * cols + labels[r], cols));
-    });
-  };
-  CHECK(worstError(math::logSoftmax(x, cols), tabulate(16, [&](Index e) {
-                     return exact::log(probability(reals(x), e, cols));
-                   })) <= 4);
+  const auto loss = [&](const Values& v) { return exact::crossEntropy(v, labels, cols); };
+  CHECK(worstError(math::logSoftmax(x, cols), exact::logSoftmax(reals(x), cols)) <= 4);
   CHECK(exact::ulpError(math::crossEntropy(x, labels, cols), loss(reals(x))) <= 4);
   // exp turns half an ULP of a log-probability below 32 into as many as 16.
   CHECK(worstError(math::crossEntropyBwd(x, labels, cols), gradient(loss, x)) <= 20);
@@ -160,17 +125,17 @@ TEST_CASE("log_softmax, cross_entropy and its gradient keep relative accuracy") 
 
 /// The probability of one sequence's paths, each multiplied out by itself. A path is a word whose
 /// set bits are its steps that emit a label; its last step is a blank.
-Real sumOverAlignments(const Reals& x, Index firstNode, math::RnntShape shape, Index frames,
+Real sumOverAlignments(const Values& x, math::RnntShape shape, Index frames,
                        math::Integers labels) {
   const Index steps = frames + labels.size();
-  const Reals p = tabulate(x.size(), [&](Index e) { return probability(x, e, shape.vocab); });
+  const Values p = stored(shape.t * (shape.u + 1) * shape.vocab, exact::softmax(x, shape.vocab));
   return total(Index{1} << (steps - 1), [&](Index path) {
     if (Index(std::popcount(path)) != labels.size()) return Real(0);
     Real product = 1;
     for (Index step = 0, i = 0, j = 0; step < steps; ++step) {
-      const Index row = (firstNode + i * (shape.u + 1) + j) * shape.vocab;
+      const Index row = (i * (shape.u + 1) + j) * shape.vocab;
       const bool emits = (path >> step & 1) != 0;
-      product = product * p[row + (emits ? labels[j] : 0)];
+      product = product * p(row + (emits ? labels[j] : 0));
       ++(emits ? j : i);
     }
     return product;
@@ -192,13 +157,19 @@ TEST_CASE("rnnt_loss is a sum over all alignments, and its gradient that sum's d
   for (Index b = 0; b < tLen.size(); ++b) {
     CAPTURE(b);
     const auto own = [&](const Array& all) { return Array(&all[b * each], &all[b * each] + each); };
-    const auto loss = [&](const Reals& v) {
-      return -exact::log(sumOverAlignments(v, 0, {t, u, vocab}, tLen[b],
-                                           std::span(labels).subspan(b * u, uLen[b])));
+    const auto emitted = std::span(labels).subspan(b * u, uLen[b]);
+    const auto loss = [&](const Values& v) {
+      return -exact::log(sumOverAlignments(v, {t, u, vocab}, tLen[b], emitted));
     };
+    const Values slopes = gradient(loss, own(x));
     // A path has at most 7 steps, and each rounds a logarithm about as large as the loss.
     CHECK(exact::ulpError(got.loss[b], loss(reals(own(x)))) <= 8);
-    CHECK(worstError(own(got.dx), gradient(loss, own(x)), 1 + got.loss[b]) <= 8);
+    CHECK(worstError(own(got.dx), slopes, 1 + got.loss[b]) <= 8);
+    // The MPFR form walks a lattice too, so it gets the same check.
+    const auto form = exact::transduce(reals(own(poisoned)), u + 1, vocab, tLen[b], emitted);
+    CHECK(std::abs(double(form.loss - loss(reals(own(x))))) < 0x1p-200);
+    for (Index e = 0; e < each; ++e)
+      CHECK(std::abs(double(form.gradient(e) - slopes(e))) < 0x1p-200);
   }
   for (Index node = 0; node < got.alpha.size(); ++node) {
     const double through = std::exp(got.alpha[node] + got.beta[node] + got.loss[node / nodes]);

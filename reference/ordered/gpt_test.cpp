@@ -5,6 +5,7 @@
 #include <bit>
 #include <tuple>
 
+#include "reference/exact/gpt.h"
 #include "reference/ordered/attention.h"
 #include "reference/ordered/elementwise.h"
 #include "reference/spec/attention.h"
@@ -100,6 +101,21 @@ struct Model : Sizes {
     return logits;
   }
 };
+
+TEST_CASE("A whole model's binary64 error is far below the f32 yardstick's, by MPFR", "[audit]") {
+  const Model<float> model({4, 12, 3, 8, 96, 61});
+  const exact::Values truth =
+      exact::stored(model.t * model.vocab, exact::logits(model.views(), model.tokens));
+  const auto rmsError = [&](const auto& logits) {
+    const exact::Real squares = exact::total(
+        logits.size(), [&](Index i) { return (logits[i] - truth(i)) * (logits[i] - truth(i)); });
+    return std::sqrt(double(squares) / double(logits.size()));
+  };
+  const double oracle = rmsError(model.fast<double>(model.t));
+  const double yardstick = rmsError(model.fast<float>(model.t));
+  CAPTURE(oracle, yardstick, std::log2(oracle / yardstick));
+  CHECK(oracle < 0x1p-20 * yardstick);
+}
 
 TEST_CASE("Vectorised exp, gelu and softmax have the plain ones' bits") {
   Draw draw(1);

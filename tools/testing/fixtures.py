@@ -1,13 +1,16 @@
 """Fixtures for the end-to-end tests, which drive the built program as a user would."""
 
+import json
 import os
 import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pytest
+from safetensors.numpy import save_file
 
 ROOT = Path(__file__).resolve().parents[2]
 Run = Callable[..., subprocess.CompletedProcess[str]]
@@ -85,3 +88,22 @@ def validation_layers(tmp_path: Path) -> dict[str, str]:
         "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
         "VK_LAYER_SETTINGS_PATH": str(settings),
     }
+
+
+@pytest.fixture
+def save_replay(tmp_path: Path) -> Callable[..., Path]:
+    """Writes a replay file of one f32 call; `changes` are to the call's keys."""
+
+    def save(
+        target: str, op: str, sizes: dict[str, int], tensors: dict[str, Any], **changes: object
+    ) -> Path:
+        call = {"op": op, "type": "f32", "sizes": sizes, "scalars": {}}
+        call |= {"family": "by hand", "inputs": "any"}
+        layout = {"fence": "none", "shift": 0, "poison": 0, "constant": False}
+        header = {"format": 1, "target": target, "profile": "ieee", "rounds": 1}
+        path = tmp_path / "replay.safetensors"
+        steps = [call | layout | changes]
+        save_file(tensors, path, {"ulpine.replay": json.dumps(header | {"steps": steps})})
+        return path
+
+    return save
