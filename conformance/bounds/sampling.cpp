@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/bounds/estimate.h"
+#include "reference/exact/ranks.h"
 #include "reference/math/functions.h"
 #include "reference/spec/elementary.h"
 #include "reference/spec/sampling.h"
@@ -19,7 +20,12 @@ double kthLargest(std::span<const double> scores, std::size_t k) {
 
 /// n + 1 sums: of the weights before each token, and of all, counting only scores ≥ `threshold`.
 std::vector<double> runningWeights(std::span<const double> scores, double threshold,
-                                   double temperature) {
+                                   double temperature, Oracle oracle = Oracle::binary64) {
+  if (oracle == Oracle::mpfr) {
+    const auto sums = reference::exact::runningWeights([&](std::size_t i) { return scores[i]; },
+                                                       scores.size(), threshold, temperature);
+    return {sums.begin(), sums.end()};
+  }
   const double top = std::ranges::max(scores);
   std::vector<double> sums{0};
   for (const double score : scores) {
@@ -41,11 +47,11 @@ std::vector<double> keptShares(std::span<const double> scores, std::size_t k, do
 
 std::vector<std::optional<Draws>> allowedDraws(std::span<const double> scores, std::size_t k,
                                                double temperature, const Profile& profile,
-                                               double scoreError) {
+                                               double scoreError, Oracle oracle) {
   const double threshold = kthLargest(scores, k), top = std::ranges::max(scores);
   const double lowest = threshold - 2 * scoreError;
-  const auto most = runningWeights(scores, lowest, temperature);
-  const auto least = runningWeights(scores, threshold + 2 * scoreError, temperature);
+  const auto most = runningWeights(scores, lowest, temperature, oracle);
+  const auto least = runningWeights(scores, threshold + 2 * scoreError, temperature, oracle);
 
   double kept = 0, reach = 0;
   for (const double score : scores) {
@@ -78,10 +84,17 @@ std::vector<std::optional<Draws>> allowedDraws(std::span<const double> scores, s
 
 std::vector<std::uint64_t> allowedTokens(std::span<const double> scores, std::size_t k,
                                          double temperature, std::uint64_t state,
-                                         const Profile& profile, double scoreError) {
+                                         const Profile& profile, double scoreError, Oracle oracle) {
   if (std::ranges::any_of(scores, [](double score) { return std::isnan(score); })) return {};
-  const auto draws = allowedDraws(scores, k, temperature, profile, scoreError);
+  auto draws = allowedDraws(scores, k, temperature, profile, scoreError, oracle);
   const double draw = reference::unitFloat(reference::splitMix(state).second);
+  const auto inDoubt = [&](const std::optional<Draws>& ends) {
+    return ends &&
+           std::min(std::abs(draw - ends->from), std::abs(draw - ends->to)) < doubtOfBound * 2 * u;
+  };
+  if (oracle == Oracle::binary64 && std::ranges::any_of(draws, inDoubt)) {
+    draws = allowedDraws(scores, k, temperature, profile, scoreError, Oracle::mpfr);
+  }
   std::vector<std::uint64_t> allowed;
   for (std::size_t i = 0; i < scores.size(); ++i) {
     if (draws[i] && !(draw < draws[i]->from) && !(draw > draws[i]->to)) allowed.push_back(i);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "conformance/bounds/profile.h"
+#include "conformance/exact/oracle.h"
 
 namespace ulpine {
 
@@ -23,11 +24,14 @@ struct Draws {
 /// score may be kept or not.
 std::vector<std::optional<Draws>> allowedDraws(std::span<const double> scores, std::size_t k,
                                                double temperature, const Profile& profile,
-                                               double scoreError = 0);
+                                               double scoreError = 0,
+                                               Oracle oracle = Oracle::binary64);
 
-/// Every token that the draw after `state` may give, the specification's own first.
+/// Every token that the draw after `state` may give, the specification's own first. A draw too
+/// close to an interval's end for binary64 is settled with MPFR's weights.
 std::vector<std::uint64_t> allowedTokens(std::span<const double> scores, std::size_t k,
                                          double temperature, std::uint64_t state,
-                                         const Profile& profile, double scoreError = 0);
+                                         const Profile& profile, double scoreError = 0,
+                                         Oracle oracle = Oracle::binary64);
 
 }  // namespace ulpine

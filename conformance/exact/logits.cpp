@@ -48,16 +48,13 @@ const ExactForm topK("top_k", [](const Case& c) {
   return exact::descending(valuesOf(c, "x"), c.size("n"));
 });
 
-// MPFR's token comes first; the others that are allowed are the bound.
+// Which tokens are allowed is the bound, and it is applied to MPFR's weights. The state is integer
+// arithmetic, which has no error.
 const ExactForm sampleTopK("sample_top_k", [](const Case& c, const Profile& profile) {
   const std::uint64_t state = c["state"].view<std::uint64_t>()[0];
-  const auto [next, word] = reference::splitMix(state);
-  auto allowed = allowedTokens(c.values("x"), c.size("k"), c.scalar("temperature"), state, profile);
-  const Index own = exact::sampleTopK(valuesOf(c, "x"), c.size("n"), c.size("k"),
-                                      c.scalar("temperature"), reference::unitFloat(word));
-  std::erase(allowed, own);
-  allowed.insert(allowed.begin(), own);
-  return ExactOutputs{{.allowed = {next}}, {.allowed = allowed}};
+  return ExactOutputs{{.allowed = {reference::splitMix(state).first}},
+                      {.allowed = allowedTokens(c.values("x"), c.size("k"), c.scalar("temperature"),
+                                                state, profile, 0, Oracle::mpfr)}};
 });
 
 }  // namespace

@@ -1,6 +1,8 @@
 // Cases in which binary64 alone gives the wrong verdict. `judgeByRival` is the gates without MPFR.
 #include "conformance/exact/referee.h"
 
+#include "conformance/bounds/sampling.h"
+#include "conformance/cases/draws.h"
 #include "conformance/verdict/gates.h"
 #include "testing.h"
 
@@ -66,6 +68,24 @@ TEST_CASE("Whether an infinity is within reach is settled too") {
   const Expectation roundedDown = only({{65472, 32}});
   CHECK(judgeByRival(subject, roundedDown, subject.operands).fault);
   CHECK_FALSE(judge(subject, roundedDown, subject.operands, {}).fault);
+}
+
+TEST_CASE("A draw between binary64's edge of a token and MPFR's is settled too") {
+  // Each small weight is less than half an ULP of the binary64 sum, and is lost.
+  std::vector scores(1024, -37.5);
+  scores.front() = scores.back() = 0;
+  const auto startOfLast = [&](Oracle oracle) {
+    return allowedDraws(scores, scores.size(), 1, {}, 0, oracle).back().value_or(Draws()).from;
+  };
+  const double early = startOfLast(Oracle::binary64), start = startOfLast(Oracle::mpfr);
+  REQUIRE(start - early > 0x1p-50);
+  const auto lastIsAllowed = [&](double draw) {
+    Random random(1);
+    const auto allowed = allowedTokens(scores, scores.size(), 1, stateDrawing(draw, random), {});
+    return std::ranges::count(allowed, scores.size() - 1) == 1;
+  };
+  CHECK_FALSE(lastIsAllowed((early + start) / 2));
+  CHECK(lastIsAllowed(start + 0x1p-52));
 }
 
 TEST_CASE("Only the elements in doubt go to MPFR, and none once one has failed") {
