@@ -19,36 +19,42 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Independent chains that never leave the registers, enough to hide every latency. Unfused, half
-/// of them multiply and half add. Gives how many operations it did, in a millisecond or two.
+/// Adds outer products to a tile of sums that fills three quarters of the registers, and leaves
+/// room for the factors. That hides every latency, and needs few loads, all from the nearest cache.
+/// Gives how many operations it did, in a millisecond or two.
 template <class T, bool fused>
-double runChains() {
-  constexpr int chains = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 28 : 14;
-  constexpr int steps = 1 << (fused ? 19 : 20);
+double addOuterProducts() {
+  constexpr bool manyRegisters = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64;
+  constexpr int rows = manyRegisters ? 8 : 6, columns = manyRegisters ? 3 : 2;
+  constexpr int passes = 1 << 13, steps = 64;
   const hn::ScalableTag<T> d;
-  volatile T opaque = 1;  // The compiler may neither know the values nor drop the results.
-  const auto one = hn::Set(d, opaque);
-  hn::Vec<hn::ScalableTag<T>> values[chains];
-#pragma GCC unroll 28
-  for (auto& value : values) value = hn::Set(d, opaque);
-  for (int step = 0; step < steps; ++step) {
-#pragma GCC unroll 28
-    for (int i = 0; i < chains; ++i) {
-      auto& value = values[i];
-      value = fused   ? hn::MulAdd(one, one, value)
-              : i % 2 ? hn::Add(value, one)
-                      : hn::Mul(value, one);
+  const size_t lanes = hn::Lanes(d);
+  volatile T opaque = 1;  // The compiler may neither know the factors nor drop the result.
+  HWY_ALIGN T factors[(rows + columns + steps) * hn::MaxLanes(d)];
+  for (T& factor : factors) factor = opaque;
+
+  hn::Vec<hn::ScalableTag<T>> sums[rows * columns];
+#pragma GCC unroll 24
+  for (auto& sum : sums) sum = hn::Zero(d);
+  for (int pass = 0; pass < passes; ++pass) {
+    for (const T* at = factors; at != factors + steps * lanes; at += lanes) {
+#pragma GCC unroll 24
+      for (int i = 0; i < rows * columns; ++i) {
+        const auto a = hn::Set(d, at[i / columns]);
+        const auto b = hn::Load(d, at + (rows + i % columns) * lanes);
+        sums[i] = fused ? hn::MulAdd(a, b, sums[i]) : hn::Add(sums[i], hn::Mul(a, b));
+      }
     }
   }
-#pragma GCC unroll 28
-  for (const auto& value : values) opaque = hn::GetLane(hn::SumOfLanes(d, value));
-  return (fused ? 2.0 : 1.0) * steps * chains * hn::Lanes(d);
+#pragma GCC unroll 24
+  for (const auto& sum : sums) opaque = hn::GetLane(hn::SumOfLanes(d, sum));
+  return 2.0 * passes * steps * rows * columns * lanes;
 }
 
 double saturate(Limit limit) {
-  if (limit == Limit::fusedF32) return runChains<float, true>();
-  if (limit == Limit::fusedF64) return runChains<double, true>();
-  return runChains<double, false>();
+  if (limit == Limit::fusedF32) return addOuterProducts<float, true>();
+  if (limit == Limit::fusedF64) return addOuterProducts<double, true>();
+  return addOuterProducts<double, false>();
 }
 
 /// Reads `x` as `streams` runs side by side. CPUs differ in how many they fetch best.
