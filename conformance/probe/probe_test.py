@@ -97,6 +97,8 @@ def test_flushed_inputs_and_results_are_told_apart(probe, mock, side):
     [
         ("wrong/matmul--f16-between-panels.c", "matmul f16", {"accumulator_bits": 11}),
         ("wrong/matmul_t--tf32-inputs.c", "matmul_t f32", {"a_bits": 11, "accumulator_bits": 24}),
+        ("wrong/matmul_t--three-tf32-products.c", "matmul_t f32", {"a_bits": 22, "b_bits": 22}),
+        ("wrong/matmul--truncating-sums.c", "matmul f32", {"rounding": "toward zero"}),
         ("wrong/mul--bf16-truncated.c", "mul bf16", {"rounding": "toward zero"}),
     ],
 )

@@ -7,6 +7,19 @@ namespace ulpine::shader {
 Gpu::Gpu(const std::string& selector)
     : device(vulkan::selectAdapter(selector), vulkan::Enable::everything) {}
 
+BufferId Gpu::allocate(std::uint64_t bytes) {
+  translating([&] { buffers.emplace(nextId_, allocator.allocate(bytes)); });
+  return nextId_++;
+}
+
+void Gpu::upload(const Region& to, const std::byte* from) {
+  translating([&] { stream.upload(rangeOf(to), from); });
+}
+
+void Gpu::download(const Region& from, std::byte* to) {
+  translating([&] { stream.download(rangeOf(from), to); });
+}
+
 bool Gpu::ranInFull(const vulkan::Pipeline& pipeline, std::vector<vulkan::Range> ranges,
                     const Words& push, std::array<std::uint32_t, 3> groups,
                     std::uint32_t iterations) {

@@ -34,6 +34,11 @@ class Gpu {
                  const Words& push, std::array<std::uint32_t, 3> groups,
                  std::uint32_t iterations = GuardState().iterations);
 
+  // As `Device`'s.
+  BufferId allocate(std::uint64_t bytes);
+  void upload(const Region& to, const std::byte* from);
+  void download(const Region& from, std::byte* to);
+
   vulkan::Range rangeOf(const Region& region) const {
     return buffers.at(region.buffer).range(region.offset, region.bytes);
   }
@@ -47,6 +52,7 @@ class Gpu {
   std::uint32_t probeLoops();
 
   vulkan::Buffer guard_ = allocator.allocate(sizeof(GuardState));
+  BufferId nextId_ = 0;
 };
 
 }  // namespace ulpine::shader

@@ -160,16 +160,11 @@ class ShaderEngine final : public Engine {
   unsigned subgroupSize() const override { return gpu_.device.adapter().properties11.subgroupSize; }
 
   BufferId allocate(std::uint64_t bytes, BufferOptions /*options*/) override {
-    translating([&] { gpu_.buffers.emplace(nextId_, gpu_.allocator.allocate(bytes)); });
-    return nextId_++;
+    return gpu_.allocate(bytes);
   }
   void release(BufferId buffer) override { gpu_.buffers.erase(buffer); }
-  void upload(const Region& to, const std::byte* from) override {
-    translating([&] { gpu_.stream.upload(gpu_.rangeOf(to), from); });
-  }
-  void download(const Region& from, std::byte* to) override {
-    translating([&] { gpu_.stream.download(gpu_.rangeOf(from), to); });
-  }
+  void upload(const Region& to, const std::byte* from) override { gpu_.upload(to, from); }
+  void download(const Region& from, std::byte* to) override { gpu_.download(from, to); }
   void finish() override {
     translating([&] { gpu_.stream.finish(); });
   }
@@ -182,7 +177,6 @@ class ShaderEngine final : public Engine {
 
  private:
   Gpu gpu_;
-  BufferId nextId_ = 0;
   std::map<const KernelSpec*, std::vector<Mapping>> mappings_;
 };
 

@@ -36,16 +36,11 @@ class ShaderDevice final : public Device {
   }
 
   BufferId allocate(std::uint64_t bytes, BufferOptions /*options*/) override {
-    translating([&] { gpu_.buffers.emplace(nextId_, gpu_.allocator.allocate(bytes)); });
-    return nextId_++;
+    return gpu_.allocate(bytes);
   }
   void release(BufferId buffer) override { gpu_.buffers.erase(buffer); }
-  void upload(const Region& to, const std::byte* from) override {
-    translating([&] { gpu_.stream.upload(gpu_.rangeOf(to), from); });
-  }
-  void download(const Region& from, std::byte* to) override {
-    translating([&] { gpu_.stream.download(gpu_.rangeOf(from), to); });
-  }
+  void upload(const Region& to, const std::byte* from) override { gpu_.upload(to, from); }
+  void download(const Region& from, std::byte* to) override { gpu_.download(from, to); }
 
   void run(const Call& call, std::span<const Region> operands) override {
     translating([&] {
@@ -66,7 +61,6 @@ class ShaderDevice final : public Device {
                    .driver = gpu_.device.adapter().driver(),
                    .subgroupSize = gpu_.device.adapter().properties11.subgroupSize};
   std::map<std::string, vulkan::Pipeline> pipelines_;
-  BufferId nextId_ = 0;
 };
 
 }  // namespace
