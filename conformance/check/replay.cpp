@@ -1,6 +1,9 @@
 #include "conformance/check/replay.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
 #include <nlohmann/json.hpp>
 
 #include "conformance/catalogue/call_json.h"
@@ -17,6 +20,23 @@ using nlohmann::json;
 constexpr const char* metadataKey = "ulpine.replay";
 constexpr std::size_t mostRounds = 10000;
 const std::vector<std::string> fenceNames{"none", "before", "after"};
+
+/// Keeps other runs from taking the same number. It needs no file, and ends with its process.
+class FolderLock {
+ public:
+  explicit FolderLock(const std::filesystem::path& folder) {
+    std::error_code ignored;  // Writing reports whatever matters.
+    std::filesystem::create_directories(folder, ignored);
+    descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    flock(descriptor_, LOCK_EX);
+  }
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock() { close(descriptor_); }
+
+ private:
+  int descriptor_;
+};
 
 /// The failing call's tensors keep their operands' plain names.
 std::string prefixOf(std::size_t step, std::size_t steps) {
@@ -76,6 +96,7 @@ std::filesystem::path saveReplay(const std::filesystem::path& folder, const Repl
                     {"rounds", replay.rounds},
                     {"steps", steps}};
   file.metadata[metadataKey] = header.dump(-1, ' ', false, json::error_handler_t::replace);
+  const FolderLock lock(folder);
   for (int number = 1;; ++number) {
     auto path =
         folder / fmt::format("{}-{}.safetensors", replay.steps.back().subject.call.op, number);

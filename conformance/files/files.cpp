@@ -62,9 +62,11 @@ void AtomicFile::commit() {
   // files do without, since one that is cut short fails its hash or its header.
   if (access(path_.c_str(), F_OK) == 0 && fsync(descriptor_) != 0) fail();
   const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
-  if (nameless_ && linkat(AT_FDCWD, self.c_str(), AT_FDCWD, staging_.c_str(), AT_SYMLINK_FOLLOW)) {
-    fail();
-  }
+  const auto linkAs = [&](const fs::path& name) {
+    return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  };
+  if (nameless_ && linkAs(path_)) return;  // Only a replacement needs a name of its own first.
+  if (nameless_ && !linkAs(staging_)) fail();
   if (rename(staging_.c_str(), path_.c_str()) != 0) fail();
 }
 
