@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 #include <algorithm>
-#include <future>
+#include <mutex>
 #include <set>
 
+#include "conformance/check/conveyor.h"
 #include "conformance/check/failure.h"
 #include "conformance/check/record.h"
 #include "conformance/check/search.h"
+#include "conformance/tensors/heap.h"
+#include "reference/threads/threads.h"
 
 namespace ulpine {
 namespace {
@@ -154,45 +157,72 @@ struct Prepared {
   Expectation expectation;
 };
 
-/// The first few of `planned`: enough work to be worth a thread.
-std::vector<Prepared> prepare(const Op& op, Type type, std::span<const PlannedCase> planned,
-                              const Profile& profile, const CheckOptions& options) {
-  std::vector<Prepared> batch;
-  for (double work = 0; batch.size() < planned.size() && work < 0x1p17;) {
-    const Recipe& recipe = planned[batch.size()].recipe;
-    const Case subject = makeCase(op, type, Domain(type, profile), recipe);
+using Batch = std::vector<Prepared>;
+
+/// The most work that is prepared ahead, and that several subjects meet at once: some 500 MB.
+constexpr double mostHeldWork = 0x1p24;
+
+/// A plan in runs of cases that are each worth a thread.
+struct Batches {
+  std::vector<std::span<const PlannedCase>> cases;
+  std::vector<double> work;
+};
+
+Batches divide(const Op& op, std::span<const PlannedCase> plan) {
+  Batches batches;
+  while (!plan.empty()) {
+    std::size_t count = 0;
+    double& work = batches.work.emplace_back();
+    while (count < plan.size() && work < 0x1p17) {
+      work += op.work(plan[count++].recipe.sizes) + 0x1p11;
+    }
+    batches.cases.push_back(plan.first(count));
+    plan = plan.subspan(count);
+  }
+  return batches;
+}
+
+Batch prepare(const Op& op, Type type, std::span<const PlannedCase> planned, const Profile& profile,
+              const CheckOptions& options) {
+  Batch batch;
+  for (const PlannedCase& next : planned) {
+    const Case subject = makeCase(op, type, Domain(type, profile), next.recipe);
     batch.push_back({options.recordCases ? fingerprintOf(subject) : "", subject,
                      expectationOf(subject, profile, options.oracle)});
-    work += op.work(recipe.sizes) + 0x1p11;
   }
   return batch;
 }
 
+// Each subject meets the same cases in the same order, however the threads fall.
 void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
              const CheckOptions& options) {
   const Profile& profile = group.front()->profile();
 
   const auto plan = planCases(op, options.seed, options.effort, group.front()->restriction());
-  // The oracle works on the next cases while the kernels run these.
-  const auto prepareFrom = [&](std::size_t first) {
-    return std::async(std::launch::async, [&, first] {
-      return prepare(op, type, std::span(plan).subspan(first), profile, options);
-    });
-  };
-  auto coming = prepareFrom(0);
-  for (std::size_t i = 0; i < plan.size() && std::ranges::any_of(group, &Candidate::active);) {
-    if (options.progress)
-      options.progress(fmt::format("{} {}", op.name, nameOf(type)),
-                       double(i) / double(plan.size()));
-    const std::vector<Prepared> batch = coming.get();
-    coming = prepareFrom(i + batch.size());
-    for (const auto& [id, subject, expectation] : batch) {
-      for (Candidate* candidate : group) {
-        if (candidate->active()) candidate->meet(id, plan[i], subject, expectation);
+  const Batches batches = divide(op, plan);
+  const std::size_t threads = reference::threadCount();
+  std::mutex turn;
+  std::vector<Conveyor<Batch>::Reader> readers;
+  readers.reserve(group.size());
+  for (Candidate* candidate : group) {
+    readers.emplace_back([&, candidate](std::size_t at, const Batch& batch) {
+      const std::span<const PlannedCase> planned = batches.cases[at];
+      if (options.progress && candidate == group.front()) {
+        options.progress(fmt::format("{} {}", op.name, nameOf(type)),
+                         double(planned.data() - plan.data()) / double(plan.size()));
       }
-      ++i;
-    }
+      std::unique_lock alone(turn, std::defer_lock);
+      if (threads == 1 || batches.work[at] > mostHeldWork) alone.lock();
+      for (std::size_t i = 0; i < batch.size() && candidate->active(); ++i) {
+        candidate->meet(batch[i].id, planned[i], batch[i].subject, batch[i].expectation);
+      }
+      return candidate->active();
+    });
   }
+  const auto make = [&](std::size_t at) {
+    return prepare(op, type, batches.cases[at], profile, options);
+  };
+  Conveyor<Batch>(batches.work, {2 * threads, mostHeldWork}, make).feed(readers);
   if (options.effort != Effort::thorough) return;
   for (Candidate* candidate : group) candidate->search(op, type);
 }
@@ -201,6 +231,7 @@ void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
 
 std::vector<Result> checkOp(const Op& op, Type type, std::span<Subject* const> subjects,
                             const CheckOptions& options) {
+  keepFreedMemory();
   std::vector<Candidate> candidates;
   candidates.reserve(subjects.size());
   std::vector<std::vector<Candidate*>> groups;

@@ -7,6 +7,7 @@
 #include "conformance/errors.h"
 #include "conformance/model/judge/audit.h"
 #include "conformance/model/judge/end_to_end.h"
+#include "conformance/tensors/heap.h"
 
 namespace ulpine {
 namespace {
@@ -107,6 +108,7 @@ std::vector<const Op*> opsToJudge(Subject& subject, const std::string& name,
 void checkEach(const std::vector<Subject*>& subjects, const std::string& name, const Model& model,
                const std::vector<Token>& prompt, const Selection& selection,
                const CheckOptions& options, Report& report) {
+  keepFreedMemory();
   std::optional<Baseline> baseline;
   for (std::size_t i = 0; i < subjects.size(); ++i) {
     Subject& subject = *subjects[i];

@@ -16,7 +16,7 @@ Tensor third(const Tensor& fused, std::size_t which) {
   const std::size_t row = shape.back() * bytesOf(fused.type());
   const std::span<std::byte> to = part.editBytes();
   for (std::size_t at = 0; at < to.size(); at += row) {
-    std::ranges::copy(fused.bytes().subspan(3 * at + which * row, row), &to[at]);
+    std::copy_n(&fused.bytes()[3 * at + which * row], row, &to[at]);
   }
   return part;
 }

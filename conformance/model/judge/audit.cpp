@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <cstring>
 
 #include "conformance/check/failure.h"
 #include "conformance/errors.h"
@@ -116,7 +117,7 @@ std::vector<Tensor> Audit::runPoisoned(const Case& inputs, const Launch& launch)
   std::vector<Tensor> after = inputs.operands;
   for (std::size_t i = 0; i < after.size(); ++i) {
     if (inputs.op->operands[i].isRead()) continue;
-    std::ranges::fill(after[i].editBytes(), std::byte(0xff));
+    std::memset(after[i].editBytes().data(), 0xff, after[i].bytes().size());
     device_.upload(launch.operands[i], after[i].bytes().data());
   }
   device_.run(launch.call, launch.operands);
