@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/bounds/weights.h"
+#include "reference/math/expm1_each.h"
 #include "reference/math/functions.h"
 
 namespace ulpine {
@@ -25,8 +26,8 @@ struct Factors {
   std::vector<double> p, growth, deviation;
 };
 
-Query weigh(std::span<const Estimate> scores, const Profile& profile, Factors& factors,
-            std::size_t at) {
+Query weigh(std::span<const Estimate> scores, const Profile& profile, bool withTypical,
+            Factors& factors, std::size_t at) {
   std::vector<double> s(scores.size());
   std::ranges::transform(scores, s.begin(), &Estimate::value);
   const Weights weights(s, profile);
@@ -37,19 +38,25 @@ Query weigh(std::span<const Estimate> scores, const Profile& profile, Factors& f
   const double lost = std::max(
       {negligible, formatOf(profile.probabilities).ulp(0), formatOf(profile.multiplicands).ulp(0)});
   Query query{.live = n, .dropped = profile.drift(n)};
+  const auto errorOf = [&](std::size_t j) {
+    return scores[j].bound + weights.weightError(j) + common;
+  };
+  const auto growths = std::span(factors.growth).subspan(at, s.size());
+  for (std::size_t j = 0; j < s.size(); ++j) growths[j] = std::min(errorOf(j), 1.0);
+  math::expm1Each(growths);
   for (std::size_t j = 0; j < s.size(); ++j) {
-    const double p = weights.probabilities()[j];
-    const double a = scores[j].bound + weights.weightError(j) + common;
+    const double p = weights.probabilities()[j], a = errorOf(j);
     // p itself may have underflowed where p·eᵃ is far from it.
     const double growth =
-        a < 1 ? p * math::expm1(a) : math::exp(s[j] - weights.largest() + a) / weights.total();
+        a < 1 ? p * growths[j] : math::exp(s[j] - weights.largest() + a) / weights.total();
+    factors.p[at + j] = p;
+    growths[j] = std::min(growth, 0x1p100) + lost;
+    query.growth += growths[j];
+    query.shrinkage += p * std::max(1 - a, 0.0);
+    if (!withTypical) continue;
     const double own = weights.typicalWeightError(j), score = scores[j].typical;
     const double deviation = p * std::sqrt(score * score + own * own + step * step * n / 3);
-    factors.p[at + j] = p;
-    factors.growth[at + j] = std::min(growth, 0x1p100) + lost;
     factors.deviation[at + j] = deviation;
-    query.growth += factors.growth[at + j];
-    query.shrinkage += p * std::max(1 - a, 0.0);
     query.variance += deviation * deviation;
     if (p < step) query.dropped += p;
   }
@@ -61,12 +68,15 @@ Query weigh(std::span<const Estimate> scores, const Profile& profile, Factors& f
 std::vector<Estimate> estimateMix(std::span<const Estimate> scores, FloatMatrix v,
                                   const Profile& profile, bool withTypical) {
   const std::size_t keys = v.rows, dim = v.columns, t = scores.size() / keys, past = keys - t;
-  const std::vector<double> zeros(scores.size());
-  Factors factors{zeros, zeros, zeros};
+  Factors factors;
+  factors.p.resize(scores.size());
+  factors.growth.resize(scores.size());
+  if (withTypical) factors.deviation.resize(scores.size());
   std::vector<Query> queries;
   queries.reserve(t);
   for (std::size_t i = 0; i < t; ++i) {
-    queries.push_back(weigh(scores.subspan(i * keys, past + i + 1), profile, factors, i * keys));
+    queries.push_back(
+        weigh(scores.subspan(i * keys, past + i + 1), profile, withTypical, factors, i * keys));
   }
   const auto overValues = [&](const std::vector<double>& factor, Term term) {
     std::vector<double> sums(t * dim);

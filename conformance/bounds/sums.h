@@ -12,6 +12,8 @@
 
 namespace ulpine {
 
+inline bool isWhole(double x) { return std::abs(x) < 0x1p53 && double(std::int64_t(x)) == x; }
+
 /// A sum, described by its non-zero terms t.
 struct Terms {
   double count = 0;      ///< n
@@ -20,7 +22,13 @@ struct Terms {
   double squares = 0;    ///< T² = Σt²
   bool whole = true;     ///< Whether every term is an integer, and was formed without error.
 
-  void add(double term);
+  void add(double term) {
+    count += term != 0;
+    sum += term;
+    magnitude += std::abs(term);
+    squares += term * term;
+    whole = whole && isWhole(term);
+  }
 };
 
 /// Whether partial sums up to `magnitude` stay inside the range of the declared accumulator. If

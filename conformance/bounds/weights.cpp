@@ -1,6 +1,8 @@
 #include "conformance/bounds/weights.h"
 
-#include "reference/math/functions.h"
+#include "reference/math/expm1_each.h"
+#include "reference/ordered/elementwise.h"
+#include "reference/spec/elementary.h"
 
 namespace ulpine {
 
@@ -10,29 +12,29 @@ Weights::Weights(std::span<const double> x, const Profile& profile)
     : x_(x),
       profile_(profile),
       p_(x.size()),
+      errors_(x.size()),
       largest_(reference::largest(x.size(), [&](std::size_t j) { return x[j]; })) {
+  double live = 0, total = 0, inherited = 0, dropped = 0;
   for (std::size_t j = 0; j < x.size(); ++j) {
-    p_[j] = reference::exp(x[j] - largest_);
-    total_ += p_[j];
-    live_ += x[j] - largest_ > -104;
+    p_[j] = x[j] - largest_;
+    live += p_[j] > -104;
+    if (x[j] != -infinity)
+      errors_[j] = 3 * profile.rounding() * reach(j) + profile.builtinExp(p_[j]);
   }
+  reference::ordered::exp(std::span(p_));
+  for (const double weight : p_) total += weight;
+  std::vector<double> growths = errors_;
+  math::expm1Each(growths);
   const double step = profile.accumulation();
-  double dropped = 0;
   for (std::size_t j = 0; j < x.size(); ++j) {
-    const double p = p_[j] /= total_;
-    if (p > 0) inheritedError_ += p * math::expm1(weightError(j));
-    if (p < step) dropped += p;
+    const double p = p_[j] /= total;
+    if (p > 0) inherited += p * growths[j];
+    dropped += p < step ? p : 0;
   }
-  typicalTotalError_ = step * std::sqrt(live_) + profile.drift(live_) + dropped;
-}
-
-double Weights::reach(std::size_t j) const {
-  return x_[j] == -infinity ? 0 : std::abs(x_[j]) + std::abs(largest_);
-}
-
-double Weights::weightError(std::size_t j) const {
-  if (x_[j] == -infinity) return 0;
-  return 3 * profile_.rounding() * reach(j) + profile_.builtinExp(x_[j] - largest_);
+  live_ = live;
+  total_ = total;
+  inheritedError_ = inherited;
+  typicalTotalError_ = step * std::sqrt(live) + profile.drift(live) + dropped;
 }
 
 double Weights::summingError() const {
@@ -46,11 +48,16 @@ double Weights::typicalWeightError(std::size_t j) const {
   return std::sqrt(exponent * exponent + function * function);
 }
 
-Estimate Weights::probability(std::size_t j) const {
-  const double p = p_[j], own = typicalWeightError(j), shared = typicalTotalError_;
-  const double growth = math::expm1(weightError(j) + totalError());
-  return {p, p * growth + underflow(p / (1 + growth)), 0,
-          p * std::sqrt(own * own + shared * shared) + underflow(p)};
+void Weights::estimate(std::span<Estimate> out) const {
+  const double shared = typicalTotalError_, summed = totalError();
+  std::vector<double> growths = errors_;
+  for (double& error : growths) error += summed;
+  math::expm1Each(growths);
+  for (std::size_t j = 0; j < p_.size(); ++j) {
+    const double p = p_[j], own = typicalWeightError(j), growth = growths[j];
+    out[j] = {p, p * growth + underflow(p / (1 + growth)), 0,
+              p * std::sqrt(own * own + shared * shared) + underflow(p)};
+  }
 }
 
 }  // namespace ulpine

@@ -23,9 +23,11 @@ class Weights {
   double live() const { return live_; }
 
   /// dⱼ = |xⱼ| + |m|, the magnitude at which the exponent is rounded; 0 for −∞.
-  double reach(std::size_t j) const;
+  double reach(std::size_t j) const {
+    return x_[j] == -infinity ? 0 : std::abs(x_[j]) + std::abs(largest_);
+  }
   /// aⱼ: the worst error of log wⱼ.
-  double weightError(std::size_t j) const;
+  double weightError(std::size_t j) const { return errors_[j]; }
   /// The worst error of log Σw that summing and rescaling cause: 10nu.
   double summingError() const;
   /// The worst error of log Σw in all: Σp·expm1(a) + 10nu.
@@ -35,13 +37,13 @@ class Weights {
   double typicalWeightError(std::size_t j) const;
   double typicalTotalError() const { return typicalTotalError_; }
 
-  /// pⱼ as an output.
-  Estimate probability(std::size_t j) const;
+  /// Writes each pⱼ as an output.
+  void estimate(std::span<Estimate> out) const;
 
  private:
   std::span<const double> x_;
   const Profile& profile_;
-  std::vector<double> p_;
+  std::vector<double> p_, errors_;
   double largest_, total_ = 0, live_ = 0, inheritedError_ = 0, typicalTotalError_ = 0;
 };
 

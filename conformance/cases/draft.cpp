@@ -87,9 +87,10 @@ void Draft::fill(const std::function<double()>& next) {
   for (const std::span<double> input : inputs()) std::ranges::generate(input, std::ref(next));
 }
 
-double Draft::clamp(double value) const {
-  if (!clamped || value == 0 || !std::isfinite(value)) return value;
-  return std::copysign(std::clamp(std::abs(value), domain.smallest, domain.largest), value);
+inline double Draft::clamp(double value) const {
+  const double size = std::abs(value), least = size == 0 ? 0 : domain.smallest;
+  if (!clamped || !(size < infinity)) return value;
+  return std::copysign(std::min(std::max(size, least), domain.largest), value);
 }
 
 double Draft::stored(double value) const { return formatOf(type()).round(clamp(value)); }

@@ -2,8 +2,15 @@
 
 #include "conformance/bounds/sums.h"
 #include "conformance/cases/families.h"
+#include "reference/threads/threads.h"
 
 namespace ulpine {
+namespace {
+
+/// Generated cases run side by side already, so only a model's tensors repay more threads.
+constexpr std::size_t elementsPerThread = 1 << 18;
+
+}  // namespace
 
 Op elementwise(Op op) {
   if (op.operands.empty()) op.operands = {input("x", {"n"}), output("y", {"n"})};
@@ -34,9 +41,10 @@ Op product(Op op) {
 }
 
 Expectation eachElement(std::size_t count, const std::function<Estimate(std::size_t)>& estimate) {
-  std::vector<Estimate> out;
-  out.reserve(count);
-  for (std::size_t i = 0; i < count; ++i) out.push_back(estimate(i));
+  std::vector<Estimate> out(count);
+  reference::parallelFor(count, elementsPerThread, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) out[i] = estimate(i);
+  });
   return only(std::move(out));
 }
 
@@ -54,9 +62,13 @@ Expectation eachRow(const Case& subject,
   const auto x = subject.values("x");
   const std::size_t cols = subject.size("cols");
   std::vector<Estimate> out(x.size());
-  for (std::size_t row = 0; row * cols < x.size(); ++row) {
-    estimate(row, std::span(x).subspan(row * cols, cols), std::span(out).subspan(row * cols, cols));
-  }
+  const auto estimateRows = [&](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      estimate(row, std::span(x).subspan(row * cols, cols),
+               std::span(out).subspan(row * cols, cols));
+    }
+  };
+  reference::parallelFor(x.size() / cols, elementsPerThread / cols + 1, estimateRows);
   return only(std::move(out), cols);
 }
 

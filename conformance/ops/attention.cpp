@@ -2,6 +2,7 @@
 
 #include "conformance/bounds/mixing.h"
 #include "conformance/cases/families.h"
+#include "reference/threads/threads.h"
 
 namespace ulpine {
 namespace {
@@ -13,15 +14,26 @@ Expectation expect(const Case& subject, const Profile& profile) {
   const Tensor q = subject.floats("q"), k = subject.floats("k"), v = subject.floats("v");
   const bool withTypical = subject.inputs == Inputs::independent;
   std::vector<Estimate> y(t * heads * dim);
-  for (std::size_t h = 0; h < heads; ++h) {
-    const std::size_t shared = h / (heads / kvHeads);
-    const auto scores =
-        estimateScores(headOf(q, h, t, heads, dim), headOf(k, shared, keys, kvHeads, dim),
-                       subject.scalar("scale"), profile, withTypical);
-    const auto head =
-        estimateMix(scores, headOf(v, shared, keys, kvHeads, dim), profile, withTypical);
-    for (std::size_t i = 0; i < t; ++i) std::copy_n(&head[i * dim], dim, &y[(i * heads + h) * dim]);
-  }
+  // A block of queries meets only the keys that its last one sees; the rest would add zeros.
+  constexpr std::size_t block = 64, scoresPerThread = 1 << 16;
+  const std::size_t blocks = (t + block - 1) / block;
+  const auto estimateBlocks = [&](std::size_t begin, std::size_t end) {
+    for (std::size_t item = begin; item < end; ++item) {
+      const std::size_t h = item / blocks, shared = h / (heads / kvHeads);
+      const std::size_t first = item % blocks * block, count = std::min(block, t - first);
+      const std::size_t seen = keys - t + first + count;
+      const auto scores = estimateScores(headOf(q, h, t, heads, dim).part(first, 0, count, dim),
+                                         headOf(k, shared, seen, kvHeads, dim),
+                                         subject.scalar("scale"), profile, withTypical);
+      const auto mix =
+          estimateMix(scores, headOf(v, shared, seen, kvHeads, dim), profile, withTypical);
+      for (std::size_t i = 0; i < count; ++i) {
+        std::copy_n(&mix[i * dim], dim, &y[((first + i) * heads + h) * dim]);
+      }
+    }
+  };
+  reference::parallelFor(heads * blocks, scoresPerThread / (std::min(block, t) * keys) + 1,
+                         estimateBlocks);
   return only(std::move(y), dim);
 }
 

@@ -11,8 +11,7 @@ Expectation expect(const Case& subject, const Profile& profile) {
   std::vector<Estimate> p(s.size());
   for (std::size_t row = 0; row < t * heads; ++row) {
     const std::size_t visible = row / heads + 1;
-    const Weights weights({&s[row * t], visible}, profile);
-    for (std::size_t j = 0; j < visible; ++j) p[row * t + j] = weights.probability(j);
+    Weights({&s[row * t], visible}, profile).estimate({&p[row * t], visible});
   }
   return only(std::move(p), t);
 }

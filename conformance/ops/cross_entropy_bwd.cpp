@@ -4,7 +4,7 @@
 #include "conformance/cases/labels.h"
 #include "conformance/catalogue/forms.h"
 #include "reference/math/cross_entropy.h"
-#include "reference/math/functions.h"
+#include "reference/math/expm1_each.h"
 
 namespace ulpine {
 namespace {
@@ -20,9 +20,14 @@ Expectation expect(const Case& subject, const Profile& profile) {
     const auto truth = reference::math::crossEntropyBwd(x, labels.subspan(r, 1), x.size());
     const LogWeights row(x, profile, withTypical);
     const Weights& weights = row.weights();
+    const auto logOf = [&](std::size_t j) { return x[j] - weights.largest() - row.logTotal(); };
+    std::vector<double> growths(x.size());
     for (std::size_t j = 0; j < x.size(); ++j) {
-      const double p = weights.probabilities()[j], y = x[j] - weights.largest() - row.logTotal();
-      const double growth = p > 0 ? reference::math::expm1(row.error(j) + profile.exp(y)) : 0;
+      if (weights.probabilities()[j] > 0) growths[j] = row.error(j) + profile.exp(logOf(j));
+    }
+    reference::math::expm1Each(growths);
+    for (std::size_t j = 0; j < x.size(); ++j) {
+      const double p = weights.probabilities()[j], y = logOf(j), growth = growths[j];
       dx[j] = {truth[j], p * growth + underflow(p / (1 + growth))};
       if (withTypical) dx[j].typical = p * (row.typicalError(j) + profile.typicalExp(y));
     }

@@ -7,8 +7,7 @@ namespace {
 
 Expectation expect(const Case& subject, const Profile& profile) {
   return eachRow(subject, [&](std::size_t, std::span<const double> x, std::span<Estimate> y) {
-    const Weights weights(x, profile);
-    for (std::size_t j = 0; j < x.size(); ++j) y[j] = weights.probability(j);
+    Weights(x, profile).estimate(y);
   });
 }
 

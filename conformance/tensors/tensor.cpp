@@ -61,11 +61,8 @@ void Tensor::set(std::size_t index, double value) {
 }
 
 std::vector<double> Tensor::values() const {
-  std::vector<double> out(size_);
-  withElement(type_, [&]<class T>(T) {
-    std::ranges::transform(view<T>(), out.begin(), [](T x) { return double(x); });
-  });
-  return out;
+  return withElement(
+      type_, [&]<class T>(T) { return std::vector<double>(view<T>().begin(), view<T>().end()); });
 }
 
 Tensor Tensor::as(Type type) const {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "conformance/exact/referee.h"
 
@@ -33,6 +34,12 @@ std::string number(double x) {
   return fmt::format("{:.9g}", x);
 }
 
+/// The power of two below finite `x`, from f32's smallest normal number up: 2²³ of its ULPs.
+double binadeOf(double x) {
+  const auto power = std::bit_cast<double>(std::bit_cast<std::uint64_t>(x) & 0x7ff0000000000000);
+  return std::max(power, 0x1p-126);
+}
+
 /// The element that exceeds one limit by the largest factor.
 struct Worst {
   double ratio = 0;
@@ -50,7 +57,8 @@ class FloatJudge {
       : subject_(subject),
         operand_(operand),
         expected_(expected),
-        got_(got.values()),
+        widened_(got.as(Type::f32)),
+        got_(widened_.view<float>()),
         claim_(claim),
         referee_(referee),
         storage_(formatOf(got.type())),
@@ -60,7 +68,9 @@ class FloatJudge {
         special_(subject.inputs == Inputs::special) {}
 
   Measurement measure() {
-    for (std::size_t i = 0; i < got_.size(); ++i) visit(i, expected_.elements[i], got_[i]);
+    for (std::size_t i = countPlain(0); i < got_.size(); i = countPlain(i + 1)) {
+      visit(i, expected_.elements[i], got_[i]);
+    }
     out_.ofBound = bound_.ratio;
     if (subject_.inputs == Inputs::independent && sampled_ >= fewestElements &&
         got_.size() / expected_.rowLength >= fewestRows) {
@@ -81,6 +91,47 @@ class FloatJudge {
   }
 
  private:
+  /// Nearly every f32 element is plain: it is no special case, is clear of every limit, and sets no
+  /// record, so that `visit` would only count it. Counts those from `i` on, and gives the index of
+  /// the first that needs `visit`. It can fail nothing, and a NaN is never plain.
+  std::size_t countPlain(std::size_t i) {
+    if (storageUlps_ != 0 || special_ || doubtAll_) return i;
+    const auto below = [](const Worst& worst, double limit) {
+      return std::min(worst.ratio, limit) * (1 - 0x1p-50);
+    };
+    const double ofBound = below(bound_, 1 - 2 * doubtOfBound);
+    const double ofTypical = below(typical_, mostSingle - 2 * doubtOfTypical);
+    const double ofScale = out_.maxUlp * 0x1p-23;
+    const double ofValue = claim_.maxUlp > 0
+                               ? below(claimed_, 1 - 2 * doubtOfBound) * claim_.maxUlp * 0x1p-23
+                               : infinity;
+    const bool sampling = subject_.inputs == Inputs::independent;
+    std::size_t evidence = 0, sampled = 0;
+    double squares = squares_;
+    for (; i < got_.size(); ++i) {
+      const auto& [y, bound, ownScale, typical] = expected_.elements[i];
+      const double got = got_[i], size = std::abs(y), error = std::abs(got - y);
+      const double scale = std::max(size, ownScale);
+      const bool tight = bound < scale;
+      if (!(bound < infinity && size <= largest_ && error <= ofBound * bound &&
+            error <= ofValue * binadeOf(y)))
+        break;
+      if (tight && !(error <= ofScale * binadeOf(scale) && scale < infinity)) break;
+      if (got == 0 && size != 0) break;
+      if (sampling && typical > 0) {
+        if (!(error <= ofTypical * typical)) break;
+        const double ratio = error / typical;
+        squares += ratio * ratio;
+        ++sampled;
+      }
+      evidence += tight || bound <= asGoodAsExact;
+    }
+    out_.evidence += evidence;
+    sampled_ += sampled;
+    squares_ = squares;
+    return i;
+  }
+
   void visit(std::size_t i, const Estimate& estimate, double got) {
     if (special_ && judgeSpecial(i, estimate, got)) return;
     if (!estimate.judged()) return;
@@ -108,7 +159,7 @@ class FloatJudge {
     if (bound < scale || !(excess <= bound)) {
       out_.maxUlp = worse(out_.maxUlp, error / storage_.ulp(scale));
     }
-    if (estimate.typical > 0) {
+    if (subject_.inputs == Inputs::independent && estimate.typical > 0) {
       const double ratio = excess / estimate.typical;
       squares_ += ratio * ratio;
       ++sampled_;
@@ -206,7 +257,8 @@ class FloatJudge {
   const Case& subject_;
   std::size_t operand_;
   const Expected& expected_;
-  std::vector<double> got_;
+  Tensor widened_;
+  std::span<const float> got_;
   const Claim& claim_;
   Referee* referee_;
   Format storage_, f32_ = formatOf(Type::f32);

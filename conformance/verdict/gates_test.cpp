@@ -1,5 +1,6 @@
 #include "conformance/verdict/gates.h"
 
+#include "conformance/cases/random.h"
 #include "conformance/errors.h"
 #include "testing.h"
 
@@ -30,6 +31,37 @@ TEST_CASE("The bound gate admits H and no more") {
   CHECK(gateOf(beyond) == Gate::bound);
   CHECK(beyond.ofBound == 1.5);
   CHECK(beyond.maxUlp == 3);
+}
+
+TEST_CASE("An element is measured alike alone and among many, which hide no record of its own") {
+  Random random(1);
+  for (int round = 0; round < 200; ++round) {
+    // With a loose bound, or scale, one figure's record says nothing of another's.
+    const Claim claim{random.oneOf({0, 3.9, 4.1})};
+    std::vector<Estimate> estimates;
+    std::vector<double> got;
+    Measurement worst;
+    for (int i = 0; i < 60; ++i) {
+      const double size = random.logUniform(0x1p-140, 1e3), ulp = formatOf(Type::f32).ulp(size);
+      const double stored = formatOf(Type::f32).round(size);
+      const double value = stored + ulp * random.uniform(-4, 4);
+      const double bound = ulp * random.oneOf({3.9, 8, 8, 64, 1e9, infinity});
+      estimates.push_back({value, bound, size * random.oneOf({0, 0, 16})});
+      got.push_back(random.oneIn(400) ? random.oneOf({0, notANumber, infinity}) : stored);
+      const Measurement one =
+          measure({estimates.back()}, {got.back()}, Type::f32, Inputs::any, claim);
+      worst.maxUlp = worse(worst.maxUlp, one.maxUlp);
+      worst.ofBound = worse(worst.ofBound, one.ofBound);
+      worst.evidence += one.evidence;
+      if (!worst.fault) worst.fault = one.fault;
+    }
+    const Measurement all = measure(estimates, got, Type::f32, Inputs::any, claim);
+    const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+    CHECK(same(all.maxUlp, worst.maxUlp));
+    CHECK(same(all.ofBound, worst.ofBound));
+    CHECK(all.evidence == worst.evidence);
+    CHECK(all.fault.has_value() == worst.fault.has_value());
+  }
 }
 
 TEST_CASE("NaN fails wherever it is") {

@@ -73,7 +73,7 @@ void Rig::place(const Case& subject, std::size_t operand, const Layout& layout) 
     sent[at < before ? at : at + bytes] ^= std::byte(operand + 1);
   }
   if (declared.isRead() || layout.keepOutputs) {
-    std::ranges::copy(tensor.bytes(), sent + before);
+    std::copy_n(tensor.bytes().data(), bytes, sent + before);
   } else {
     std::memset(sent + before, poison, bytes);
   }

@@ -1,20 +1,47 @@
 #include "reference/math/functions.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
+#include "reference/math/expm1_each.h"
 #include "reference/math/series.h"
 
 namespace ulpine::reference::math {
 
 using namespace constants;
 
+namespace {
+
+constexpr auto expm1Series = coefficients<16>([](auto k) { return 1 / factorial(k + 2); });
+
+/// Further out, subtracting 1 at most doubles exp's error.
+bool suitsSeries(double x) { return std::abs(x) < std::numbers::ln2; }
+
+}  // namespace
+
 double expm1(double x) {
-  // Further out, subtracting 1 at most doubles exp's error.
-  if (!(std::abs(x) < std::numbers::ln2)) return exp(x) - 1;
+  if (!suitsSeries(x)) return exp(x) - 1;
   if (x == 0) return x;
-  static constexpr auto series = coefficients<16>([](auto k) { return 1 / factorial(k + 2); });
-  return x + x * x * polynomial(series, x);
+  return x + x * x * polynomial(expm1Series, x);
+}
+
+// Each step of Horner's rule waits for the last, so many elements take it together.
+void expm1Each(std::span<double> xs) {
+  constexpr std::size_t width = 16;
+  for (; xs.size() >= width; xs = xs.subspan(width)) {
+    std::array<double, width> x, y;
+    std::copy_n(xs.begin(), width, x.begin());
+    y.fill(expm1Series.back());
+    for (std::size_t k = expm1Series.size() - 1; k-- > 0;) {
+#pragma GCC unroll 16
+      for (std::size_t i = 0; i < width; ++i) y[i] = expm1Series[k] + x[i] * y[i];
+    }
+    for (std::size_t i = 0; i < width; ++i) {
+      xs[i] = suitsSeries(x[i]) && x[i] != 0 ? x[i] + x[i] * x[i] * y[i] : expm1(x[i]);
+    }
+  }
+  for (double& x : xs) x = expm1(x);
 }
 
 double log(double x) {

@@ -7,6 +7,7 @@
 
 #include "reference/exact/activations.h"
 #include "reference/math/erf.h"
+#include "reference/math/expm1_each.h"
 #include "reference/math/gelu.h"
 #include "reference/math/relu2.h"
 #include "reference/math/silu.h"
@@ -167,6 +168,16 @@ TEST_CASE("Each elementwise backward oracle adds dy times its forward function's
                         "swiglu", 5, [](double x) { return math::swiglu(x, dy); },
                         [](const Real& x) { return exact::silu(x) * dy; }),
                     xs);
+}
+
+TEST_CASE("expm1 of many elements at once has the bits that it has for each") {
+  Draw draw(1);
+  Array x{0.0, -0.0, infinity, -infinity, std::nan(""), std::numbers::ln2, 0x1p-1074};
+  for (const double scale : {1e-7, 1.0, 800.0})
+    std::ranges::copy(draw.values(1000, scale), std::back_inserter(x));
+  const Array each = build(x.size(), [&](Index i) { return math::expm1(x[i]); });
+  math::expm1Each(x);
+  CHECK(sameBits(x, each));
 }
 
 TEST_CASE("The elementwise oracles give the values that faulty kernels have missed") {
