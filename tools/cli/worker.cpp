@@ -7,6 +7,7 @@
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
 #include "conformance/probe/shaders/shader_device.h"
+#include "conformance/worker/python_process.h"
 #include "conformance/worker/serve.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/vulkan/vulkan.h"
@@ -33,9 +34,8 @@ DeviceSource load(const std::string& backend) {
 
 /// Python takes this process's place and its descriptors, and serves through the ulpine package.
 void becomePython(const std::string& file) {
-  const char* chosen = std::getenv("ULPINE_PYTHON");
-  const char* python = chosen && *chosen ? chosen : "python3";
-  execlp(python, python, "-P", "-m", "ulpine._worker", file.c_str(), nullptr);
+  const std::string python = pythonCommand();
+  execlp(python.c_str(), python.c_str(), "-P", "-m", "ulpine._worker", file.c_str(), nullptr);
   const std::string reason = fmt::format("cannot run {}: {}", python, strerror(errno));
   serve([&]() -> DeviceSource { throw Unavailable(reason); });
 }

@@ -71,8 +71,10 @@ def tidy() -> bool:
             mark.touch()
         return mark.exists()
 
+    # That example includes the headers as they are installed.
+    sources = [p for p in files("*.cpp") if p.parent != ROOT / "docs/examples/cmake"]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return all(list(pool.map(is_clean, files("*.cpp"))))
+        return all(list(pool.map(is_clean, sources)))
 
 
 def main() -> int:

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 import threading
 
 import ml_dtypes
@@ -109,10 +110,7 @@ def test_declared_limits_are_kept_and_reported():
 
 
 def test_a_limit_that_leaves_no_case_is_not_a_pass():
-    try:
-        assert not check(np.add, "add", requires="n < 0")
-    except ValueError as error:
-        assert "n" in str(error)
+    assert check(np.add, "add", requires="n < 0").verdict == "incomplete"
 
 
 def test_zeros_and_cached_results_fail():
@@ -141,7 +139,7 @@ def picky(x):
     ("function", "message"),
     [
         (picky, "raised ValueError: too wide (check_test.py:"),
-        (lambda x: exit(0), "raised SystemExit"),
+        (lambda x: sys.exit(0), "raised SystemExit"),
         (lambda x, dim: x, "it is called as softmax(x[rows,cols]) -> y[rows,cols]"),
         (lambda x: softmax(x).ravel(), "y has shape (1,), and should have (1, 1)"),
         (lambda x: softmax(x).astype(np.float64), "y is float64, and should be float32"),

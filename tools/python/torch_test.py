@@ -4,6 +4,7 @@ import json
 
 import pytest
 import ulpine
+from ulpine import _check, _frameworks
 
 pytestmark = pytest.mark.full
 
@@ -120,15 +121,19 @@ def test_functions_that_work_in_place(torch, check):
     assert check(torch.Tensor.mul_, "mul").results[0].cause_kind == "changes-input"
 
 
-def test_a_write_past_an_operand_is_seen(torch, check, device):
-    if device == "cpu":
-        pytest.skip("a tensor on the CPU has no storage past its end to write through")
+def test_buffers_in_a_devices_own_memory(torch, check, device, monkeypatch):
+    """The CPU is made to take the path of every other device too."""
+    monkeypatch.setattr(
+        _check, "open_framework", lambda *_: _frameworks.TorchAccelerator(device, 0)
+    )
 
     def accum(x, y):
         y += x
         y.as_strided((len(y) + 1,), (1,))[-1] = 0
 
     assert "1 element past its end" in check(accum, "accum").results[0].detail
+    check(torch.Tensor.mul_, "mul", type=["f32", "bf16"], in_place="a").assert_passed()
+    check(lambda tokens, wte, wpe: wte[tokens] + wpe, "embed").assert_passed()
 
 
 def test_assert_conforms_takes_tensors_as_they_come(torch, device):
@@ -139,14 +144,20 @@ def test_assert_conforms_takes_tensors_as_they_come(torch, device):
         ulpine.assert_conforms(torch.softmax(x, 1), "softmax", x)
 
 
-def test_flushing_subnormals_does_not_reach_the_oracle(torch):
-    def flushing(a, b):
-        torch.set_flush_denormal(True)
-        return a + b
+def test_flushing_subnormals_reaches_the_function_and_not_the_oracle(torch):
+    def strictly(function):
+        return ulpine.check(function, "mul", framework="torch", effort="quick", strict=True)
 
-    report = ulpine.check(flushing, "add", framework="torch", effort="quick", strict=True)
-    assert report.verdict == "fail"
-    assert torch.tensor(1e-40).item() != 0
+    tiny = torch.tensor([2.0**-140])
+    assert strictly(torch.mul)
+    assert not strictly(lambda a, b: torch.set_flush_denormal(True) and a * b)
+    assert tiny * 2 != 0
+    torch.set_flush_denormal(True)
+    try:
+        assert not strictly(torch.mul)
+        assert ulpine.oracle("add", tiny, tiny).value == 2.0**-139
+    finally:
+        torch.set_flush_denormal(False)
 
 
 def test_a_missing_device_is_not_a_pass(torch, python_ulpine, tmp_path):

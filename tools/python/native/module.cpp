@@ -19,6 +19,7 @@
 #include "conformance/report/terminal.h"
 #include "conformance/verdict/given.h"
 #include "conformance/worker/serve.h"
+#include "tools/python/native/floating_point_scope.h"
 #include "tools/python/native/python_device.h"
 
 namespace ulpine::python {
@@ -28,6 +29,7 @@ namespace nb = nanobind;
 using Names = std::vector<std::string>;
 using Bytes = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+using Numeric = nb::call_guard<nb::gil_scoped_release, FloatingPointScope>;
 
 /// A NumPy array of the `count` elements at `data`, which live as long as `owner`.
 template <class T, class Owner>
@@ -98,6 +100,7 @@ GivenCase givenCase(const Op& op, std::string_view type, Sizes sizes, std::vecto
 
 /// For each element: the value, the least right answer and the greatest.
 nb::ndarray<nb::numpy, double> rangesOf(const GivenCase& given, std::size_t output) {
+  const FloatingPointScope defaults;
   const auto& elements = given.expectation().at(output).elements;
   auto table = std::make_unique<std::vector<double>>();
   table->reserve(3 * elements.size());
@@ -129,8 +132,8 @@ void bindOracle(nb::module_& module) {
             fill(after, *given.subject().op, &Operand::isWritten, outputs);
             return given.judge(after);
           },
-          Unlocked());
-  module.def("given_case", givenCase, Unlocked());
+          Numeric());
+  module.def("given_case", givenCase, Numeric());
 }
 
 /// The report, as JSON and as text.
@@ -138,6 +141,7 @@ std::pair<std::string, std::string> check(nb::handle open, const std::string& la
                                           const Names& types, std::uint64_t seed,
                                           const std::string& effort, bool strict, bool failFast,
                                           const std::string& profile, const std::string& failures) {
+  const FloatingPointScope defaults;
   Profile().with(profile);
   const CheckOptions options{
       .seed = seed,
@@ -149,8 +153,11 @@ std::pair<std::string, std::string> check(nb::handle open, const std::string& la
       .failures = failures};
   Selection selection{.ops = {&op}};
   for (const std::string& type : types) selection.types.push_back(storageTypeNamed(type));
-  const auto subject =
-      std::make_unique<Subject>(Subject{label, Rig([=] { return openDevice(open, "", 0); })});
+  const auto openAsCaller = [&] {
+    const FloatingPointScope callers(defaults.outside());
+    return openDevice(open, "", 0);
+  };
+  const auto subject = std::make_unique<Subject>(Subject{label, Rig(openAsCaller)});
   Report report{.seed = seed, .effort = effort};
   report.suite =
       "generated-" + std::to_string(generatorsVersion) + ' ' + effort + (strict ? " strict" : "");

@@ -4,9 +4,9 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
-#include <cfenv>
 
 #include "conformance/devices/raised.h"
+#include "tools/python/native/floating_point_scope.h"
 
 namespace ulpine::python {
 namespace {
@@ -32,18 +32,6 @@ auto inPython(const Body& body) {
     throw;
   }
 }
-
-/// A function may flush subnormals or change the rounding, and the oracle shares its thread.
-class KeepFloatingPointEnvironment {
- public:
-  KeepFloatingPointEnvironment() { std::fegetenv(&saved_); }
-  KeepFloatingPointEnvironment(const KeepFloatingPointEnvironment&) = delete;
-  KeepFloatingPointEnvironment& operator=(const KeepFloatingPointEnvironment&) = delete;
-  ~KeepFloatingPointEnvironment() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_{};
-};
 
 nb::object viewOf(const std::byte* data, std::size_t bytes, int access) {
   char* start = reinterpret_cast<char*>(const_cast<std::byte*>(data));
@@ -104,8 +92,7 @@ class PythonDevice final : public Device {
 
   void run(const Call& call, std::span<const Region> operands) override {
     if (raised_) return;
-    const KeepFloatingPointEnvironment judges;
-    std::fesetenv(&environment_);
+    const FloatingPointScope functions(&environment_);
     try {
       inPython([&] {
         nb::list places;

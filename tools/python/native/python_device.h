@@ -12,6 +12,7 @@ namespace ulpine::python {
 void bindErrors(nanobind::module_& module);
 
 /// Calls `open(selector, threads)`. Neither this nor the device needs the caller to hold the GIL.
+/// The device's calls run in the floating-point environment that `open` leaves.
 std::unique_ptr<Device> openDevice(nanobind::handle open, const std::string& selector,
                                    unsigned threads);
 

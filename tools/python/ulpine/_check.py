@@ -9,7 +9,7 @@ from ulpine import _native
 from ulpine._device import FunctionDevice, Terms
 from ulpine._frameworks import open_framework
 from ulpine._report import Report
-from ulpine._target import Settings, label_of
+from ulpine._target import Settings, target_of
 
 
 def _type_named(type: object) -> str:
@@ -75,9 +75,10 @@ def check(
         opened = open_framework(framework, device, threads)
         return FunctionDevice(functions, opened, terms, isolated=False)
 
-    settings = Settings(op, types, framework, None if device is None else str(device), terms)
-    label = label_of(function, settings)
-    folder = "" if failures is None else os.fspath(failures)
+    label, folder = getattr(function, "__name__", function.__class__.__name__), ""
+    if failures is not None:
+        settings = Settings(op, types, framework, None if device is None else str(device), terms)
+        label, folder = target_of(function, label, settings), os.fspath(failures)
     return Report(
         *_native.check(
             open_device, label, described, types, seed, effort, strict, fail_fast, profile, folder

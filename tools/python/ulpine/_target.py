@@ -62,9 +62,8 @@ def parse_selector(selector: str) -> tuple[str, Settings]:
     )
 
 
-def label_of(function: Function, settings: Settings) -> str:
-    """The target that names `function`, if there is one; otherwise just its name."""
-    name: str = getattr(function, "__name__", type(function).__name__)
+def target_of(function: Function, name: str, settings: Settings) -> str:
+    """The target that a worker could load as `function`; failing that, just `name`."""
     scope = getattr(function, "__globals__", {})
     if scope.get(name) is not function or "__file__" not in scope:
         return name

@@ -1,0 +1,30 @@
+#include "testing.h"
+
+#include <array>
+
+#include "tools/package/catch2.h"
+
+using namespace ulpine;
+
+TEST_CASE("The matcher names the element that does not conform") {
+  const std::array<float, 2> a{1, 2}, b{3, 4};
+  const ConformsTo sum({"add", Type::f32, {2}}, a, b);
+  CHECK_THAT((std::vector<float>{4, 6}), sum);
+  CHECK_FALSE(sum.match(std::vector<float>{4, std::nanf("")}));
+  CHECK(sum.describe().starts_with("conforms to add at n=2, but y[1] got NaN, expected 6"));
+  CHECK_THROWS_AS(sum.match(std::vector<double>{4}), InputError);
+  CHECK_THROWS_AS(sum.match(std::vector<float>{4}), InputError);
+  CHECK_THROWS_AS(ConformsTo({"add", Type::f32, {2}}, a), InputError);
+}
+
+TEST_CASE("The matcher takes several outputs, 16-bit types and profiles") {
+  const std::vector<std::uint16_t> two{0x4000}, one{0x3c00};
+  const ConformsTo unit({"qk_l2_norm", Type::f16, {1, 1, 1, 1}, {1e-6f}}, two, two);
+  CHECK_THAT(std::tie(one, one), unit);
+  CHECK_THAT(std::tie(one, two), !unit);
+
+  const std::vector<float> x{1.0001f}, narrowed{1};
+  ConformsTo product({"matmul", Type::f32, {1, 1, 1}}, x, x);
+  CHECK_THAT(narrowed, !product);
+  CHECK_THAT(narrowed, product.under("multiplicands=tf32"));
+}
