@@ -21,7 +21,7 @@ Finding misaligned(Lab& lab, std::span<const Probe> probes) {
   if (!passWith(0) || (passWith(1) && passWith(2))) return std::nullopt;
   return Cause{"alignment",
                "it passes when its tensors start at round addresses, but a pointer is "
-               "aligned only to its element (a manifest can declare `alignment`)"};
+               "aligned only to its element (declare `alignment` if it needs more)"};
 }
 
 /// For a case that crashes against a fence and comes back without one.
@@ -90,7 +90,7 @@ Finding explainMisbehaviour(Lab& lab) {
   if (probe.trial.outcome.kind == Kind::changedInput) {
     return Cause{
         "changes-input",
-        "it uses an input as scratch or as its output (a manifest can declare `in_place`)"};
+        "it uses an input as scratch or as its output (declare `in_place` if that is meant)"};
   }
   if (fault.what.find("workgroups") != std::string::npos) {
     return Cause{"workgroup-limit",

@@ -25,7 +25,7 @@ class Arrays {
 
   template <class... Ranges>
   Arrays(const std::tuple<Ranges...>& ranges) {
-    std::apply([this](const auto&... each) { (add(std::span(each)), ...); }, ranges);
+    std::apply([&](const auto&... each) { (add(std::span(each)), ...); }, ranges);
   }
 
   /// `operands`, with these in place of those that have the role. Throws InputError.
