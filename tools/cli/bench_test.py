@@ -91,11 +91,11 @@ def test_a_peer_with_other_threads_is_refused(bench, tmp_path):
 
 
 def test_scaling_sees_the_memory_of_the_operands(bench):
-    result, report = bench("cpu-layer_norm", "--without", "pytorch")
+    result, report = bench("cpu-gelu", "--without", "pytorch")
     assert result.returncode == 0, result.stderr
     (growth,) = report["scaling"]
     assert growth["work"] == 10
-    assert 2 <= growth["bytes"] / (10240 * 768 * 4) <= 5
+    assert 2 <= growth["bytes"] / (10240 * 3072 * 4) <= 5
 
 
 @pytest.mark.parametrize(

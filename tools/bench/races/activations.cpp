@@ -26,8 +26,9 @@ void raceRows(Track& track, double target, const reference::Array& expected, con
              {pythonPeer("pytorch", inputs, "lambda: " + peer)});
 }
 
-void scaleRows(Track& track, std::size_t cols, Job (*job)(Device&, const Tensor&)) {
-  track.scale("rows", 1024, [&](std::size_t rows) {
+/// A fast op gets eight contexts at once. One would fit the caches, where ten do not.
+void scaleRows(Track& track, std::size_t usualRows, std::size_t cols, Job (*job)(Device&, const Tensor&)) {
+  track.scale("rows", usualRows, [&](std::size_t rows) {
     return SizedJob{double(rows), job(track.cpu(), activations(rows, cols)).run};
   });
 }
@@ -44,7 +45,7 @@ void raceGelu(Track& track) {
     raceRows(track, 2, expected, geluJob(track.cpu(), x), {{"x", x}, {"y", x}},
              "F.gelu(x, approximate='tanh', out=y)");
   }
-  scaleRows(track, 3072, geluJob);
+  scaleRows(track, 1024, 3072, geluJob);
 }
 
 Job softmaxJob(Device& device, const Tensor& x) {
@@ -63,7 +64,7 @@ void raceSoftmax(Track& track) {
     raceRows(track, 1.2, expected, softmaxJob(track.cpu(), x), {{"x", x}, {"y", x}},
              "torch.softmax(x, 1, out=y)");
   }
-  scaleRows(track, 1024, softmaxJob);
+  scaleRows(track, 8192, 1024, softmaxJob);
 }
 
 Tensor gains() { return uniformValues({768}, 2, 0.5f, 1); }
@@ -83,7 +84,7 @@ void raceLayerNorm(Track& track) {
              {{"x", x}, {"gain", gains()}, {"bias", biases()}},
              "torch.layer_norm(x, (768,), gain, bias)");
   }
-  scaleRows(track, 768, layerNormJob);
+  scaleRows(track, 8192, 768, layerNormJob);
 }
 
 const Race geluRace("cpu-gelu", raceGelu);
