@@ -12,7 +12,7 @@ struct Options {
   std::vector<std::string> races;    ///< Names, or their first words. None means all.
   std::vector<std::string> without;  ///< Peers to leave out.
   unsigned threads = 0;              ///< For every side. 0 is one on each core.
-  unsigned rounds = 10;
+  unsigned rounds = 8;
   bool scaling = true;
   std::string openBlas = "libopenblas.so.0";
   std::string oneDnn = "libdnnl.so.2";

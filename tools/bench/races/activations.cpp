@@ -27,7 +27,8 @@ void raceRows(Track& track, double target, const reference::Array& expected, con
 }
 
 /// A fast op gets eight contexts at once. One would fit the caches, where ten do not.
-void scaleRows(Track& track, std::size_t usualRows, std::size_t cols, Job (*job)(Device&, const Tensor&)) {
+void scaleRows(Track& track, std::size_t usualRows, std::size_t cols,
+               Job (*job)(Device&, const Tensor&)) {
   track.scale("rows", usualRows, [&](std::size_t rows) {
     return SizedJob{double(rows), job(track.cpu(), activations(rows, cols)).run};
   });
