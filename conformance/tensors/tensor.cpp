@@ -1,5 +1,6 @@
 #include "conformance/tensors/tensor.h"
 
+#include <sys/mman.h>
 #include <Eigen/Core>
 #include <algorithm>
 #include <functional>
@@ -31,13 +32,27 @@ T narrow(double value, Type type) {
   return static_cast<T>(value);
 }
 
+/// Large ones ask for huge pages. Otherwise the faults on a model's logits, one for every 4 KiB,
+/// are a large part of a forward pass.
+std::shared_ptr<std::vector<std::byte>> zeroBytes(std::size_t count) {
+  constexpr std::size_t hugePage = 2 << 20;
+  auto bytes = std::make_shared<std::vector<std::byte>>();
+  bytes->reserve(count);
+  void* start = bytes->data();
+  if (std::size_t room = count; std::align(hugePage, hugePage, start, room)) {
+    madvise(start, room - room % hugePage, MADV_HUGEPAGE);
+  }
+  bytes->resize(count);
+  return bytes;
+}
+
 }  // namespace
 
 Tensor::Tensor(Type type, Shape shape)
     : type_(type),
       shape_(std::move(shape)),
       size_(std::accumulate(shape_.begin(), shape_.end(), std::size_t(1), std::multiplies())),
-      bytes_(std::make_shared<std::vector<std::byte>>(size_ * bytesOf(type))) {}
+      bytes_(zeroBytes(size_ * bytesOf(type))) {}
 
 Tensor::Tensor(Type type, Shape shape, std::span<const double> values)
     : Tensor(type, std::move(shape)) {

@@ -49,7 +49,7 @@ void forEachRow(size_t elements, size_t width, auto body) {
 
 /// y += x, where `x` is as long as `y` or is one row that every row gets.
 template <class Real, class T>
-void addTo(std::vector<Real>& y, std::span<const T> x, size_t width) {
+void addTo(std::span<Real> y, std::span<const T> x, size_t width) {
   forEachRow(y.size(), width, [&](size_t offset) {
     const T* row = &x[offset % x.size()];
     for (size_t c = 0; c < width; ++c) y[offset + c] += Real(row[c]);
@@ -57,10 +57,10 @@ void addTo(std::vector<Real>& y, std::span<const T> x, size_t width) {
 }
 
 template <class Real, class Weight>
-std::vector<Real> layerNorm(std::span<const Real> x, std::span<const Weight> g,
-                            std::span<const Weight> b, Real eps) {
+void layerNorm(std::span<const Real> x, std::span<const Weight> g, std::span<const Weight> b,
+               Real eps, std::vector<Real>& y) {
   const size_t d = g.size();
-  std::vector<Real> y(x.size());
+  y.resize(x.size());
   forEachRow(x.size(), d, [&](size_t offset) {
     const auto row = x.subspan(offset, d);
     const Real mean = std::accumulate(row.begin(), row.end(), Real{0}) / Real(d);
@@ -70,7 +70,6 @@ std::vector<Real> layerNorm(std::span<const Real> x, std::span<const Weight> g,
     for (size_t c = 0; c < d; ++c)
       y[offset + c] = (row[c] - mean) * invStd * Real(g[c]) + Real(b[c]);
   });
-  return y;
 }
 
 template <class Real, class T>
@@ -108,7 +107,8 @@ Gpt<Real, Weight>::Gpt(GptWeights<Weight> weights, Rounding multiplicands)
 template <class Real, class Weight>
 void Gpt<Real, Weight>::append(std::span<const std::uint32_t> tokens) {
   Rows x = embed(tokens);
-  for (size_t l = 0; l < cache_.size(); ++l) runBlock(x, weights_.layers[l], cache_[l]);
+  Workspace work;
+  for (size_t l = 0; l < cache_.size(); ++l) runBlock(x, weights_.layers[l], cache_[l], work);
   hidden_.insert(hidden_.end(), x.begin(), x.end());
 }
 
@@ -122,8 +122,9 @@ std::vector<Real> Gpt<Real, Weight>::logits(size_t first, size_t count) const {
 template <class Real, class Weight>
 void Gpt<Real, Weight>::writeLogits(size_t first, size_t count, Real* to) const {
   const auto wte = Matrix<Weight>::dense(weights_.wte.data(), vocabulary(), width());
-  product(layerNorm(hiddenRows(first, count), weights_.gf, weights_.bf, Real(weights_.eps)),
-          wte.transposed(), multiplicands_, to);
+  Rows normed;
+  layerNorm(hiddenRows(first, count), weights_.gf, weights_.bf, Real(weights_.eps), normed);
+  product(normed, wte.transposed(), multiplicands_, to);
 }
 
 template <class Real, class Weight>
@@ -150,42 +151,41 @@ auto Gpt<Real, Weight>::embed(std::span<const std::uint32_t> tokens) const -> Ro
     const auto row = weights_.wte.subspan(token * width(), width());
     x.insert(x.end(), row.begin(), row.end());
   }
-  addTo(x, weights_.wpe.subspan(hidden_.size(), x.size()), width());
+  addTo<Real>(x, weights_.wpe.subspan(hidden_.size(), x.size()), width());
   return x;
 }
 
 template <class Real, class Weight>
-void Gpt<Real, Weight>::runBlock(Rows& x, const LayerWeights<Weight>& layer,
-                                 LayerCache& cache) const {
+void Gpt<Real, Weight>::runBlock(Rows& x, const LayerWeights<Weight>& layer, LayerCache& cache,
+                                 Workspace& work) const {
   using Weights = std::span<const Weight>;
-  const auto linear = [&](const Rows& input, Weights w, Weights b) {
-    const auto matrix = Matrix<Weight>::dense(w.data(), w.size() / b.size(), b.size());
-    Rows y(input.size() / matrix.rows * matrix.columns);
-    product(input, matrix, multiplicands_, y.data());
+  const size_t d = width(), t = x.size() / d, heads = weights_.heads, f = layer.bfc.size();
+  const auto eps = Real(weights_.eps);
+  // Gives the rows that it writes, which follow the first `kept` of `onto`.
+  const auto linear = [&](const Rows& input, Weights w, Weights b, Rows& onto, size_t kept = 0) {
+    onto.resize((kept + t) * b.size());
+    const std::span y = std::span(onto).last(t * b.size());
+    product(input, Matrix<Weight>::dense(w.data(), w.size() / b.size(), b.size()), multiplicands_,
+            y.data());
     addTo(y, b, b.size());
     return y;
   };
-  const size_t d = width(), heads = weights_.heads, f = layer.bfc.size();
-  const auto eps = Real(weights_.eps);
 
-  const Rows h1 = layerNorm<Real>(x, layer.g1, layer.b1, eps);
-  const auto project = [&](Weights w, Weights b, Rows& onto) {
-    Rows y = linear(h1, w, b);
+  layerNorm<Real>(x, layer.g1, layer.b1, eps, work.normed);
+  for (const std::span y : {linear(work.normed, layer.wq, layer.bq, work.queries),
+                            linear(work.normed, layer.wk, layer.bk, cache.keys, length()),
+                            linear(work.normed, layer.wv, layer.bv, cache.values, length())}) {
     if (multiplicands_) multiplicands_(y);
-    onto.insert(onto.end(), y.begin(), y.end());
-  };
-  Rows queries;
-  project(layer.wq, layer.bq, queries);
-  project(layer.wk, layer.bk, cache.keys);
-  project(layer.wv, layer.bv, cache.values);
-  const AttentionShape shape{x.size() / d, length(), heads, heads, d / heads};
-  const Rows mixed = attention<Real>(queries, cache.keys, cache.values, shape,
+  }
+  const AttentionShape shape{t, length(), heads, heads, d / heads};
+  const Rows mixed = attention<Real>(work.queries, cache.keys, cache.values, shape,
                                      1 / std::sqrt(Real(shape.dim)), multiplicands_);
-  addTo<Real, Real>(x, linear(mixed, layer.wo, layer.bo), d);
+  addTo<Real, Real>(x, linear(mixed, layer.wo, layer.bo, work.update), d);
 
-  Rows hidden = linear(layerNorm<Real>(x, layer.g2, layer.b2, eps), layer.wfc, layer.bfc);
-  forEachRow(hidden.size(), f, [&](size_t offset) { gelu(std::span(&hidden[offset], f)); });
-  addTo<Real, Real>(x, linear(hidden, layer.wproj, layer.bproj), d);
+  layerNorm<Real>(x, layer.g2, layer.b2, eps, work.normed);
+  const std::span hidden = linear(work.normed, layer.wfc, layer.bfc, work.expanded);
+  forEachRow(hidden.size(), f, [&](size_t offset) { gelu(hidden.subspan(offset, f)); });
+  addTo<Real, Real>(x, linear(work.expanded, layer.wproj, layer.bproj, work.update), d);
 }
 
 template class Gpt<double, float>;

@@ -67,10 +67,15 @@ class Gpt {
   struct LayerCache {
     Rows keys, values;  ///< [length, d] each.
   };
+  /// A row for each new token. The blocks share it, since fresh memory costs a fault for each page.
+  struct Workspace {
+    Rows normed, queries, update, expanded;
+  };
 
   std::span<const Real> hiddenRows(std::size_t first, std::size_t count) const;
   Rows embed(std::span<const std::uint32_t> tokens) const;
-  void runBlock(Rows& x, const LayerWeights<Weight>& layer, LayerCache& cache) const;
+  void runBlock(Rows& x, const LayerWeights<Weight>& layer, LayerCache& cache,
+                Workspace& work) const;
 
   GptWeights<Weight> weights_;
   Rounding multiplicands_;

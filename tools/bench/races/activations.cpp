@@ -26,7 +26,7 @@ void raceRows(Track& track, double target, const reference::Array& expected, con
              {pythonPeer("pytorch", inputs, "lambda: " + peer)});
 }
 
-/// A fast op gets eight contexts at once. One would fit the caches, where ten do not.
+/// A fast op gets many contexts at once: one would fit the caches, where ten do not.
 void scaleRows(Track& track, std::size_t usualRows, std::size_t cols,
                Job (*job)(Device&, const Tensor&)) {
   track.scale("rows", usualRows, [&](std::size_t rows) {
@@ -85,7 +85,7 @@ void raceLayerNorm(Track& track) {
              {{"x", x}, {"gain", gains()}, {"bias", biases()}},
              "torch.layer_norm(x, (768,), gain, bias)");
   }
-  scaleRows(track, 8192, 768, layerNormJob);
+  scaleRows(track, 12288, 768, layerNormJob);
 }
 
 const Race geluRace("cpu-gelu", raceGelu);
