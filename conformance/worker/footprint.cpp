@@ -5,32 +5,53 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <vector>
 
 namespace ulpine {
 namespace {
 
-/// 0 for a process that has just ended.
-double memoryOfProcess(const std::filesystem::path& folder) {
-  std::ifstream status(folder / "status");
-  double bytes = 0;
+std::vector<pid_t> processes() {
+  std::vector<pid_t> all;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    const std::string name = entry.path().filename();
+    pid_t process = 0;
+    std::from_chars(name.data(), name.data() + name.size(), process);
+    if (process > 0) all.push_back(process);
+  }
+  return all;
+}
+
+/// The sum of these figures of a process's status; 0 if it has just ended.
+double sumOf(pid_t process, std::initializer_list<std::string_view> keys) {
+  std::ifstream status("/proc/" + std::to_string(process) + "/status");
+  double sum = 0;
   for (std::string line; std::getline(status, line);) {
-    if (line.starts_with("RssAnon:") || line.starts_with("RssShmem:") ||
-        line.starts_with("VmSwap:")) {
-      bytes += 1024 * std::stod(line.substr(line.find(':') + 1));
+    for (const std::string_view key : keys) {
+      if (line.starts_with(key)) sum += std::stod(line.substr(key.size()));
     }
   }
-  return bytes;
+  return sum;
+}
+
+double memoryOf(pid_t process) {
+  return 1024 * sumOf(process, {"RssAnon:", "RssShmem:", "VmSwap:"});
 }
 
 }  // namespace
 
 double memoryOfGroup(pid_t group) {
   double bytes = 0;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    const std::string name = entry.path().filename();
-    pid_t process = 0;
-    std::from_chars(name.data(), name.data() + name.size(), process);
-    if (process > 0 && getpgid(process) == group) bytes += memoryOfProcess(entry.path());
+  for (const pid_t process : processes()) {
+    if (getpgid(process) == group) bytes += memoryOf(process);
+  }
+  return bytes;
+}
+
+double memoryWithWorkers() {
+  double bytes = memoryOf(getpid());
+  for (const pid_t process : processes()) {
+    if (getpgid(process) == process && sumOf(process, {"PPid:"}) == getpid())
+      bytes += memoryOfGroup(process);
   }
   return bytes;
 }

@@ -9,6 +9,9 @@ namespace ulpine {
 /// since the system can drop them, and nor does address space that was never touched.
 double memoryOfGroup(pid_t group);
 
+/// The same over this process and the groups that its children lead, as workers do.
+double memoryWithWorkers();
+
 /// In bytes.
 double memoryOfMachine();
 

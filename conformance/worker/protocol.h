@@ -2,6 +2,8 @@
 // number goes as its own bytes, a list as its length and its items, and a struct as its fields.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <ranges>
 #include <tuple>
@@ -77,23 +79,27 @@ void put(Socket& socket, const T& value) {
 /// Throws ChannelError.
 template <class T>
 T take(Socket& socket) {
-  T value{};
   if constexpr (std::is_same_v<T, bool>) {
-    value = take<std::uint8_t>(socket) != 0;
+    return take<std::uint8_t>(socket) != 0;
   } else if constexpr (std::is_scalar_v<T>) {
-    socket.read(std::as_writable_bytes(std::span(&value, 1)));
+    std::array<std::byte, sizeof(T)> bytes{};
+    socket.read(bytes);
+    return std::bit_cast<T>(bytes);
   } else if constexpr (std::ranges::range<T>) {
     const auto size = take<std::size_t>(socket);
     if (size > longestList) throw ChannelError(ChannelError::Kind::garbled);
+    T value;
     value.reserve(size);
     while (value.size() < size) value.push_back(take<typename T::value_type>(socket));
+    return value;
   } else {
     const auto fill = [&]<class... Field>(Field&... field) {
       ((field = take<Field>(socket)), ...);
     };
+    T value;
     std::apply(fill, fieldsOf(value));
+    return value;
   }
-  return value;
 }
 
 }  // namespace ulpine::protocol

@@ -48,7 +48,7 @@ def start(program, tmp_path):
             text=True,
             start_new_session=True,
             # A background job inherits an ignored SIGINT.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         judges.append(judge)
         return judge

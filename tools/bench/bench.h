@@ -64,6 +64,22 @@ struct Growth {
   double bytes;  ///< At the larger size.
 };
 
+/// What a whole command may cost.
+struct Budget {
+  double seconds = 0;
+  double timesPeer = 0;  ///< The most of the best peer's time.
+  double bytes = 0;
+};
+
+/// A whole command, which is too long to repeat.
+struct Run {
+  std::string race, what;
+  Budget budget;
+  double seconds;
+  double bytes;               ///< The most that this process and its workers held together.
+  std::vector<Timing> peers;  ///< Fastest first.
+};
+
 struct Report {
   std::string device;
   std::size_t threads;
@@ -72,6 +88,7 @@ struct Report {
   std::map<std::string, std::string> absences;  ///< Why a peer or a race could not run.
   std::map<Limit, double> limits;               ///< Those that the races needed.
   std::vector<Result> results;
+  std::vector<Run> runs;
   std::vector<Growth> growths;
 };
 

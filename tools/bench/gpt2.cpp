@@ -34,22 +34,16 @@ const Weights& weights() {
   return made;
 }
 
-/// 0, 1, 2 and so on.
-std::vector<Token> prompt(std::size_t length) {
-  std::vector<Token> tokens(length);
-  std::iota(tokens.begin(), tokens.end(), 0);
-  return tokens;
-}
-
 /// `function` is Python, with places for {model}, {prompt} and {token}.
-std::vector<Peer> peers(const std::string& type, std::size_t capacity, const char* function) {
+std::vector<Peer> peers(const std::string& type, std::size_t tokens, std::size_t capacity,
+                        const char* function) {
   const auto peer = [&](const char* library, const char* maker) {
     const std::string model =
         fmt::format("{}({{name: x.to(torch.{}) for name, x in inputs.items()}}, {}, {}, {})", maker,
                     type, sizes.heads, sizes.layers, capacity);
     return pythonPeer(library, weights().named,
                       fmt::format(fmt::runtime(function), fmt::arg("model", model),
-                                  fmt::arg("prompt", fmt::format("[*range({})]", promptLength)),
+                                  fmt::arg("prompt", fmt::format("[*range({})]", tokens)),
                                   fmt::arg("token", decodedToken)));
   };
   return {peer("pytorch", "LeanGpt2"), peer("transformers", "stock_gpt2")};
@@ -58,6 +52,12 @@ std::vector<Peer> peers(const std::string& type, std::size_t capacity, const cha
 }  // namespace
 
 const Model& gpt2() { return weights().model; }
+
+std::vector<Token> prompt(std::size_t length) {
+  std::vector<Token> tokens(length);
+  std::iota(tokens.begin(), tokens.end(), 0);
+  return tokens;
+}
 
 double forwardOperations(std::size_t tokens) {
   return 2.0 * tokens * (multipliedWeights + (tokens + 1.0) * sizes.layers * sizes.width);
@@ -86,12 +86,12 @@ Job decodingJob(const std::shared_ptr<Decoder>& decoder) {
   return {run, [logits] { return *logits; }};
 }
 
-std::vector<Peer> forwardPeers(const std::string& type) {
-  return peers(type, 0, "lambda model={model}: model({prompt})");
+std::vector<Peer> forwardPeers(const std::string& type, std::size_t tokens) {
+  return peers(type, tokens, 0, "lambda model={model}: model({prompt})");
 }
 
 std::vector<Peer> decodingPeers(const std::string& type) {
-  return peers(type, sizes.context, "decoding({model}, {prompt}, {token})");
+  return peers(type, promptLength, sizes.context, "decoding({model}, {prompt}, {token})");
 }
 
 }  // namespace ulpine::bench

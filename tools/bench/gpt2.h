@@ -15,6 +15,9 @@ inline constexpr Turn decodingTurn{.calls = 8};
 /// Made on first use. Its context is ten times `promptLength`.
 const Model& gpt2();
 
+/// 0, 1, 2 and so on.
+std::vector<Token> prompt(std::size_t length);
+
 /// The work of one pass over `tokens`, with all their logits.
 double forwardOperations(std::size_t tokens);
 /// What one step of decoding has to read: the f32 weights that it multiplies by.
@@ -26,7 +29,7 @@ Job forwardJob(const std::function<std::shared_ptr<Decoder>()>& fresh, std::size
 Job decodingJob(const std::shared_ptr<Decoder>& decoder);
 
 /// The same two in PyTorch, by hand and through transformers. `type` is "float32" or "float64".
-std::vector<Peer> forwardPeers(const std::string& type);
+std::vector<Peer> forwardPeers(const std::string& type, std::size_t tokens = promptLength);
 std::vector<Peer> decodingPeers(const std::string& type);
 
 }  // namespace ulpine::bench

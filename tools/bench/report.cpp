@@ -57,6 +57,26 @@ std::string describe(const Report& report, const Result& result) {
   return text;
 }
 
+std::string describe(const Run& run) {
+  const auto within = [](double value, double most, const char* unit) {
+    return most > 0
+               ? fmt::format("  (at most {}{}: {})", most, unit, value <= most ? "met" : "missed")
+               : "";
+  };
+  const Budget& budget = run.budget;
+  std::string text =
+      fmt::format("\n{}, {}\n  {:<16}{:9.1f} s{}  {:.2f} GB{}\n", run.race, run.what, "ours",
+                  run.seconds, within(run.seconds, budget.seconds, " s"), run.bytes / 1e9,
+                  within(run.bytes / 1e9, budget.bytes / 1e9, " GB"));
+  if (budget.timesPeer > 0 && run.peers.empty()) text += "  no peer ran\n";
+  for (const Timing& peer : run.peers) {
+    const double times = run.seconds / peer.seconds;
+    text += fmt::format("  {:<16}{:9.1f} s  ours takes {:.1f}x{}\n", peer.name, peer.seconds, times,
+                        within(times, &peer == &run.peers.front() ? budget.timesPeer : 0, "x"));
+  }
+  return text;
+}
+
 std::string describe(const std::vector<Growth>& growths) {
   if (growths.empty()) return "";
   std::string text = fmt::format("\n{:<42}    work    time  memory\n", "at ten times the size");
@@ -94,6 +114,20 @@ Json jsonOf(const Report& report, const Result& result) {
           {"shares", shares}};
 }
 
+Json jsonOf(const Run& run) {
+  Json peers = Json::array();
+  for (const auto& [name, seconds] : run.peers)
+    peers.push_back({{"name", name}, {"seconds", seconds}});
+  return {{"race", run.race},
+          {"what", run.what},
+          {"seconds", run.seconds},
+          {"bytes", run.bytes},
+          {"peers", peers},
+          {"most_seconds", targetOrNull(run.budget.seconds)},
+          {"most_times_peer", targetOrNull(run.budget.timesPeer)},
+          {"most_bytes", targetOrNull(run.budget.bytes)}};
+}
+
 }  // namespace
 
 std::string toText(const Report& report) {
@@ -106,6 +140,7 @@ std::string toText(const Report& report) {
     text += fmt::format("{:<18}{:.1f} {}\n", namesOf(limit).label, rate / 1e9, namesOf(limit).unit);
   }
   for (const Result& result : report.results) text += describe(report, result);
+  for (const Run& run : report.runs) text += describe(run);
   text += describe(report.growths);
   if (!report.absences.empty()) text += "\nnot run\n";
   for (const auto& [name, why] : report.absences) text += fmt::format("  {:<16}{}\n", name, why);
@@ -113,9 +148,11 @@ std::string toText(const Report& report) {
 }
 
 std::string toJson(const Report& report) {
-  Json limits = Json::object(), results = Json::array(), scaling = Json::array();
+  Json limits = Json::object(), results = Json::array(), runs = Json::array(),
+       scaling = Json::array();
   for (const auto& [limit, rate] : report.limits) limits[namesOf(limit).key] = rate / 1e9;
   for (const Result& result : report.results) results.push_back(jsonOf(report, result));
+  for (const Run& run : report.runs) runs.push_back(jsonOf(run));
   for (const Growth& growth : report.growths) {
     scaling.push_back({{"race", growth.race},
                        {"sizes", growth.sizes},
@@ -133,6 +170,7 @@ std::string toJson(const Report& report) {
                    {"not_run", report.absences},
                    {"limits", limits},
                    {"results", results},
+                   {"runs", runs},
                    {"scaling", scaling}};
   return whole.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
+#include <thread>
 
 #include "conformance/devices/backend_device.h"
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
+#include "conformance/worker/footprint.h"
 #include "kernels/cpu/cpu.h"
 #include "reference/threads/threads.h"
 
@@ -115,6 +117,33 @@ void Track::race(const Heat& heat, const Expectation& expected, const Job& ours,
   Result result{race_, heat, timings[0].seconds, {timings.begin() + 1, timings.end()}};
   std::ranges::sort(result.peers, {}, &Timing::seconds);
   report_.results.push_back(result);
+}
+
+void Track::runOnce(const std::string& what, Budget budget, const std::function<void()>& command,
+                    const std::vector<Peer>& peers) {
+  constexpr Turn once{.calls = 1};
+  Run run{race_, what, budget};
+  std::vector<Contender> contenders;
+  for (const Peer& peer : peers) {
+    const std::optional<Contender> contender = enter(peer);
+    if (!contender) continue;
+    contenders.push_back(*contender);
+    run.peers.push_back({peer.name, contender->takeTurn(once)});
+  }
+  malloc_trim(0);
+  {
+    const std::jthread sampler([&](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
+        run.bytes = std::max(run.bytes, memoryWithWorkers());
+      }
+    });
+    run.seconds = bestSeconds(command, once);
+  }
+  for (std::size_t i = 0; i < contenders.size(); ++i) {
+    run.peers[i].seconds = std::min(run.peers[i].seconds, contenders[i].takeTurn(once));
+  }
+  std::ranges::sort(run.peers, {}, &Timing::seconds);
+  report_.runs.push_back(run);
 }
 
 void Track::scale(const std::string& sizeName, std::size_t usual,

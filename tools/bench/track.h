@@ -53,6 +53,11 @@ class Track {
   void race(const Heat& heat, const Expectation& expected, const Job& ours,
             const std::vector<Peer>& peers, Turn turn = shortTurn);
 
+  /// Times one call of `command`, which throws if its outcome is wrong. Each peer takes a turn
+  /// before it and one after.
+  void runOnce(const std::string& what, Budget budget, const std::function<void()>& command,
+               const std::vector<Peer>& peers = {});
+
   /// Times the job that `make` gives for `usual` and for ten times that, and measures how far the
   /// process's memory grows while it is made and run.
   void scale(const std::string& sizeName, std::size_t usual,

@@ -120,6 +120,20 @@ def test_the_vulkan_peers_agree_with_the_reference(bench):
 
 
 @pytest.mark.full
+def test_a_whole_check_is_timed_once_and_leaves_no_file(bench, tmp_path):
+    (tmp_path / "tmp").mkdir()
+    result, report = bench("judge-kernel", TMPDIR=str(tmp_path / "tmp"))
+    assert result.returncode == 0, result.stderr
+    assert [run["most_seconds"] for run in report["runs"]] == [5, 5]
+    for run in report["runs"]:
+        verdict = "met" if run["seconds"] <= 5 else "missed"
+        assert f"{run['seconds']:.1f} s  (at most 5 s: {verdict})" in result.stdout
+    # The judge and the worker each hold matmul's 768 x 3072 weights.
+    assert report["runs"][0]["bytes"] > 2 * 768 * 3072 * 4
+    assert not any((tmp_path / "tmp").iterdir())
+
+
+@pytest.mark.full
 def test_every_peer_agrees_with_the_reference_in_every_race(bench):
     result, report = bench("cpu", "oracle", "--no-scaling")
     assert result.returncode == 0, result.stdout + result.stderr
