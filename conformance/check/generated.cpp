@@ -9,7 +9,6 @@
 #include "conformance/check/failure.h"
 #include "conformance/check/record.h"
 #include "conformance/check/search.h"
-#include "conformance/tensors/heap.h"
 #include "reference/threads/threads.h"
 
 namespace ulpine {
@@ -231,7 +230,6 @@ void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
 
 std::vector<Result> checkOp(const Op& op, Type type, std::span<Subject* const> subjects,
                             const CheckOptions& options) {
-  keepFreedMemory();
   std::vector<Candidate> candidates;
   candidates.reserve(subjects.size());
   std::vector<std::vector<Candidate*>> groups;

@@ -1,6 +1,7 @@
 #include "conformance/model/check.h"
 #include "conformance/check/targets.h"
 #include "conformance/model/checkpoint/checkpoint.h"
+#include "conformance/tensors/heap.h"
 #include "reference/threads/threads.h"
 #include "tools/cli/judging.h"
 #include "tools/cli/origin.h"
@@ -17,6 +18,7 @@ struct Arguments {
 };
 
 Report check(const Arguments& arguments) {
+  keepFreedMemory();
   const CaseFlags& cases = arguments.cases;
   const Selection selection = cases.selection();
   Progress progress;
