@@ -56,6 +56,14 @@ double subnormal(Draft& draft) {
   return draft.random.sign() * magnitude;
 }
 
+/// Beside an ordinary term a subnormal one changes nothing, so at some elements all are subnormal.
+void fillSubnormals(Draft& draft) {
+  curve("", subnormal).fill(draft);
+  for (const std::span<double> operand : draft.inputs()) {
+    for (std::size_t i = 1; i < operand.size(); i += 4) operand[i] = subnormal(draft);
+  }
+}
+
 double huge(Draft& draft) {
   const double largest = formatOf(draft.type()).largest();
   const double magnitude = draft.random.logUniform(largest / 16, largest);
@@ -77,7 +85,7 @@ Families elementwiseFamilies() {
                  "NaN", [](Draft&) { return std::numeric_limits<double>::quiet_NaN(); }, special),
              curve(
                  "infinities", [](Draft& d) { return d.random.sign() * infinity; }, special),
-             curve("subnormals", subnormal, special),
+             {"subnormals", fillSubnormals, special},
              curve(
                  "signed zeros", [](Draft& d) { return d.random.sign() * 0.0; }, special),
              curve("the largest magnitudes", huge, special)} +

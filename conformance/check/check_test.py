@@ -99,6 +99,14 @@ def test_special_values_are_notes_unless_strict(check):
     assert check(source, "--strict")[0].returncode == 1
 
 
+def test_under_strict_flushing_is_caught_and_not_mistaken_for_another_formula(check):
+    source = add("y[i] = a[i] + b[i]; if (fabsf(y[i]) < 0x1p-126f) y[i] *= 0")
+    assert check(source, "--quick")[0].returncode == 0
+    done, result = check(source, "--quick", "--strict")
+    assert (done.returncode, result["cause_kind"]) == (1, "special-values")
+    assert "subnormals" in result["cause"]
+
+
 def test_a_declared_profile_widens_the_bound(check, root):
     source = (root / "conformance/zoo/wrong/matmul_t--tf32-inputs.c").read_text()
     _, result = check(source, "--quick")

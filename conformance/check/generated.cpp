@@ -126,7 +126,7 @@ class Candidate {
     if (trial.outcome.kind == Outcome::Kind::hung) crashes_ = mostCrashes;
     const auto rank = [](const Case& c, const Trial& t) {
       const Gate gate = t.measurement.fault->gate;
-      return std::tuple(t.outcome.kind == Outcome::Kind::hung,
+      return std::tuple(t.outcome.kind == Outcome::Kind::hung, c.inputs == Inputs::special,
                         gate == Gate::precision || gate == Gate::claim, c.op->work(c.call.sizes));
     };
     if (found_ && rank(found_->subject, found_->trial) <= rank(subject, trial)) return;

@@ -24,6 +24,11 @@ Cause diagnose(Lab& lab, Replay& replay) {
   const Finding history = explainHistory(lab, replay);
   if (kind != Outcome::Kind::returned)
     return history ? *history : explainMisbehaviour(lab).value_or(Cause());
+  // The other hypotheses speak of the domain, where such a kernel may be right.
+  if (const Case& subject = lab.smallest().subject; subject.inputs == Inputs::special) {
+    return {"special-values",
+            "it departs from IEEE 754 outside the domain, with " + subject.family};
+  }
   // A missing barrier reads what an earlier call left in shared memory, and so looks like history.
   if (const Finding cause = explainSubgroups(lab)) return *cause;
   if (history && history->kind == "stale-state" && lab.judgesShader()) {
