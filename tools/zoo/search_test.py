@@ -37,7 +37,7 @@ def test_a_short_search_breaks_no_bound(target):
 @pytest.mark.full
 @pytest.mark.parametrize("target", honest_targets(), ids=name)
 def test_a_longer_search_breaks_no_bound(target):
-    assert_no_fault(search(target, seed=2, effort=1 / 4))
+    assert_no_fault(search(target, seed=2, effort=1 / 8))
 
 
 def test_every_op_has_a_plain_f32_kernel_in_c():

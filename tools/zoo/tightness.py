@@ -17,7 +17,7 @@ from zoo import PROGRAM, Summit, honest_targets, search
 def ordinary_results(targets: list[str]) -> list[tuple[str, float]]:
     """Each f32 op's largest share of its bound, on the cases of a plain `check`."""
     with NamedTemporaryFile(suffix=".json") as report:
-        command = [PROGRAM, "check", *targets, "--type", "f32", "--json", report.name]
+        command = [str(PROGRAM), "check", *targets, "--type", "f32", "--json", report.name]
         subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
         results = json.loads(Path(report.name).read_text())["results"]
     return [(result["op"], result["of_bound"]) for result in results]
