@@ -129,6 +129,7 @@ void checkEach(const std::vector<Subject*>& subjects, const std::string& name, c
       result.model = name;
       report.results.push_back(std::move(result));
     }
+    subject.rig.restart();  // Or its worker would hold the weights while the next has them too.
   }
 }
 

@@ -7,6 +7,7 @@
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
 #include "conformance/model/check.h"
+#include "conformance/tensors/heap.h"
 #include "reference/threads/threads.h"
 #include "tools/bench/gpt2.h"
 
@@ -115,6 +116,7 @@ void raceModel(Track& track, const char* targets, Opened (*openTargets)()) {
 void raceModelOnBest(Track& track) { raceModel(track, "the best target", openBestCpu); }
 
 void raceGrowth(Track& track) {
+  keepFreedMemory();  // As `check` does.
   scaleCase(track, "softmax", {1024, 1024});
   scaleCase(track, "linear", {1024, 768, 768});
   scaleCase(track, "attention", {128, 0, 12, 12, 64});
