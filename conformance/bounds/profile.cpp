@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <sstream>
 #include <vector>
 
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
+#include "conformance/files/text.h"
 
 namespace ulpine {
 namespace {
@@ -21,12 +21,8 @@ const std::vector<std::string> keys{"multiplicands", "accumulator", "probabiliti
                                     "expanded_heads"};
 
 std::size_t countOf(const std::string& text) {
-  std::size_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || *end != '\0') {
-    throw InputError(fmt::format("expanded_heads takes a whole number, not '{}'", text));
-  }
-  return count;
+  if (const auto count = parseWhole(text)) return *count;
+  throw InputError(fmt::format("expanded_heads takes a whole number, not '{}'", text));
 }
 
 void set(Profile& profile, const std::string& key, const std::string& value) {

@@ -10,6 +10,13 @@ using nlohmann::json;
 
 const std::vector<std::string> inputsNames{"any", "independent", "special"};
 
+std::vector<Key> keysOf(const auto& items, Key::Kind kind) {
+  std::vector<Key> keys;
+  keys.reserve(items.size());
+  for (const auto& item : items) keys.push_back({item.name, kind});
+  return keys;
+}
+
 }  // namespace
 
 json toJson(const Call& call, const std::string& family, Inputs inputs) {
@@ -22,17 +29,28 @@ json toJson(const Call& call, const std::string& family, Inputs inputs) {
           {"family", family}, {"inputs", inputsNames[std::size_t(inputs)]}};
 }
 
-Call callFrom(const json& stored) {
-  const Op& op = opNamed(stored.at("op").get<std::string>());
-  Call call{op.name, storageTypeNamed(stored.at("type").get<std::string>())};
+Call callFrom(const json& stored, std::vector<Key> others) {
+  using enum Key::Kind;
+  others.insert(others.end(), {{"op", text},
+                               {"type", text},
+                               {"sizes", object},
+                               {"scalars", object},
+                               {"family", text},
+                               {"inputs", text}});
+  requireKeys(stored, others);
+  const Op& op = opNamed(stored["op"].get<std::string>());
+  requireKeys(stored["sizes"], keysOf(op.sizes, whole));
+  requireKeys(stored["scalars"], keysOf(op.scalars, number));
+  Call call{op.name, storageTypeNamed(stored["type"].get<std::string>())};
   for (const Size& size : op.sizes) {
-    const json& value = stored.at("sizes").at(size.name);
-    if (!value.is_number_unsigned() || value > 1 << 30)
-      throw InputError(size.name + " is not a whole number up to 2^30");
-    call.sizes.push_back(value);
+    call.sizes.push_back(stored["sizes"][size.name]);
+    if (call.sizes.back() > 1 << 30) throw InputError(size.name + " is past the limit of 2^30");
   }
-  for (const Scalar& scalar : op.scalars)
-    call.scalars.push_back(stored.at("scalars").at(scalar.name));
+  for (const Scalar& scalar : op.scalars) {
+    const double value = formatOf(Type::f32).round(stored["scalars"][scalar.name]);
+    if (std::isinf(value)) throw InputError(scalar.name + " does not fit an f32");
+    call.scalars.push_back(float(value));
+  }
   return call;
 }
 
@@ -41,8 +59,8 @@ Inputs inputsFrom(const json& stored) {
 }
 
 Case caseFrom(const Call& call, const Safetensors& file, const std::string& prefix) {
-  std::vector<Tensor> operands = Case(call).operands;
   const Op& op = opNamed(call.op);
+  std::vector<Tensor> operands(op.operands.size());
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (!op.operands[i].isRead()) continue;
     const std::string name = prefix + op.operands[i].name;

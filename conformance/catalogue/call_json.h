@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/catalogue/case.h"
+#include "conformance/files/keys.h"
 #include "conformance/files/safetensors.h"
 
 namespace ulpine {
@@ -12,7 +13,8 @@ namespace ulpine {
 nlohmann::json toJson(const Call& call, const std::string& family, Inputs inputs);
 
 // Each throws InputError or one of nlohmann's exceptions.
-Call callFrom(const nlohmann::json& stored);
+/// `stored` has exactly the keys that `toJson` writes, and `others`.
+Call callFrom(const nlohmann::json& stored, std::vector<Key> others);
 Inputs inputsFrom(const nlohmann::json& stored);
 /// Each operand that is read is the tensor named `prefix` and then the operand's name.
 Case caseFrom(const Call& call, const Safetensors& file, const std::string& prefix);

@@ -25,6 +25,10 @@ const Op& opAdmitting(const Call& call) {
   return op;
 }
 
+Tensor zerosFor(const Operand& operand, const Op& op, const Call& call) {
+  return {operand.fixedType.value_or(call.type), op.shapeOf(operand, call.sizes)};
+}
+
 std::string numberAt(const Tensor& tensor, std::size_t index) {
   if (tensor.type() == Type::u64) return fmt::format("{:#x}", tensor.view<std::uint64_t>()[index]);
   if (!isFloating(tensor.type())) return fmt::format("{}", std::int64_t(tensor[index]));
@@ -34,10 +38,8 @@ std::string numberAt(const Tensor& tensor, std::size_t index) {
 }  // namespace
 
 Case::Case(Call call) : op(&opAdmitting(call)), call(std::move(call)) {
-  for (const Operand& operand : op->operands) {
-    operands.emplace_back(operand.fixedType.value_or(this->call.type),
-                          op->shapeOf(operand, this->call.sizes));
-  }
+  for (const Operand& operand : op->operands)
+    operands.push_back(zerosFor(operand, *op, this->call));
 }
 
 Case::Case(Call call, std::vector<Tensor> operands)
@@ -52,6 +54,7 @@ Case::Case(Call call, std::vector<Tensor> operands)
     std::size_t size = 1;
     for (const std::size_t extent : shape) size *= extent;
     const Tensor& given = this->operands[i];
+    if (!operand.isRead() && given.size() == 0) continue;  // An empty output is made below.
     if (given.type() != type || given.size() != size) {
       throw InputError(fmt::format("{} should be {}[{}], but is {}[{}]", operand.name, nameOf(type),
                                    fmt::join(shape, ","), nameOf(given.type()),
@@ -60,6 +63,11 @@ Case::Case(Call call, std::vector<Tensor> operands)
   }
   if (op->indicesInRange && !op->indicesInRange(*this)) {
     throw InputError(fmt::format("an index of {} is out of range. {}", op->name, op->domain));
+  }
+  // Last, so that a small file that claims large sizes is refused before it costs memory.
+  for (std::size_t i = 0; i < op->operands.size(); ++i) {
+    if (this->operands[i].size() == 0)
+      this->operands[i] = zerosFor(op->operands[i], *op, this->call);
   }
 }
 

@@ -16,6 +16,7 @@ namespace ulpine {
 namespace {
 
 using nlohmann::json;
+using enum Key::Kind;
 
 constexpr const char* metadataKey = "ulpine.replay";
 constexpr std::size_t mostRounds = 10000;
@@ -55,7 +56,9 @@ json describe(const Step& step) {
 
 Step readStep(const json& steps, std::size_t index, const Safetensors& file) {
   const json& step = steps.at(index);
-  Case subject = caseFrom(callFrom(step), file, prefixOf(index, steps.size()));
+  const Call call =
+      callFrom(step, {{"fence", text}, {"shift", whole}, {"poison", whole}, {"constant", flag}});
+  Case subject = caseFrom(call, file, prefixOf(index, steps.size()));
   subject.family = step.at("family");
   subject.inputs = inputsFrom(step);
   return {std::move(subject),
@@ -67,6 +70,9 @@ Replay readReplay(const Safetensors& file) {
   if (!file.metadata.contains(metadataKey)) throw InputError("it is not a replay file");
   const json header = parseJson(file.metadata.at(metadataKey), metadataKey);
   requireFormat(header, replayFormat);
+  requireKeys(
+      header,
+      {{"format", whole}, {"rounds", whole}, {"target", text}, {"profile", text}, {"steps", list}});
   Replay replay{{}, header.at("rounds"), header.at("target"), header.at("profile")};
   const json& steps = header.at("steps");
   for (std::size_t i = 0; i < steps.size(); ++i) replay.steps.push_back(readStep(steps, i, file));

@@ -7,20 +7,40 @@
 #include <cstring>
 #include <fstream>
 #include <random>
-#include <sstream>
 
 #include "conformance/errors.h"
 
 namespace ulpine {
 namespace fs = std::filesystem;
 
-std::string readFile(const fs::path& path) {
+void readPieces(const fs::path& path, const std::function<void(std::string_view)>& take) {
   if (fs::is_directory(path)) throw InputError(path.string() + " is a folder, not a file");
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) throw InputError(fmt::format("cannot read {}: {}", path.string(), strerror(errno)));
-  std::ostringstream text;
-  text << file.rdbuf();
-  return std::move(text).str();
+  std::ifstream file(path, std::ios::binary);
+  std::string piece(1 << 16, '\0');
+  while (file) {
+    file.read(piece.data(), std::ssize(piece));
+    take(std::string_view(piece).substr(0, file.gcount()));
+  }
+  if (!file.eof()) {
+    throw InputError(fmt::format("cannot read {}: {}", path.string(), strerror(errno)));
+  }
+}
+
+std::string readFile(const fs::path& path) {
+  std::string text;
+  readPieces(path, [&](std::string_view piece) { text += piece; });
+  return text;
+}
+
+fs::path pathInside(const fs::path& folder, const std::string& name) {
+  fs::path path = folder / name;
+  const auto resolved = [](const fs::path& any) { return fs::weakly_canonical(fs::absolute(any)); };
+  const fs::path relative = resolved(path).lexically_relative(resolved(folder));
+  if (relative.empty() || *relative.begin() == "..") {
+    throw InputError(fmt::format("{} leads outside {}", name, folder.string()));
+  }
+  if (fs::is_other(path)) throw InputError(path.string() + " is a pipe or a device, not a file");
+  return path;
 }
 
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,13 @@ namespace ulpine {
 
 /// Throws InputError, with the path and the system's reason.
 std::string readFile(const std::filesystem::path& path);
+/// The same in order, a piece at a time, for a file that may not fit in memory.
+void readPieces(const std::filesystem::path& path,
+                const std::function<void(std::string_view)>& take);
+
+/// `folder`/`name`, which need not exist. Throws InputError if it leads outside the folder, by `..`
+/// or by a symbolic link, or is a pipe or a device.
+std::filesystem::path pathInside(const std::filesystem::path& folder, const std::string& name);
 
 /// A file that takes its name only at `commit`. Until then it has no name at all where the file
 /// system allows, so a writer that is killed leaves nothing behind and harms no earlier file.

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "conformance/errors.h"
-#include "conformance/files/files.h"
+#include "conformance/files/text.h"
 
 namespace ulpine {
 namespace {
@@ -64,11 +64,6 @@ class Inspector final : public nlohmann::json_sax<json> {
   std::vector<std::set<std::string>> keys_;  // Of each open object or array.
 };
 
-void limitSize(std::size_t bytes, std::string_view name) {
-  if (bytes <= maxJsonBytes) return;
-  throw InputError(fmt::format("{} has {} bytes; the limit is {}", name, bytes, maxJsonBytes));
-}
-
 }  // namespace
 
 void requireFormat(const nlohmann::json& file, int newest) {
@@ -86,7 +81,6 @@ std::string describeLfsPointer(std::string_view name) {
 }
 
 json parseJson(std::string_view text, std::string_view name) {
-  limitSize(text.size(), name);
   if (text.starts_with("version https://git-lfs")) throw InputError(describeLfsPointer(name));
   Inspector inspector(name);
   json::sax_parse(text, &inspector);
@@ -94,8 +88,7 @@ json parseJson(std::string_view text, std::string_view name) {
 }
 
 json readJson(const std::filesystem::path& path) {
-  if (is_regular_file(path)) limitSize(file_size(path), path.string());
-  return parseJson(readFile(path), path.string());
+  return parseJson(readText(path, maxJsonBytes), path.string());
 }
 
 }  // namespace ulpine

@@ -13,11 +13,11 @@ inline constexpr std::size_t maxJsonBytes = 100'000'000;
 inline constexpr std::size_t maxJsonValues = 4'000'000;
 inline constexpr std::size_t maxJsonDepth = 64;
 
-/// Refuses a repeated key and text past the limits above; skips a UTF-8 byte-order mark.
-/// Throws InputError, which calls the text `name`.
+/// Refuses a repeated key, and too many values or too deep a nesting; skips a UTF-8 byte-order
+/// mark. Throws InputError, which calls the text `name`.
 nlohmann::json parseJson(std::string_view text, std::string_view name);
 
-/// `parseJson` of a file, whose size is checked before it is read.
+/// `parseJson` of a file, of at most `maxJsonBytes`.
 nlohmann::json readJson(const std::filesystem::path& path);
 
 /// Throws InputError unless the key "format" of `file` is from 1 to `newest`.

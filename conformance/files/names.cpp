@@ -24,6 +24,20 @@ std::size_t editDistance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
+std::optional<std::string> misspeltAs(std::string_view name,
+                                      const std::vector<std::string>& known) {
+  if (name.size() > 200 || std::ranges::count(known, name) != 0) return std::nullopt;
+  const auto letters = [](std::string text) {
+    std::erase_if(text, [](unsigned char c) { return std::isalnum(c) == 0; });
+    return text;
+  };
+  const auto distance = [&](const std::string& other) {
+    return editDistance(letters(std::string(name)), letters(other));
+  };
+  const std::string nearest = std::ranges::min(known, {}, distance);
+  return distance(nearest) <= 2 ? std::optional(nearest) : std::nullopt;
+}
+
 std::string unknownName(std::string_view kind, std::string_view name,
                         const std::vector<std::string>& known) {
   name = name.substr(0, 200);

@@ -25,7 +25,9 @@ std::string Sha256::finish() {
 }
 
 std::string sha256OfFile(const std::filesystem::path& path) {
-  return Sha256().add(readFile(path)).finish();
+  Sha256 hash;
+  readPieces(path, [&](std::string_view piece) { hash.add(piece); });
+  return hash.finish();
 }
 
 }  // namespace ulpine

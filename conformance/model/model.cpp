@@ -59,6 +59,7 @@ Model Model::as(Type type) const {
     }
   }
   convert(model.finalNorm);
+  if (untiedHead) model.untiedHead = untiedHead->as(type);
   return model;
 }
 

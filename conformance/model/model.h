@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,10 +28,14 @@ struct Block {
 /// Every tensor is f32, or every one f64. Copies share their bytes.
 struct Model {
   ModelSizes sizes;
-  Tensor wte;  ///< [vocabulary, width]; the output projection too.
+  Tensor wte;  ///< [vocabulary, width].
   Tensor wpe;  ///< [context, width].
   std::vector<Block> blocks;
   Affine finalNorm;
+  std::optional<Tensor> untiedHead;
+
+  /// The output projection, [vocabulary, width].
+  const Tensor& head() const { return untiedHead ? *untiedHead : wte; }
 
   /// Gives the tensor that a checkpoint holds under a name such as "h.0.attn.c_attn.weight".
   using Source = std::function<Tensor(const std::string& name, const Shape& shape)>;

@@ -20,7 +20,8 @@ ordered::GptWeights<Weight> viewsOf(const Model& model) {
                                     .wte = model.wte.view<Weight>(),
                                     .wpe = model.wpe.view<Weight>(),
                                     .gf = w(model.finalNorm),
-                                    .bf = b(model.finalNorm)};
+                                    .bf = b(model.finalNorm),
+                                    .head = model.head().view<Weight>()};
   for (const auto& [norm1, query, key, value, output, norm2, expand, contract] : model.blocks) {
     views.layers.push_back({w(norm1), b(norm1), w(query), b(query), w(key), b(key), w(value),
                             b(value), w(output), b(output), w(norm2), b(norm2), w(expand),

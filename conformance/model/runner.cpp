@@ -122,7 +122,7 @@ Region Runner::runHead(std::size_t first, std::size_t count) {
   const Region normed = rows(normed_, 0, count), logits = floats(logits_, count * sizes.vocabulary);
   normalize("the final norm", rows(stream_, first - latest_, count), model_.finalNorm, normed);
   dispatch({{"matmul_t", Type::f32, {count, sizes.width, sizes.vocabulary}},
-            {normed, weight(model_.wte), logits},
+            {normed, weight(model_.head()), logits},
             "the head"});
   return logits;
 }

@@ -5,6 +5,7 @@
 
 #include "conformance/errors.h"
 #include "conformance/files/json.h"
+#include "conformance/files/keys.h"
 #include "conformance/report/json.h"
 #include "conformance/report/sweep.h"
 
@@ -40,10 +41,12 @@ Errors errorsOf(const json& stored) {
 }
 
 Sweep sweepOf(const json& stored) {
+  refuseUnknownKeys(stored, {"stopped_at", "normal", "below_normal", "special", "wrong", "curve"});
   if (stored.contains("stopped_at"))
     return {.stoppedAt = stored["stopped_at"].get<std::uint32_t>()};
   Sweep sweep{errorsOf(stored.at("normal")), errorsOf(stored.at("below_normal")),
               stored.at("normal").at("correctly_rounded")};
+  refuseUnknownKeys(stored.at("special"), {specialNames.begin(), specialNames.end()});
   for (std::size_t i = 0; i < specialNames.size(); ++i) {
     const json one = stored.at("special").value(specialNames[i], json());
     if (one.is_null()) continue;
@@ -80,6 +83,23 @@ CaseRecord recordOf(const json& stored) {
 }
 
 Result resultOf(const json& stored) {
+  refuseUnknownKeys(stored, {"backend",       "op",
+                             "type",          "verdict",
+                             "cases",         "failed_cases",
+                             "skipped_cases", "max_ulp",
+                             "of_bound",      "bound",
+                             "device",        "driver",
+                             "profile",       "oracle",
+                             "close_calls",   "model",
+                             "of_typical",    "claimed_ulp",
+                             "repeatable",    "batch_invariant",
+                             "restrictions",  "notes",
+                             "reason",        "gate",
+                             "case",          "element",
+                             "detail",        "cause",
+                             "cause_kind",    "weakest_profile",
+                             "replay",        "sweep",
+                             "each_case"});
   Result result;
   result.backend = stored.at("backend");
   result.device = {stored.at("device"), stored.at("driver"), stored.at("profile")};
@@ -118,6 +138,8 @@ StoredReport readReport(const std::filesystem::path& path) {
   const json file = readJson(path);
   try {
     requireFormat(file, reportFormat);
+    refuseUnknownKeys(file, {"format", "verdict", "seed", "bounds", "effort", "suite", "shard",
+                             "origin", "not_run", "results"});
     Report report{.seed = file.at("seed"),
                   .effort = file.at("effort"),
                   .suite = file.at("suite"),

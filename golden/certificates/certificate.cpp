@@ -66,7 +66,8 @@ const char* statusOf(Verdict verdict) {
 std::set<std::string> filesIn(const fs::path& folder) {
   std::set<std::string> names;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (!entry.is_directory())
+    // A link to a folder is not walked, so it must count as a file, or what it holds has no hash.
+    if (entry.is_symlink() || !entry.is_directory())
       names.insert(entry.path().lexically_relative(folder).generic_string());
   }
   names.erase(fileName);
@@ -143,11 +144,12 @@ std::string sealed(json certificate) {
 }
 
 json readIntact(const fs::path& folder) {
-  const fs::path path = folder / fileName;
+  const fs::path path = pathInside(folder, fileName);
   json certificate = readJson(path);
   try {
     requireFormat(certificate, certificateFormat);
-    if (sealed(certificate) != readFile(path)) throw InputError("it has been altered");
+    if (sealed(certificate) != readFile(path))
+      throw InputError(std::string("it has been altered") + lineEndsHint);
     const Hashes files = certificate.at("files");
     requireIntact(folder, files);
     for (const std::string& name : filesIn(folder)) {

@@ -83,6 +83,15 @@ def test_any_altered_byte_fails(ulpine, partial):
     assert ulpine("verify", partial).returncode == 2
 
 
+def test_evidence_cannot_lie_outside_behind_a_link(ulpine, partial, tmp_path):
+    (partial / "answers").symlink_to((partial / "answers").rename(tmp_path / "elsewhere"))
+    assert "leads outside" in ulpine("verify", partial).stderr
+    files = json.loads((partial / "certificate.json").read_text())["files"]
+    reseal(partial, files={k: v for k, v in files.items() if not k.startswith("answers/")})
+    done = ulpine("verify", partial)
+    assert (done.returncode, "answers has been added" in done.stderr) == (2, True)
+
+
 def test_a_partial_run_cannot_be_relabelled(ulpine, partial):
     suite = partial / "suite/suite.json"
     suite.write_text(suite.read_text().replace('"custom"', '"gpt2-1"'))

@@ -127,3 +127,14 @@ ulpine_add_test(NAME exp TARGET k.c BASELINE baseline.json ARGS --quick)
     assert run("ctest", "--test-dir", "b").returncode == 0
     (tmp_path / "k.c").write_text(EXP % "(1 + 0x1p-23)")
     assert "exp.accuracy (Failed)" in run("ctest", "--test-dir", "b").stdout
+
+
+def test_a_report_from_windows_is_the_same_and_a_misspelt_key_is_refused(ulpine, report, tmp_path):
+    good = report("good", EXP % "1", "--quick")
+    text, other = (tmp_path / good).read_text(), tmp_path / "other.json"
+    other.write_text(text.replace('"f32"', '"F32"'), encoding="utf-8-sig", newline="\r\n")
+    assert "1 kernels are bit-identical" in ulpine("diff", good, other).stdout
+    for key, typed in [("oracle", "orcale"), ("verdict", "verdikt")]:
+        other.write_text(text.replace(f'"{key}"', f'"{typed}"'))
+        done = ulpine("diff", good, other)
+        assert (done.returncode, f"the nearest is '{key}'" in done.stderr) == (2, True)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /// A name has no `/` or `.` to leave a folder by, and nothing that JSON would have to escape.
 static bool isName(const char* text, size_t longest) {
@@ -10,13 +11,22 @@ static bool isName(const char* text, size_t longest) {
   return length != 0 && length <= longest && text[length] == '\0';
 }
 
+/// A link could lead outside the suite, and ulpine writes none.
+static void openInside(InputFile* file, const char* path) {
+  struct stat status;
+  if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode)) {
+    runnerStop(exitBadInput, "%s is a symbolic link", path);
+  }
+  runnerOpen(file, path);
+}
+
 void runnerOpenIndex(Index* index, const char* inputs, uint64_t position) {
   char path[pathBytes];
   runnerJoin(path, inputs, "index", ".txt");
   if (!runnerExists(path)) {
     runnerStop(exitBadInput, "there is no %s: name the inputs/ folder of a suite", path);
   }
-  runnerOpen(&index->file, path);
+  openInside(&index->file, path);
   index->next = position;
 }
 
@@ -168,7 +178,7 @@ static void parseOperands(Case* subject) {
 void runnerOpenCase(Case* subject, const char* inputs, const char* id) {
   char path[pathBytes];
   runnerJoin(path, inputs, id, ".safetensors");
-  runnerOpen(&subject->file, path);
+  openInside(&subject->file, path);
   runnerReadHeader(&subject->header, &subject->file);
   const char* format = field(subject, "format");
   if (strcmp(format, "1") != 0) {

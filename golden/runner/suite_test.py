@@ -40,6 +40,13 @@ def test_bad_metadata(board, changes, why):
     assert_refused(board, "case-1.safetensors", why)
 
 
+@pytest.mark.parametrize("name", ["index.txt", "case-0.safetensors"])
+def test_a_link_is_not_followed(board, tmp_path, name):
+    board.write("copies")
+    (board.inputs / name).symlink_to((board.inputs / name).rename(tmp_path / name))
+    assert_refused(board, name, "is a symbolic link")
+
+
 def tensor(name, begin, end):
     return f'"{name}":{{"dtype":"F32","shape":[1],"data_offsets":[{begin},{end}]}}'
 

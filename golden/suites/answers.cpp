@@ -6,6 +6,8 @@
 
 #include "conformance/check/record.h"
 #include "conformance/errors.h"
+#include "conformance/files/files.h"
+#include "conformance/files/names.h"
 #include "conformance/files/sha256.h"
 
 namespace ulpine {
@@ -16,6 +18,18 @@ namespace fs = std::filesystem;
 std::string metadata(const Safetensors& answer, const std::string& key,
                      const std::string& otherwise = "") {
   return answer.metadata.contains(key) ? answer.metadata.at(key) : otherwise;
+}
+
+/// Libraries add metadata of their own, so only a near miss of one of ours is an error.
+void refuseMisspellings(const Safetensors& answer, const fs::path& path) {
+  static const std::vector<std::string> keys{"backend", "device",       "driver", "fault",
+                                             "profile", "restrictions", "skipped"};
+  for (const auto& [given, value] : answer.metadata) {
+    if (const auto key = misspeltAs(given, keys)) {
+      throw InputError(fmt::format("{} has the metadata key '{}', which is spelt '{}'",
+                                   path.string(), given, *key));
+    }
+  }
 }
 
 void tell(const CheckOptions& options, const Suite& suite, const SuiteCase& entry) {
@@ -106,7 +120,7 @@ class Tally {
 }  // namespace
 
 fs::path answerPath(const fs::path& answers, const SuiteCase& entry) {
-  return answers / (entry.id + ".safetensors");
+  return pathInside(answers, entry.id + ".safetensors");
 }
 
 Unanswered answerSuite(const fs::path& folder, const Suite& suite, Subject& subject,
@@ -170,6 +184,7 @@ Report judgeAnswers(const fs::path& folder, const Suite& suite, const fs::path& 
       continue;
     }
     const Safetensors answer = readSafetensors(path);
+    refuseMisspellings(answer, path);
     tally.introduce(answer, path, from, options);
     tally.add(entry, subject, answer, path);
   }

@@ -81,7 +81,16 @@ Safetensors expectedOf(const Case& subject, const Profile& profile) {
 }
 
 Suite parseSuite(const json& file) {
+  using enum Key::Kind;
   requireFormat(file, suiteFormat);
+  requireKeys(file, {{"format", whole},
+                     {"name", text},
+                     {"seed", whole},
+                     {"profile", text},
+                     {"bounds", whole},
+                     {"cases", list},
+                     {"left_out", list},
+                     {"files", object}});
   Suite suite{file.at("name"),
               file.at("seed"),
               Profile().with(file.at("profile").get<std::string>()),
@@ -91,6 +100,7 @@ Suite parseSuite(const json& file) {
               file.at("files")};
   std::set<std::string> seen;
   for (const json& entry : file.at("cases")) {
+    const Call call = callFrom(entry, {{"id", text}});
     const std::string id = entry.at("id");
     const bool plain = !id.empty() && std::ranges::all_of(id, [](unsigned char c) {
       return std::isalnum(c) || c == '_' || c == '-';
@@ -99,7 +109,7 @@ Suite parseSuite(const json& file) {
       throw InputError(
           fmt::format("the case id '{}' is repeated, or is not letters, digits, _ and -", id));
     if (!suite.files.contains(inputsPath(id))) throw InputError(inputsPath(id) + " has no hash");
-    suite.cases.push_back({id, callFrom(entry), entry.at("family"), inputsFrom(entry)});
+    suite.cases.push_back({id, call, entry.at("family"), inputsFrom(entry)});
   }
   return suite;
 }
@@ -155,7 +165,7 @@ double bytesInSuite(const Op& op, Type type, const Sizes& sizes) {
 }
 
 Suite readSuite(const fs::path& folder) {
-  const json file = readJson(folder / "suite.json");
+  const json file = readJson(pathInside(folder, "suite.json"));
   Suite suite;
   try {
     suite = parseSuite(file);
@@ -188,15 +198,13 @@ void requireEmpty(const fs::path& folder) {
 }
 
 void requireIntact(const fs::path& folder, const Hashes& files) {
-  const fs::path root = fs::weakly_canonical(folder);
   for (const auto& [name, hash] : files) {
-    const fs::path path = folder / name,
-                   inside = fs::weakly_canonical(path).lexically_relative(root);
-    if (inside.empty() || *inside.begin() == "..")
-      throw InputError(fmt::format("{} leads outside {}", name, folder.string()));
+    const fs::path path = pathInside(folder, name);
     if (!fs::is_regular_file(path)) throw InputError(path.string() + " is missing");
-    if (sha256OfFile(path) != hash)
-      throw InputError(path.string() + " has been altered: its SHA-256 is not the one recorded");
+    if (sha256OfFile(path) == hash) continue;
+    throw InputError(fmt::format("{} has been altered: its SHA-256 is not the one recorded{}",
+                                 path.string(),
+                                 path.extension() == ".safetensors" ? "" : lineEndsHint));
   }
 }
 

@@ -13,6 +13,10 @@ namespace ulpine {
 
 inline constexpr int suiteFormat = 1;
 
+/// The innocent reason why a text file no longer has its hash.
+inline constexpr const char* lineEndsHint =
+    " (a copy that changes line ends does that, as Git's autocrlf does)";
+
 struct SuiteCase {
   /// Letters, digits, _ and - only, so that it is safe in a path.
   std::string id;

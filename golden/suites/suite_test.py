@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import resource
 import shutil
@@ -104,7 +105,11 @@ def test_a_stored_bound_is_not_trusted(ulpine, answered):
         (lambda s: s["cases"][0].update(id="../x"), "case id"),
         (lambda s: s["cases"][0]["sizes"].update(t=-1), "whole number"),
         (lambda s: s["cases"][0]["sizes"].update(t=1 << 30), "limit"),
-        (lambda s: s.pop("cases"), "cases"),
+        (lambda s: s.pop("cases"), "the key 'cases' is missing"),
+        (lambda s: s.update(profle="vulkan"), "unknown key 'profle'; the nearest is 'profile'"),
+        (lambda s: s.update(seed=-1), "seed is -1, but must be a whole number"),
+        (lambda s: s["cases"][0].update(input="any"), "the nearest is 'inputs'"),
+        (lambda s: s["cases"][0]["sizes"].update(head=1), "the nearest is 'heads'"),
     ],
 )
 def test_a_corrupt_suite_is_refused_by_name(ulpine, answered, change, message):
@@ -113,6 +118,46 @@ def test_a_corrupt_suite_is_refused_by_name(ulpine, answered, change, message):
     (answered / "suite/suite.json").write_text(json.dumps(suite))
     done = ulpine("golden", "judge", "suite", "answers")
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "suite/suite.json",
+        "suite/inputs",
+        "suite/inputs/linear-f32-000.safetensors",
+        "answers/linear-f32-000.safetensors",
+    ],
+)
+def test_a_link_cannot_lead_outside_its_folder(ulpine, answered, name):
+    (answered / name).symlink_to((answered / name).rename(answered / "elsewhere"))
+    done = ulpine("golden", "judge", "suite", "answers")
+    assert (done.returncode, "leads outside" in done.stderr) == (2, True), done.stderr
+
+
+def test_a_suite_saved_on_windows_gives_the_same_verdict_or_names_the_cause(ulpine, answered):
+    (answered / "link").symlink_to("suite")
+    before = ulpine("golden", "judge", "suite", "answers")
+    path, index = answered / "suite/suite.json", answered / "suite/inputs/index.txt"
+    text = path.read_text().replace('"type": "f32"', '"type": "Float32"')
+    path.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    after = ulpine("golden", "judge", "link/", "answers")
+    assert (after.returncode, after.stdout) == (0, before.stdout), after.stderr
+    index.write_text(index.read_text(), newline="\r\n")
+    assert "line ends" in ulpine("golden", "judge", "suite", "answers").stderr
+    path.write_text(text, encoding="utf-16")
+    assert "saved as UTF-16" in ulpine("golden", "judge", "suite", "answers").stderr
+
+
+def test_an_answer_is_a_file_with_its_keys_spelt_right(ulpine, answered):
+    answer = answered / "answers/linear-f32-000.safetensors"
+    save_file(load_file(answer), answer, {"format": "pt"})
+    assert ulpine("golden", "judge", "suite", "answers").returncode == 0
+    save_file(load_file(answer), answer, {"Faults": "it crashed"})
+    assert "is spelt 'fault'" in ulpine("golden", "judge", "suite", "answers").stderr
+    answer.unlink()
+    os.mkfifo(answer)
+    assert "is a pipe" in ulpine("golden", "judge", "suite", "answers").stderr
 
 
 def test_nothing_is_written_over(ulpine, answered):

@@ -40,7 +40,8 @@ Values logits(const ordered::GptWeights<float>& weights, std::span<const std::ui
     const Values active = stored(t * w.bfc.size(), [&](Index e) { return gelu(wide(e)); });
     addToStream(linear(active, w.wproj, w.bproj));
   }
-  return matmulT(norm(x, weights.gf, weights.bf), view(weights.wte), d, weights.wte.size() / d);
+  return matmulT(norm(x, weights.gf, weights.bf), view(weights.projection()), d,
+                 weights.wte.size() / d);
 }
 
 }  // namespace ulpine::reference::exact

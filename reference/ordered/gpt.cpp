@@ -28,6 +28,7 @@ void checkLengths(const GptWeights<Weight>& w) {
   require(d > 0 && w.heads > 0 && d % w.heads == 0, "width is not a multiple of its heads");
   require(w.bf.size() == d && w.wte.size() % d == 0 && w.wpe.size() % d == 0,
           "embeddings and final layer norm differ in width");
+  require(w.projection().size() == w.wte.size(), "head is not of the embedding's shape");
   for (size_t l = 0; l < w.layers.size(); ++l) {
     const LayerWeights<Weight>& x = w.layers[l];
     const auto expect = [&](size_t length, auto... arrays) {
@@ -121,10 +122,10 @@ std::vector<Real> Gpt<Real, Weight>::logits(size_t first, size_t count) const {
 
 template <class Real, class Weight>
 void Gpt<Real, Weight>::writeLogits(size_t first, size_t count, Real* to) const {
-  const auto wte = Matrix<Weight>::dense(weights_.wte.data(), vocabulary(), width());
+  const auto head = Matrix<Weight>::dense(weights_.projection().data(), vocabulary(), width());
   Rows normed;
   layerNorm(hiddenRows(first, count), weights_.gf, weights_.bf, Real(weights_.eps), normed);
-  product(normed, wte.transposed(), multiplicands_, to);
+  product(normed, head.transposed(), multiplicands_, to);
 }
 
 template <class Real, class Weight>

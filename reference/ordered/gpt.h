@@ -27,10 +27,13 @@ template <class Weight>
 struct GptWeights {
   std::size_t heads = 0;
   double eps = 1e-5;
-  std::span<const Weight> wte;  ///< [vocab, d]; the output projection too.
+  std::span<const Weight> wte;  ///< [vocab, d].
   std::span<const Weight> wpe;  ///< [context, d].
   std::vector<LayerWeights<Weight>> layers;
   std::span<const Weight> gf, bf;  ///< The final layer norm: [d] each.
+  std::span<const Weight> head;    ///< The output projection, [vocab, d]; empty if that is `wte`.
+
+  std::span<const Weight> projection() const { return head.empty() ? wte : head; }
 };
 
 /// Provided for (Real, Weight) = (double, float), (double, double) and (float, float).

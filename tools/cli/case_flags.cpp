@@ -1,7 +1,7 @@
-#include <charconv>
 #include <random>
 
 #include "conformance/errors.h"
+#include "conformance/files/text.h"
 #include "tools/cli/judging.h"
 
 namespace ulpine::cli {
@@ -45,11 +45,8 @@ Selection CaseFlags::selection() const {
 
 std::uint64_t CaseFlags::seedValue() const {
   if (seed == "fresh") return std::random_device()();
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(seed.data(), seed.data() + seed.size(), value);
-  if (error != std::errc() || *end != '\0')
-    throw InputError("--seed takes a whole number below 2^64, or 'fresh', not '" + seed + "'");
-  return value;
+  if (const auto value = parseWhole(seed)) return *value;
+  throw InputError("--seed takes a whole number below 2^64, or 'fresh', not '" + seed + "'");
 }
 
 }  // namespace ulpine::cli

@@ -40,9 +40,9 @@ ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
   fs::create_directories(folder / "answers");
   if (subject) answerSuite(folder / "suite", suite, *subject, folder / "answers", options);
   for (const SuiteCase& entry : suite.cases) {
+    if (subject) break;
     const fs::path given = answerPath(arguments.answers, entry);
-    if (!subject && fs::exists(given))
-      writeFile(answerPath(folder / "answers", entry), readFile(given));
+    if (fs::exists(given)) writeFile(answerPath(folder / "answers", entry), readFile(given));
   }
   if (subject && arguments.cases.selection().shard.index == 1) {
     writeFile(folder / probeFileName,

@@ -2,12 +2,13 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pytest
 from safetensors.numpy import save_file
@@ -77,6 +78,29 @@ def python(tmp_path: Path) -> Run:
 def python_ulpine(python: Run) -> Run:
     """The same for `python -m ulpine`."""
     return partial(python, "-m", "ulpine")
+
+
+@pytest.fixture
+def capped(program: Path, tmp_path: Path) -> Callable[..., subprocess.CompletedProcess[str]]:
+    """Runs the program with 256 MiB of memory and 10 s of CPU time."""
+
+    def cap() -> None:
+        resource.setrlimit(resource.RLIMIT_DATA, (2**28, 2**28))
+        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+    def run(*arguments: object, stdin: IO[bytes] | None = None) -> subprocess.CompletedProcess[str]:
+        command = [str(program), *map(str, arguments)]
+        return subprocess.run(
+            command,
+            stdin=stdin,
+            cwd=tmp_path,
+            preexec_fn=cap,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+
+    return run
 
 
 @pytest.fixture

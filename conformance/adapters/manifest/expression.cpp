@@ -55,7 +55,7 @@ struct Expression::Compiled {
 Expression::Expression(std::string text, std::string where, const std::vector<std::string>& names)
     : text_(std::move(text)), where_(std::move(where)), compiled_(std::make_shared<Compiled>()) {
   const auto refuse = [&](const std::string& why) {
-    throw InputError(fmt::format("{}: in '{}': {}", where_, text_, why));
+    throw InputError(fmt::format("{}: in '{:.200}': {}", where_, text_, why));
   };
   if (assigns(text_)) refuse("compare with ==, not =");
   mu::Parser& parser = compiled_->parser;

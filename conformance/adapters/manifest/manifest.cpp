@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <set>
 
 #include "conformance/adapters/manifest/table.h"
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
+#include "conformance/files/text.h"
 
 namespace ulpine {
 namespace {
@@ -158,14 +158,12 @@ class KernelReader {
   void readBindings(const Node& table, Pass& pass) const {
     pass.bindings.clear();
     for (const auto& [key, node] : table.entries()) {
-      std::uint32_t number = 0;
-      const auto [end, error] = std::from_chars(key.data(), key.data() + key.size(), number);
-      if (error != std::errc() || *end != '\0')
-        node.refuse("a binding's key is its number, not '" + key + "'");
+      const auto number = parseWhole(key, UINT32_MAX);
+      if (!number) node.refuse("a binding's key is its number, not '" + key + "'");
       Argument bound = argument(node);
       if (bound.kind == Argument::Kind::value) bound.kind = Argument::Kind::packed;
-      if (!pass.bindings.emplace(number, bound).second)
-        node.refuse(fmt::format("binding {} is given twice", number));
+      if (!pass.bindings.emplace(*number, bound).second)
+        node.refuse(fmt::format("binding {} is given twice", *number));
     }
   }
 

@@ -4,23 +4,16 @@
 #include <algorithm>
 
 #include "conformance/errors.h"
-#include "conformance/files/files.h"
 #include "conformance/files/names.h"
+#include "conformance/files/text.h"
 
 namespace ulpine {
 
 toml::table parseToml(const std::filesystem::path& path) {
-  constexpr std::uintmax_t mostBytes = 1 << 20;
+  constexpr std::size_t mostBytes = 1 << 20;
   // toml++ limits the nesting of values, but recurses freely on the parts of a dotted key.
   constexpr std::size_t mostDots = 1000;
-  std::error_code absent;
-  if (std::filesystem::file_size(path, absent) > mostBytes && !absent) {
-    throw InputError(path.string() + " is past the limit of 1 MiB for a manifest");
-  }
-  const std::string text = readFile(path);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw InputError(path.string() + " is saved as UTF-16; a manifest is UTF-8");
-  }
+  const std::string text = readText(path, mostBytes);
   std::size_t dots = 0;
   for (const char letter : text) {
     dots = letter == '\n' ? 0 : dots + (letter == '.');

@@ -1,9 +1,7 @@
 """Checkpoints in the forms that people have them, and those that must be refused."""
 
 import json
-import resource
 import struct
-import subprocess
 
 import numpy as np
 import pytest
@@ -23,6 +21,11 @@ def prefixed(tiny):
 def saved_head(tiny):
     tiny.weights["lm_head.weight"] = tiny.weights["wte.weight"].copy()
     tiny.save()
+
+
+def untied_but_equal(tiny):
+    tiny.config["tie_word_embeddings"] = False
+    saved_head(tiny)
 
 
 def only_the_head(tiny):
@@ -82,11 +85,12 @@ def saved_on_windows(tiny):
 def other_keys(tiny):
     tiny.config["hidden_size"] = tiny.config.pop("n_embd")
     tiny.config |= {"n_inner": None, "n_ctx": 7, "bos_token_id": 0, "reorder_and_upcast_attn": True}
+    tiny.config |= {"eos_token_ids": [0], "pad_token_id": 0, "layer_norm_eps": 1e-12}
     tiny.save()
 
 
 FORMS = [prefixed, saved_head, only_the_head, mask_buffers, f16, bf16, partly_f64, shards]
-FORMS += [merges_as_pairs, vocab_and_merges, saved_on_windows, other_keys]
+FORMS += [untied_but_equal, merges_as_pairs, vocab_and_merges, saved_on_windows, other_keys]
 
 
 @pytest.mark.parametrize("change", FORMS)
@@ -95,6 +99,20 @@ def test_every_form_gives_the_same_bits(tiny, change):
     plain = tiny.saved(prompt=prompt)["logits"]
     change(tiny)
     assert tiny.saved(prompt=prompt)["logits"].tobytes() == plain.tobytes()
+
+
+@pytest.mark.parametrize("backend", ["reference", "cpu"])
+def test_an_untied_head_is_honoured(tiny, backend):
+    tied = tiny.saved(backend=backend)["logits"]
+    tiny.config["tie_word_embeddings"] = False
+    tiny.weights["lm_head.weight"] = -2 * tiny.weights["wte.weight"]
+    tiny.save()
+    assert np.array_equal(tiny.saved(backend=backend)["logits"], -2 * tied)
+
+
+def test_a_misspelt_tokenizer_option_is_refused(tiny):
+    tiny.write("tokenizer_config.json", {"add_prefix_spaces": True})
+    assert "the key is spelt add_prefix_space" in tiny.refusal()
 
 
 def test_f64_weights_are_not_rounded(tiny):
@@ -120,6 +138,8 @@ def test_f64_weights_are_not_rounded(tiny):
         ("tie_word_embeddings", "yes", "must be true or false"),
         ("layer_norm_epsilon", "1e-5", "must be a number"),
         ("layer_norm_epsilion", 1e-6, "the key is spelt layer_norm_epsilon"),
+        ("scaleAttnByInverseLayerIdx", True, "the key is spelt scale_attn_by_inverse_layer_idx"),
+        ("hidden_act", "relu", "the key is spelt activation_function"),
         ("N_Heads", 2, "the key is spelt n_head"),
         ("hidden_size", 20, "hidden_size is 20, but n_embd is 18"),
         ("n_head", 4, "does not divide n_embd"),
@@ -202,16 +222,11 @@ def tensor_of(*shape, size):
         ("config.json", lambda: b"{", 2**33, "the limit is 100000000"),
     ],
 )
-def test_a_file_past_a_limit_is_refused_in_little_memory(tiny, program, name, start, holes, cause):
+def test_a_file_past_a_limit_is_refused_in_little_memory(tiny, capped, name, start, holes, cause):
     with (tiny.folder / name).open("wb") as file:
         file.truncate(file.write(start()) + holes)
 
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (2**28, 2**28))
-        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
-
-    command = [program, "generate", "--model", tiny.folder, "--prompt=a", "--backend=reference"]
-    result = subprocess.run(command, preexec_fn=cap, capture_output=True, text=True, check=False)
+    result = capped("generate", "--model", tiny.folder, "--prompt=a", "--backend=reference")
     (tiny.folder / name).unlink()
     assert result.returncode == 2
     assert cause in result.stderr

@@ -1,10 +1,7 @@
 #include "conformance/model/checkpoint/config.h"
 
 #include <fmt/core.h>
-#include <algorithm>
-#include <array>
 
-#include "conformance/files/names.h"
 #include "conformance/model/checkpoint/settings_file.h"
 
 namespace ulpine {
@@ -14,38 +11,41 @@ using nlohmann::json;
 constexpr std::uint64_t maxSize = 1 << 24;
 
 /// Every key that is read below.
-constexpr std::array keys{"activation_function",
-                          "add_cross_attention",
-                          "architectures",
-                          "auto_map",
-                          "eos_token_id",
-                          "hidden_size",
-                          "layer_norm_epsilon",
-                          "max_position_embeddings",
-                          "model_type",
-                          "n_embd",
-                          "n_head",
-                          "n_inner",
-                          "n_layer",
-                          "n_positions",
-                          "num_attention_heads",
-                          "num_hidden_layers",
-                          "pruned_heads",
-                          "quantization_config",
-                          "scale_attn_by_inverse_layer_idx",
-                          "scale_attn_weights",
-                          "tie_word_embeddings",
-                          "vocab_size"};
+const std::vector<std::string> keys{"activation_function",
+                                    "add_cross_attention",
+                                    "architectures",
+                                    "auto_map",
+                                    "eos_token_id",
+                                    "hidden_size",
+                                    "layer_norm_epsilon",
+                                    "max_position_embeddings",
+                                    "model_type",
+                                    "n_embd",
+                                    "n_head",
+                                    "n_inner",
+                                    "n_layer",
+                                    "n_positions",
+                                    "num_attention_heads",
+                                    "num_hidden_layers",
+                                    "pruned_heads",
+                                    "quantization_config",
+                                    "scale_attn_by_inverse_layer_idx",
+                                    "scale_attn_weights",
+                                    "tie_word_embeddings",
+                                    "vocab_size"};
 
-/// Programs leave all kinds of keys in a config, so an unknown one cannot be an error. One that
-/// is a slip of the hand away from a key that matters is, unless the two agree.
-void refuseMisspellings(const SettingsFile& file) {
-  for (const auto& [given, value] : file[""].items()) {
-    if (given == "bos_token_id" || given == "cls_token_id" || given.size() > 64) continue;
-    for (const std::string key : keys) {
-      if (editDistance(given, key) > 2 || value == file[key]) continue;
-      file.refuse(given, value, "but the key is spelt " + key);
-    }
+/// Keys of real configs that resemble those.
+const std::vector<std::string> lookalikes{"bos_token_id", "cls_token_id", "eod_token_id",
+                                          "eos_token_ids", "vocab_file"};
+
+/// Other architectures' names for what no tensor's shape would give away. transformers ignores
+/// them, so one that stands in for GPT-2's own key was meant and would be lost.
+void refuseStandIns(const SettingsFile& file) {
+  for (const auto& [given, key] : {std::pair("layer_norm_eps", "layer_norm_epsilon"),
+                                   {"hidden_act", "activation_function"},
+                                   {"num_heads", "n_head"}}) {
+    if (file[given].is_null() || !file[key].is_null()) continue;
+    file.refuse(given, file[given], fmt::format("but the key is spelt {}", key));
   }
 }
 
@@ -115,7 +115,8 @@ std::vector<Token> readEndTokens(const SettingsFile& file) {
 Config readConfig(const std::filesystem::path& path) {
   const SettingsFile file(path);
   file.allowOnly("model_type", {"gpt2"});  // First, since other architectures spell keys their way.
-  refuseMisspellings(file);
+  file.refuseMisspellings(keys, lookalikes);
+  refuseStandIns(file);
   requireGpt2(file);
   return {readSizes(file), file.flag("tie_word_embeddings", true), readEndTokens(file)};
 }

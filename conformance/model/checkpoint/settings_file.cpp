@@ -5,6 +5,7 @@
 
 #include "conformance/errors.h"
 #include "conformance/files/json.h"
+#include "conformance/files/names.h"
 
 namespace ulpine {
 using nlohmann::json;
@@ -52,6 +53,15 @@ void SettingsFile::allowOnly(const std::string& key, const std::vector<json>& ho
   for (const json& choice : honoured) choices += (choices.empty() ? "" : " or ") + choice.dump();
   refuse(key, value,
          "but ulpine runs GPT-2, where it is " + (choices.empty() ? "not set" : choices));
+}
+
+void SettingsFile::refuseMisspellings(const std::vector<std::string>& keys,
+                                      const std::vector<std::string>& lookalikes) const {
+  for (const auto& [given, value] : root_.items()) {
+    const auto key = misspeltAs(given, keys);
+    if (!key || value == (*this)[*key] || std::ranges::count(lookalikes, given) != 0) continue;
+    refuse(given, value, "but the key is spelt " + *key);
+  }
 }
 
 void SettingsFile::refuse(const std::string& key, const json& value,

@@ -25,6 +25,12 @@ class SettingsFile {
 
   /// Refuses the file if `key` is set to anything but one of `honoured`.
   void allowOnly(const std::string& key, const std::vector<nlohmann::json>& honoured) const;
+  /// Programs leave all kinds of keys in these files, so an unknown one cannot be an error. One
+  /// that is a slip of the hand away from one of `keys` is, unless the two agree or it is one of
+  /// `lookalikes`, which are keys in their own right.
+  void refuseMisspellings(const std::vector<std::string>& keys,
+                          const std::vector<std::string>& lookalikes = {}) const;
+
   /// "PATH: KEY is VALUE, `complaint`".
   [[noreturn]] void refuse(const std::string& key, const nlohmann::json& value,
                            const std::string& complaint) const;

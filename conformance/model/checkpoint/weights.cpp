@@ -78,14 +78,15 @@ class Store {
   }
 
   /// A file of tied weights may hold either name, or both.
-  void tieHead(bool tied) {
+  void tieHead() {
     auto head = tensors_.extract("lm_head.weight");
-    if (!head && !tied) refuse("lm_head.weight", "is missing, though tie_word_embeddings is false");
     if (!head) return;
     const auto [wte, inserted] = tensors_.try_emplace("wte.weight", head.mapped());
-    if (std::ranges::equal(wte->second.as(type_).bytes(), head.mapped().as(type_).bytes())) return;
-    refuse("lm_head.weight",
-           "differs from wte.weight, but ulpine runs GPT-2, where tie_word_embeddings is true");
+    if (wte->second.shape() == head.mapped().shape() &&
+        std::ranges::equal(wte->second.as(type_).bytes(), head.mapped().as(type_).bytes())) {
+      return;
+    }
+    refuse("lm_head.weight", "differs from wte.weight, but tie_word_embeddings is not false");
   }
 
   Tensor take(const std::string& name, const Shape& shape) {
@@ -126,8 +127,9 @@ class Store {
 Model readWeights(Repository& repository, const Config& config) {
   Store store;
   for (const fs::path& path : findWeightFiles(repository)) store.add(path);
-  store.tieHead(config.tiedHead);
+  if (config.tiedHead) store.tieHead();
   Model model(config.sizes, std::bind_front(&Store::take, &store));
+  if (!config.tiedHead) model.untiedHead = store.take("lm_head.weight", model.wte.shape());
   store.requireEmpty();
   return model;
 }

@@ -7,8 +7,8 @@
 #include <unordered_set>
 
 #include "conformance/errors.h"
-#include "conformance/files/files.h"
 #include "conformance/files/json.h"
+#include "conformance/files/text.h"
 #include "conformance/model/checkpoint/settings_file.h"
 
 namespace ulpine {
@@ -39,12 +39,9 @@ std::optional<Pair> splitMerge(const std::string& line) {
 }
 
 std::vector<Pair> readMerges(const std::filesystem::path& path) {
-  if (is_regular_file(path) && file_size(path) > maxJsonBytes) {
-    throw InputError(fmt::format("{} is past the limit of {} bytes", path.string(), maxJsonBytes));
-  }
-  std::string text = readFile(path);
+  std::string text = readText(path, maxJsonBytes);
   if (text.find('\n') == text.npos) std::ranges::replace(text, '\r', '\n');
-  std::istringstream lines(text.substr(text.starts_with("\uFEFF") ? 3 : 0));
+  std::istringstream lines(text);
   std::vector<Pair> merges;
   std::string line;
   for (std::size_t number = 1; std::getline(lines, line); ++number) {
@@ -54,6 +51,9 @@ std::vector<Pair> readMerges(const std::filesystem::path& path) {
       throw InputError(
           fmt::format("{}, line {}: a merge is two pieces with a space between, in UTF-8",
                       path.string(), number));
+    }
+    if (merges.size() == maxJsonValues) {
+      throw InputError(fmt::format("{} has over {} merges", path.string(), maxJsonValues));
     }
     merges.push_back(*merge);
   }
@@ -139,16 +139,18 @@ Vocabulary readParts(Repository& repository) {
 }
 
 void applyOptions(const SettingsFile& file, Vocabulary& vocabulary) {
+  file.refuseMisspellings({"add_bos_token", "add_eos_token", "add_prefix_space",
+                           "added_tokens_decoder", "split_special_tokens"},
+                          {"add_cls_token", "added_tokens_encoder"});
   file.allowOnly("add_bos_token", {false});
   file.allowOnly("add_eos_token", {false});
   file.allowOnly("split_special_tokens", {false});
   vocabulary.addPrefixSpace = file.flag("add_prefix_space", vocabulary.addPrefixSpace);
   if (file["added_tokens_decoder"].is_null()) return;
   for (const auto& [id, token] : file.object("added_tokens_decoder").items()) {
-    const json number = json::parse(id, nullptr, false);
-    if (!number.is_number())
-      file.refuse("a key of added_tokens_decoder", id, "but must be a token");
-    addToken(file, "added_tokens_decoder/" + id, number, vocabulary);
+    const auto number = parseWhole(id);
+    if (!number) file.refuse("a key of added_tokens_decoder", id, "but must be a token");
+    addToken(file, "added_tokens_decoder/" + id, *number, vocabulary);
   }
 }
 

@@ -1,0 +1,37 @@
+#include "conformance/files/text.h"
+
+#include <fmt/core.h>
+#include <charconv>
+
+#include "conformance/errors.h"
+#include "conformance/files/files.h"
+
+namespace ulpine {
+
+std::optional<std::uint64_t> parseWhole(std::string_view text, std::uint64_t most) {
+  std::uint64_t value = 0;
+  const char* last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  return error == std::errc() && end == last && value <= most ? std::optional(value) : std::nullopt;
+}
+
+std::string readText(const std::filesystem::path& path, std::size_t mostBytes) {
+  const auto limit = [&](std::uintmax_t bytes) {
+    if (bytes <= mostBytes) return;
+    throw InputError(
+        fmt::format("{} is too large: the limit is {} bytes", path.string(), mostBytes));
+  };
+  if (std::error_code unknown; is_regular_file(path, unknown)) limit(file_size(path));
+  std::string text;
+  readPieces(path, [&](std::string_view piece) {
+    limit(text.size() + piece.size());
+    text += piece;
+  });
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    throw InputError(path.string() + " is saved as UTF-16; save it as UTF-8");
+  }
+  if (text.starts_with("\uFEFF")) text.erase(0, 3);
+  return text;
+}
+
+}  // namespace ulpine

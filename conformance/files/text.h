@@ -1,0 +1,19 @@
+// Text that a person typed or another program saved.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ulpine {
+
+/// All of `text` as decimal digits; nothing if it is anything else, or is above `most`.
+std::optional<std::uint64_t> parseWhole(std::string_view text, std::uint64_t most = UINT64_MAX);
+
+/// A UTF-8 file or pipe, without its byte-order mark. Throws InputError for UTF-16, and as soon as
+/// it is seen to hold more than `mostBytes`.
+std::string readText(const std::filesystem::path& path, std::size_t mostBytes);
+
+}  // namespace ulpine
