@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 
-from ulpine import _brief, _native, _target
+from ulpine import _brief, _cluster, _native, _target
 from ulpine._program import PROGRAM, environment
 
 _BRIEF_HELP = "  --brief               Print one line of JSON in place of the report"
@@ -16,8 +16,11 @@ def _run(arguments: list[str]) -> int:
     if {"-h", "--help"} & {*arguments}:
         status = subprocess.call([PROGRAM, *arguments])
         print(f"\n{_target.flags().format_help()}{_BRIEF_HELP}")
+        print(f"\n{_cluster.flags().format_help()}", end="")
         return status
     arguments = _target.absorb_flags(arguments)
+    if _cluster.is_wanted(arguments):
+        return _cluster.run(arguments)
     if "--brief" in arguments:
         parser = argparse.ArgumentParser("ulpine", add_help=False, allow_abbrev=False)
         parser.add_argument("--brief", action="store_true")

@@ -92,7 +92,7 @@ def flags() -> argparse.ArgumentParser:
 
 
 def _is_python(arguments: Sequence[str], index: int) -> bool:
-    is_text = arguments[index - 1] in ("--prompt", "--binary")
+    is_text = arguments[index - 1] in ("--prompt", "--binary", "--send")
     is_flag = arguments[index].startswith("-") and not arguments[index].startswith("--backend=")
     return bool(re.search(r"\.py(:|$)", arguments[index])) and not is_text and not is_flag
 
