@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "conformance/bounds/sums.h"
 #include "conformance/cases/families.h"
 #include "conformance/catalogue/forms.h"
@@ -20,6 +22,8 @@ Expectation expect(const Case& subject, const Profile& profile) {
     for (const double value : x) squares += value * value;
     if (!accumulatorHolds(squares, profile)) return;
     const double kappa = std::sqrt(squares / n) * inverse, offset = mean[0] * inverse;
+    const double share = worst * kappa;
+    const double collapse = 2 * share < 1 ? 0 : std::max(1 / (inverse * std::sqrt(eps)) - 1, 0.0);
     for (std::size_t c = 0; c < x.size(); ++c) {
       const double z = (x[c] - mean[0]) * inverse, g = std::abs(gain[c]), b = std::abs(bias[c]);
       const double scale = g * (kappa * (1 + std::abs(z)) + std::abs(z)),
@@ -27,6 +31,7 @@ Expectation expect(const Case& subject, const Profile& profile) {
       const double spread = (n / 3 + 4) * (offset * offset + z * z) + kappa * kappa;
       y[c] = {value, worst * scale + 4 * rounding * b + underflow(value), scale + b,
               step * std::sqrt(g * g * spread + b * b) + drift * scale};
+      if (collapse > 0) y[c].bound += g * collapse * (share + std::abs(z));
     }
   });
 }
@@ -46,6 +51,10 @@ Deviations from a mean that is off, as in Welford's recurrence, move τ by that 
 less than the rest of (n + 8)u. The bias meets at most 4 roundings, wherever it is folded in:
 
     H = (n + 8)u·|g|(κ(1 + |z|) + |z|) + 4u|b|.
+
+That is to first order in ρ = (n + 8)u·κ. From ρ = 1/2 on, Welford's recurrence may lose the whole
+variance, as it does for two neighbouring floats. τ then falls to √eps, and H gains
+|g|(τ/√eps − 1)(ρ + |z|).
 
 The one-pass variance E[x²] − E[x]² is off by uκ², so it fails once κ is well above n. Typically
 the two sums' errors grow as √(n/3), in proportion to μ and to z:

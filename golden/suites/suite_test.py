@@ -18,8 +18,8 @@ OPS = "causal_softmax,sample_top_k,top_k,linear"
 # The SHA-256 of suite.json, which holds every other file's. Other inputs need a new suite name, and
 # other expected values a new `boundsVersion`.
 PINNED = {
-    "gpt2-1": "42db4a231b335cb35e3b9292b30a1c87b9cac36312d18bd11aa87a1c0b918377",
-    "full-1": "0aeaf1d213a2aeef483073408f39081d859edef8bb40b1bc052c8059eddd18c0",
+    "gpt2-1": "5078dde6d69ccb640614622dcd257ee50bd0f9e6e0bd082864562fd6819e8b68",
+    "full-1": "2a0539db416e42a3a13d66012e6da9daec2a1d0751afbee557053a159a44c05e",
 }
 
 

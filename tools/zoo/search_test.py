@@ -90,3 +90,7 @@ def test_thorough_catches_an_index_computed_in_f32(ulpine, tmp_path):
     manifest = restricted(tmp_path, kernel, "vocab * cols < 4096 || (cols == 511 && t == 128)")
     assert ulpine("check", manifest).returncode == 0
     assert ulpine("check", manifest, "--thorough", "--fail-fast").returncode == 1
+
+
+def test_welford_may_lose_the_variance_of_neighbouring_floats():
+    assert_no_fault(search(str(ZOO / "right" / "layer_norm--welford.c"), seed=2, effort=1 / 8))
