@@ -89,6 +89,17 @@ TEST_CASE("One wrong answer is found at any place in a run") {
   }
 }
 
+TEST_CASE("A wrong answer is counted though its run has a worse one") {
+  const Band band{Type::f32, bandOf(1.5f), 32};
+  for (const auto& [claim, steps] : {std::pair(0.0, 5u), {1.0, 2u}}) {
+    const Terms terms{&opNamed("exp"), {}, {.maxUlp = claim}};
+    Tensor y = answers(terms, band, 1 << 30, 0);
+    y.edit<std::uint32_t>()[100] += steps;
+    y.edit<std::uint32_t>()[200] += 50;
+    REQUIRE(judgeBand(terms, band, y).failedCases == 2);
+  }
+}
+
 TEST_CASE("MPFR settles the ties that binary64 cannot") {
   // sigmoid x = ½ + x/4 − x³/48 + …, so at x = 3·2⁻²³ it is 2⁻⁷⁰ short of a tie whose even side is
   // up.
