@@ -87,7 +87,7 @@ typedef struct ulpine_claim {
   uint32_t struct_size;
   uint32_t flags;
   /* The largest error in f32 ULPs of the true result, before any rounding to 16-bit storage, where
-   * that result is at least 2^-100 in magnitude. 0 promises nothing. */
+   * that result is at least 2^-126 in magnitude. 0 promises nothing. */
   double max_ulp;
 } ulpine_claim;
 
