@@ -10,9 +10,9 @@ namespace ulpine {
 
 std::optional<std::uint64_t> parseWhole(std::string_view text, std::uint64_t most) {
   std::uint64_t value = 0;
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
-  return error == std::errc() && end == last && value <= most ? std::optional(value) : std::nullopt;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool whole = error == std::errc() && end == text.data() + text.size();
+  return whole && value <= most ? std::optional(value) : std::nullopt;
 }
 
 std::string readText(const std::filesystem::path& path, std::size_t mostBytes) {

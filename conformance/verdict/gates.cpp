@@ -231,8 +231,9 @@ class FloatJudge {
     }
     if (!(claimed_.ratio <= 1)) {
       return at(claimed_.index, Gate::claim,
-                fmt::format("; that is {:.3g} ULP, and the kernel claims {}",
-                            claimed_.ratio * claim_.maxUlp, claim_.maxUlp));
+                fmt::format("; that is {:.{}g} ULP, and the kernel claims {}",
+                            claimed_.ratio * claim_.maxUlp, claimed_.ratio < 1.01 ? 10 : 3,
+                            claim_.maxUlp));
     }
     return std::nullopt;
   }
