@@ -180,15 +180,18 @@ def test_a_killed_writer_leaves_only_whole_files_and_no_suite(program, tmp_path,
     assert all(load_file(path) for path in out.rglob("*f32*.safetensors"))
 
 
-def test_a_write_that_fails_harms_no_earlier_file(program, tmp_path):
+def test_a_write_that_fails_harms_no_earlier_file(ulpine, program, tmp_path):
     def limit_file_size():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 
     (tmp_path / "report.json").write_text("earlier")
-    for command in (["check", "cpu", "--quick", "--json", "report.json"], ["golden", "write", "s"]):
+    # The limit would also stop a worker's shared memory, so these commands need no worker.
+    ulpine("check", "cpu", "--quick", "--op", "add", "--shard", "1/1", "--json", "part.json")
+    merge = ["merge", "part.json", "--json", "report.json"]
+    for command in (merge, ["golden", "write", "s", "--op", "add"]):
         done = subprocess.run(
-            [program, *command, "--op", "add"],
+            [program, *command],
             cwd=tmp_path,
             preexec_fn=limit_file_size,
             capture_output=True,
