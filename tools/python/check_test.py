@@ -177,7 +177,10 @@ def test_bad_arguments_are_refused(settings, message):
         ulpine.check(softmax, **{"op": "softmax"} | settings)
 
 
-def test_ctrl_c_ends_a_check_at_once():
+def test_ctrl_c_ends_a_check_at_once(request):
+    # A background job inherits an ignored SIGINT.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     calls = 0
 
     def interrupted(x):
