@@ -114,9 +114,9 @@ TEST_CASE("Every tiling of a product gives the exact sums") {
   Bench cpu(Environment{{"ULPINE_VULKAN_TUNING", "cpu"}});
   Bench gpu(Environment{{"ULPINE_VULKAN_TUNING", "gpu"}});
   const auto value = [](uint32_t word) { return std::bit_cast<float>(word); };
-  // A CPU's largest tile; a GPU's small one, alone and in spans; and its large one in spans.
+  // A CPU's strips; a GPU's small one, alone and in spans; and its large one in spans.
   const std::vector<std::vector<uint64_t>> shapes{
-      {131, 19, 259}, {37, 61, 70}, {9, 203, 67}, {65, 2053, 897}};
+      {131, 19, 773}, {37, 61, 70}, {9, 203, 67}, {65, 2053, 897}};
   for (const std::vector<uint64_t>& sizes : shapes) {
     CAPTURE(sizes);
     const uint64_t m = sizes[0], k = sizes[1], n = sizes[2];

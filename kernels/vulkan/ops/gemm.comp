@@ -7,7 +7,7 @@
 const uint QUADS = VARIANT % 8;
 const bool ON_CPU = VARIANT >= 8;
 const uint UNROLL = ON_CPU ? 1 : 4;
-const uint DOWN = 8, ACROSS = 16, DEPTH = QUADS == 4 ? 8 : 16;
+const uint DOWN = 8, ACROSS = 16, DEPTH = 16;
 const uint ROW_QUADS = DOWN * QUADS, COLUMN_QUADS = ACROSS * QUADS;
 const uint A_SHARE = DEPTH * ROW_QUADS / GROUP_SIZE, B_SHARE = DEPTH * COLUMN_QUADS / GROUP_SIZE;
 

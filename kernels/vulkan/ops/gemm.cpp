@@ -3,7 +3,7 @@
 namespace ulpine::kernels::vulkan {
 namespace {
 
-/// gemm.comp loops at most 11 times for each 8 of k, and gemv.comp less.
+/// gemm.comp loops at most 19 times for each 16 of k, and the others less.
 constexpr Size deepestSlab = loopBudget / 2;
 /// Up to here, reading b once for each row costs less than staging mostly empty tiles.
 constexpr Size mostGemvRows = 4;
@@ -20,10 +20,10 @@ struct Tiling {
   }
 };
 
-/// A CPU driver loads lane by lane, so it wants the most arithmetic for each load, and it compiles
-/// slowly. A GPU wants many workgroups, which a small y gives only if k is cut into spans.
+/// A CPU driver loads lane by lane, so it wants the most arithmetic for each load. A GPU wants many
+/// workgroups, which a small y gives only if k is cut into spans.
 Tiling tilingOf(const Plan& plan, Size m, Size k, Size n, bool inOneSlab) {
-  if (plan.limits().onCpu) return {m >= 128 && n >= 256 ? 4U : 2U, k};
+  if (plan.limits().onCpu) return {2, k};
   const Size steps = ceilDivide(k, spanStep);
   Tiling tiling{2, k};
   if (m <= 32 || tiling.tiles(m, n) * steps < 2 * busyGroups) tiling.quads = 1;
@@ -32,6 +32,21 @@ Tiling tilingOf(const Plan& plan, Size m, Size k, Size n, bool inOneSlab) {
       smaller(ceilDivide(busyGroups, tiling.tiles(m, n)), plan.rowsPerBinding(m * n * wordBytes));
   tiling.spanDepth = ceilDivide(steps, spans) * spanStep;
   return tiling;
+}
+
+/// Strips pay on a CPU driver once they are mostly full.
+Dispatch byTile(const Plan& plan, const Tiling& tiling, Size m, Size n, Size spans) {
+  constexpr Size stripRows = 32, stripColumns = 6 * groupSize;  // As in gemm_strips.comp.
+  const bool onCpu = plan.limits().onCpu;
+  if (onCpu && 4 * m >= 3 * stripRows && 4 * n >= 3 * stripColumns) {
+    return {.shader = "gemm_strips",
+            .items = ceilDivide(m, stripRows) * ceilDivide(n, stripColumns),
+            .lanes = groupSize};
+  }
+  return {.shader = "gemm",
+          .variant = tiling.quads + (onCpu ? 8 : 0),
+          .items = tiling.tiles(m, n) * spans,
+          .lanes = groupSize};
 }
 
 /// Down the columns of b, 16 lanes leave 8 teams side by side, which read 128 bytes together.
@@ -79,11 +94,8 @@ void planProduct(Plan& plan, const Product& product) {
                              tiling.spanDepth};
           plan.dispatch(step);
         };
-        const Dispatch tiled{.shader = "gemm",
-                             .variant = tiling.quads + (plan.limits().onCpu ? 8 : 0),
-                             .items = tiling.tiles(rows.count, columns.count) * spans,
-                             .lanes = groupSize};
-        dispatch(m <= mostGemvRows ? byRow(rows, depth, columns, transposed) : tiled,
+        dispatch(m <= mostGemvRows ? byRow(rows, depth, columns, transposed)
+                                   : byTile(plan, tiling, rows.count, columns.count, spans),
                  spans > 1 || depth.first + depth.count < k);
         if (spans > 1) dispatch({.shader = "gemm_spans", .items = m * n}, false);
       }
