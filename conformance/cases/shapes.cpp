@@ -29,7 +29,7 @@ Sizes ShapeSpace::reconciled(Sizes sizes) const {
   return sizes;
 }
 
-Sizes ShapeSpace::drawUnrestricted(ShapeDraws draws, double budget, std::optional<Pin> pin) const {
+Sizes ShapeSpace::drawUnrestricted(Random& draws, double budget, std::optional<Pin> pin) const {
   Sizes sizes;
   std::vector<std::size_t> free;
   for (std::size_t axis = 0; axis < ladders_.size(); ++axis) {
@@ -64,10 +64,11 @@ Sizes ShapeSpace::drawUnrestricted(ShapeDraws draws, double budget, std::optiona
 
 std::optional<Sizes> ShapeSpace::draw(std::uint64_t seed, double budget,
                                       std::optional<Pin> pin) const {
+  Random draws(seed, "shape");
   for (unsigned attempt = 1; attempt <= 48; ++attempt) {
     // A kernel that wants whole tiles may need more room than the budget gives.
     const double room = budget * attempt * attempt;
-    Sizes sizes = drawUnrestricted({seed, attempt}, room, pin);
+    Sizes sizes = drawUnrestricted(draws, room, pin);
     if (admits(sizes)) return sizes;
   }
   return std::nullopt;

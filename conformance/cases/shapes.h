@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "conformance/cases/plan.h"
-#include "conformance/cases/shape_draws.h"
+#include "conformance/cases/random.h"
 
 namespace ulpine {
 
@@ -32,7 +32,7 @@ class ShapeSpace {
 
  private:
   Sizes reconciled(Sizes sizes) const;
-  Sizes drawUnrestricted(ShapeDraws draws, double budget, std::optional<Pin> pin) const;
+  Sizes drawUnrestricted(Random& draws, double budget, std::optional<Pin> pin) const;
 
   const Op& op_;
   Restriction restriction_;

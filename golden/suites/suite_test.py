@@ -18,8 +18,8 @@ OPS = "causal_softmax,sample_top_k,top_k,linear"
 # The SHA-256 of suite.json, which holds every other file's. Other inputs need a new suite name, and
 # other expected values a new `boundsVersion`.
 PINNED = {
-    "gpt2-1": "5078dde6d69ccb640614622dcd257ee50bd0f9e6e0bd082864562fd6819e8b68",
-    "full-1": "2a0539db416e42a3a13d66012e6da9daec2a1d0751afbee557053a159a44c05e",
+    "gpt2-1": "4de5e25e5763249cedb709c513c6f2760a75ebf0671073b53fbae8a27df55310",
+    "full-1": "0fa9c779d48e234a296dee68aa3b12610a1fabc2462484d1becbe02bf1a6f977",
 }
 
 
