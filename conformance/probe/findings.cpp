@@ -8,6 +8,7 @@
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
 #include "conformance/files/json.h"
+#include "conformance/report/columns.h"
 
 namespace ulpine::probe {
 namespace {
@@ -28,26 +29,6 @@ std::string headingOf(std::string column) {
   return column;
 }
 
-/// Counts characters of UTF-8, as fmt does when it pads.
-std::size_t widthOf(const std::string& text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
-
-/// After a blank line. Every line has as many fields.
-std::string aligned(const std::vector<Line>& lines) {
-  std::vector<std::size_t> widths(lines.front().size());
-  for (const Line& line : lines) {
-    for (std::size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], widthOf(line[i]));
-  }
-  std::string text = "\n";
-  for (const Line& line : lines) {
-    for (std::size_t i = 0; i < line.size(); ++i)
-      text += fmt::format("{:{}}", line[i], widths[i] + 2);
-    text.erase(text.find_last_not_of(' ') + 1) += '\n';
-  }
-  return text;
-}
-
 std::string textOf(const std::string& title, const Table& table) {
   if (table.empty()) return "";
   Line columns;
@@ -65,7 +46,7 @@ std::string textOf(const std::string& title, const Table& table) {
       line.push_back(cell == row.cells.end() ? "-" : textOf(cell->value));
     }
   }
-  return aligned(lines);
+  return '\n' + aligned(lines);
 }
 
 Json jsonOf(const Cells& cells) {
@@ -114,7 +95,7 @@ std::string toText(const Findings& findings) {
     facts.push_back({"  " + headingOf(column), textOf(value)});
   for (const auto& [subject, reason] : findings.notMeasured)
     gaps.push_back({"  " + subject, reason});
-  for (const auto& lines : {facts, gaps}) text += lines.size() > 1 ? aligned(lines) : "";
+  for (const auto& lines : {facts, gaps}) text += lines.size() > 1 ? '\n' + aligned(lines) : "";
   return text;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "conformance/report/columns.h"
 #include "conformance/report/sweep_figures.h"
 
 namespace ulpine {
@@ -15,26 +16,6 @@ using Row = std::vector<std::string>;
 template <class T>
 void addOnce(std::vector<T>& items, const T& item) {
   if (std::ranges::find(items, item) == items.end()) items.push_back(item);
-}
-
-std::size_t widthOf(const std::string& text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
-
-std::string aligned(const std::vector<Row>& rows) {
-  std::map<std::size_t, std::size_t> widths;
-  for (const Row& row : rows) {
-    for (std::size_t c = 0; c < row.size(); ++c) widths[c] = std::max(widths[c], widthOf(row[c]));
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    for (std::size_t c = 0; c < row.size(); ++c) {
-      text += row[c] + std::string(widths[c] - widthOf(row[c]) + 2, ' ');
-    }
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  return text;
 }
 
 std::string deviceText(const DeviceInfo& device) {
