@@ -5,21 +5,6 @@ from pathlib import Path
 
 import pytest
 
-# What qk_norm.c takes from the rest of its project. Its thread pool is never started.
-HEADERS = {
-    "ckernel_engine.h": "#include <stddef.h>\n",
-    "bf16_utils.h": """#include "storage.h"
-        #define bf16_to_float from_bf16
-        #define float_to_bf16 to_bf16
-        """,
-    "ck_threadpool.h": """typedef void ck_threadpool_t;
-        #define ck_threadpool_global() NULL
-        #define ck_threadpool_n_threads(pool) 1
-        #define ck_threadpool_thread_id(pool) 0
-        #define ck_threadpool_parallel_for_n(...)
-        """,
-}
-
 # The rows go in as two heads a token where they can, and there is no k.
 SHIM = """#include <stdlib.h>
 #include "qk_norm.c"
@@ -72,9 +57,8 @@ def assert_verdict(result, passes):
 def test_qk_norm(ulpine, root, shared, tmp_path, storage, repeats, flag, profile, passes):
     if "avx2" not in Path("/proc/cpuinfo").read_text():
         pytest.skip("qk_norm.c has PyTorch's order only with AVX2")
-    for name, text in (HEADERS | {"shim.c": SHIM}).items():
-        (tmp_path / name).write_text(text)
-    folders = [".", str(shared / "outside"), str(root / "conformance" / "zoo")]
+    (tmp_path / "shim.c").write_text(SHIM)
+    folders = [str(shared / "outside"), str(root / "conformance/zoo/outside/qk_norm")]
     (tmp_path / "shim.toml").write_text(f"""
         op = "l2_norm_rsqrt"
         type = "{storage}"
