@@ -8,6 +8,7 @@ namespace {
 
 Expectation expect(const Case& subject, const Profile& /*profile*/) {
   const auto x = subject.values("x");
+  if (!allWithin(subject["x"], -infinity, infinity)) return Expectation(1);  // NaN has no rank.
   return {{.allowed = {std::uint64_t(std::ranges::max_element(x) - x.begin())}}};
 }
 

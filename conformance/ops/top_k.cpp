@@ -8,6 +8,9 @@ namespace {
 
 Expectation expect(const Case& subject, const Profile& /*profile*/) {
   auto x = subject.values("x");
+  if (!allWithin(subject["x"], -infinity, infinity)) {  // NaN has no rank, and cannot be sorted.
+    return only(std::vector(subject.size("k"), Estimate{std::nan(""), 0}));
+  }
   std::ranges::sort(x, std::greater());  // topKBuffer's result, without its n·k steps.
   return eachElement(subject.size("k"), [&](std::size_t i) {
     return Estimate{i < x.size() ? x[i] : -infinity, 0};

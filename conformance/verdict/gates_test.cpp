@@ -2,6 +2,7 @@
 
 #include "conformance/cases/random.h"
 #include "conformance/errors.h"
+#include "conformance/verdict/given.h"
 #include "testing.h"
 
 using namespace ulpine;
@@ -139,6 +140,17 @@ TEST_CASE("Outside the domain, IEEE 754's answers are expected") {
   CHECK(special({-0.0, 1e-30}, 0));
   CHECK(special({1e-40, 1e-30}, 0));
   CHECK(special({1e50, 1e43}, 3e38));
+}
+
+TEST_CASE("A user's own case is refused if it asks for the rank of a NaN") {
+  for (const Call& call : {Call{"argmax", Type::f32, {3}}, Call{"top_k", Type::f32, {3, 1}},
+                           Call{"sample_top_k", Type::f32, {3, 1}, {1}}}) {
+    Case subject(call);
+    subject["x"].set(0, 5);
+    CHECK_NOTHROW(GivenCase(call, subject.operands, {}, Inputs::any));
+    subject["x"].set(1, notANumber);
+    CHECK_THROWS_AS(GivenCase(call, subject.operands, {}, Inputs::any), InputError);
+  }
 }
 
 TEST_CASE("A profile's name gives it back, and a mistake names the nearest setting") {

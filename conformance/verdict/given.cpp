@@ -8,6 +8,10 @@ namespace ulpine {
 namespace {
 
 void requireInDomain(const Case& subject, std::size_t operand, const Expected& expected) {
+  if (expected.elements.empty() && expected.allowed.empty()) {
+    throw InputError(fmt::format("these inputs are outside the domain of {}: no {} is right",
+                                 subject.op->name, subject.op->operands[operand].name));
+  }
   const double largest = formatOf(subject.call.type).largest();
   for (std::size_t at = 0; at < expected.elements.size(); ++at) {
     const auto [value, bound, scale, typical] = expected.elements[at];
