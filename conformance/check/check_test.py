@@ -92,6 +92,41 @@ def test_a_replay_fails_until_the_kernel_is_fixed(check, ulpine, tmp_path):
     assert ulpine("replay", result["replay"]).returncode == 0
 
 
+# Each is right to within the bound, by one rounding or another.
+AXPY = """void axpy_f32(const float* x, const float* s, float* y, size_t n) {
+  static unsigned calls;
+  ++calls;
+  for (size_t i = 0; i < n; i++) y[i] = (%s) ? fmaf(*s, x[i], y[i]) : *s * x[i] + y[i];
+}"""
+
+
+@pytest.mark.parametrize(
+    ("claim", "fused"), [("repeatable", "calls % 2"), ("batch_invariant", "n > 1")]
+)
+def test_other_bits_fail_only_a_kernel_that_claims_the_same(ulpine, tmp_path, claim, fused):
+    def run(value):
+        (tmp_path / "k.toml").write_text(f'op = "axpy"\nsource = "k.c"\n{claim} = {value}')
+        done = ulpine("check", "k.toml", "--json", "report.json")
+        return done.returncode, json.loads((tmp_path / "report.json").read_text())["results"][0]
+
+    (tmp_path / "k.c").write_text(HEAD + AXPY % fused)
+    code, result = run("false")
+    assert (code, result[claim]) == (0, False)
+    code, result = run("true")
+    assert (code, result["gate"], result["cause"]) == (1, "claim", None)
+    assert ulpine("replay", result["replay"]).returncode == 1
+    assert ulpine("replay", result["replay"], "cpu").returncode == 0
+
+
+@pytest.mark.parametrize("fault", ["abort()", "y[1] = 0"])
+def test_a_fault_in_a_row_run_alone_counts(check, fault):
+    before = f"""static size_t sizes[2];
+      if (n == 1 && sizes[0] > 50 && sizes[0] == sizes[1] && a[0] == last && last != 0) {fault};
+      sizes[1] = sizes[0], sizes[0] = n, last = a[n - 1]"""
+    done, result = check("static float last;" + add("y[i] = a[i] + b[i]", before=before))
+    assert (done.returncode, result["gate"]) == (1, "behaviour")
+
+
 def test_special_values_are_notes_unless_strict(check):
     source = add("y[i] = isnan(a[i]) ? 0 : a[i] + b[i]")
     done, result = check(source)

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "conformance/check/repetition.h"
 #include "conformance/diagnosis/diagnose.h"
 #include "conformance/errors.h"
 
@@ -10,6 +11,11 @@ namespace ulpine {
 Failure explainFailure(Subject& subject, Counterexample found, const Recipe& recipe,
                        const History& history, const Profile& profile,
                        const Restriction& restriction, const CheckOptions& options) {
+  // Shrinking and diagnosis judge one call at a time.
+  if (const Fault& fault = *found.trial.measurement.fault; needsRepetition(fault)) {
+    const Replay replay{{{found.subject, found.layout}}, raceRounds, subject.label, profile.name()};
+    return {fault, describeCase(found.subject), "", saveFailure(replay, options)};
+  }
   const Counterexample smallest =
       shrink(subject.rig, std::move(found), recipe, profile, restriction);
   Replay replay{{{smallest.subject, smallest.layout}}, 1, subject.label, profile.name()};
@@ -39,17 +45,25 @@ Result runReplay(const Replay& replay, Subject& subject, const CheckOptions& opt
   const Support support = subject.rig.device().supports({last.call.op, last.call.type});
   const Profile profile = subject.profileFor(support, options);
   Result result = subject.newResult(*last.op, last.call.type, support, options);
+  std::vector<Expectation> expectations;
+  expectations.reserve(replay.steps.size());
+  for (const Step& step : replay.steps)
+    expectations.push_back(expectationOf(step.subject, profile, options.oracle));
+  const bool claimsBits = support.claim.repeatable || support.claim.batchInvariant;
   for (std::size_t round = 0; round < replay.rounds; ++round) {
-    for (const auto& [step, layout] : replay.steps) {
-      const Trial trial =
-          tryCase(subject.rig, step, layout, profile, expectationOf(step, profile, options.oracle));
-      if (!trial.ran()) {
-        result.skip(trial.outcome.reason);
+    for (std::size_t i = 0; i < replay.steps.size(); ++i) {
+      const auto& [step, layout] = replay.steps[i];
+      Counterexample met{step, layout,
+                         tryCase(subject.rig, step, layout, profile, expectations[i])};
+      if (!met.trial.ran()) {
+        result.skip(met.trial.outcome.reason);
         return result;
       }
-      result.add(trial.measurement);
-      if (trial.failed()) {
-        result.failure = Failure{*trial.measurement.fault, describeCase(step)};
+      if (claimsBits && &step == &last && !met.trial.failed())
+        repeat(subject.rig, met, profile, expectations[i], result);
+      result.add(met.trial.measurement);
+      if (met.trial.failed()) {
+        result.failure = Failure{*met.trial.measurement.fault, describeCase(met.subject)};
         return result;
       }
     }

@@ -20,6 +20,9 @@ struct Climber {
   Counterexample best;
   double height = -infinity;
   std::size_t bestRow = 0;
+
+  /// Whether `best` ends the whole search.
+  bool ended() const { return best.trial.failed() || !best.trial.ran(); }
 };
 
 /// 1 at either end of the range that the bound gate accepts, and 1 less for each H further in. That
@@ -66,13 +69,13 @@ class Expedition {
     for (const auto& axis : longAxes) {
       std::optional<Climber> winner = race(setOut(axis));
       if (!winner) continue;
-      const bool failed = winner->best.trial.failed();
+      const bool failed = winner->best.trial.failed(), ended = winner->ended();
       if (failed) isolateRow(*winner);
       const double share =
           samples_ && !failed ? winner->height : winner->best.trial.measurement.ofBound;
       summits.push_back(
           {axis ? op_.sizes[*axis].name : "", winner->recipe, std::move(winner->best), share});
-      if (failed) break;
+      if (ended) break;
     }
     return summits;
   }
@@ -113,8 +116,8 @@ class Expedition {
       start.inputs = Inputs::any;
       start.family = "searched, from " + start.family;
       Climber climber{recipe, {start}};
-      if (!attempt(climber, std::move(start))) break;
-      if (climber.best.trial.failed()) return {std::move(climber)};
+      attempt(climber, std::move(start));
+      if (climber.ended()) return {std::move(climber)};
       if (!climber.best.trial.outcome.after.empty()) climbers.push_back(std::move(climber));
     }
     return climbers;
@@ -128,10 +131,10 @@ class Expedition {
       for (Climber& climber : climbers) {
         const double cost = callCost + op_.work(climber.recipe.sizes);
         const auto steps = std::size_t(perRound / double(climbers.size()) / cost);
-        for (std::size_t step = 0; step < steps && !climber.best.trial.failed(); ++step) {
-          if (!attempt(climber, varied(climber))) return climber;
+        for (std::size_t step = 0; step < steps && !climber.ended(); ++step) {
+          attempt(climber, varied(climber));
         }
-        if (climber.best.trial.failed()) return climber;
+        if (climber.ended()) return climber;
       }
       std::ranges::stable_sort(climbers, std::greater(), &Climber::height);
       if (climbers.size() == 1) return climbers.front();
@@ -196,12 +199,12 @@ class Expedition {
     return peak;
   }
 
-  /// Moves to `subject` if it fails or is no lower, so that a plateau is crossed. False if the
-  /// device gave up, which a scalar outside the kernel's declared limits is not.
-  bool attempt(Climber& climber, Case subject) {
+  /// Moves to `subject` if it is no lower, so that a plateau is crossed, or if it fails or the
+  /// device refuses it. A scalar outside the kernel's declared limits is passed over.
+  void attempt(Climber& climber, Case subject) {
     const Expectation expectation = subject.expect(search_.profile);
     Trial trial = tryCase(rig_, subject, {}, search_.profile, expectation);
-    if (!trial.ran()) return trial.outcome.kind == Outcome::Kind::declined;
+    if (trial.outcome.kind == Outcome::Kind::declined) return;
     const bool measurable = !trial.outcome.after.empty() && !(samples_ && trial.failed());
     const auto [height, row] =
         measurable ? peakOf(subject, expectation, trial.outcome.after) : std::pair(infinity, 0UL);
@@ -210,7 +213,6 @@ class Expedition {
       climber.height = height;
       climber.bestRow = row;
     }
-    return true;
   }
 
   /// A failure's shape cannot be shrunk by making it again, since no recipe gives its values.

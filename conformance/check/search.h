@@ -28,8 +28,9 @@ struct Summit {
 };
 
 /// One summit among the smallest shapes, where bounds are tightest, and one for each size when it
-/// alone is long. The search ends at the first failure of any gate, which is then the last summit.
-/// A kernel that gives the same bits for the same inputs is always led to the same summits.
+/// alone is long. The search ends at the first failure of any gate, or the first call that the
+/// device refuses, which is then the last summit. A kernel that gives the same bits for the same
+/// inputs is always led to the same summits.
 std::vector<Summit> climb(Rig& rig, const Search& search);
 
 }  // namespace ulpine

@@ -7,6 +7,27 @@
 namespace ulpine {
 namespace {
 
+/// Stands in for a device that opened once and will not open again. It refuses every call, so the
+/// rest of the run is skipped and what was found so far is still reported.
+class LostDevice final : public Device {
+ public:
+  LostDevice(DeviceInfo info, const std::string& reason)
+      : info_(std::move(info)), reason_("the device did not open again: " + reason) {}
+
+  const DeviceInfo& info() const override { return info_; }
+  Support supports(const Call&) override { return {.reason = reason_}; }
+  BufferId allocate(std::uint64_t, BufferOptions) override { throw Unavailable(reason_); }
+  void release(BufferId) override {}
+  void upload(const Region&, const std::byte*) override { throw Unavailable(reason_); }
+  void download(const Region&, std::byte*) override { throw Unavailable(reason_); }
+  void run(const Call&, std::span<const Region>) override { throw Unavailable(reason_); }
+  void finish() override {}
+
+ private:
+  DeviceInfo info_;
+  std::string reason_;
+};
+
 std::vector<Target> expand(const Target& target, const WorkerOptions& options) {
   if (!target.selector.empty() || target.backend.ends_with(".py")) return {target};
   std::vector<Target> devices;
@@ -19,8 +40,17 @@ std::vector<Target> expand(const Target& target, const WorkerOptions& options) {
 }  // namespace
 
 std::unique_ptr<Subject> openSubject(const Target& target, const WorkerOptions& options) {
-  auto subject = std::make_unique<Subject>(
-      Subject{target.label(), Rig([=] { return openInWorker(target, options); })});
+  const auto open = [=, known = std::optional<DeviceInfo>()]() mutable -> std::unique_ptr<Device> {
+    try {
+      std::unique_ptr<Device> device = openInWorker(target, options);
+      known = device->info();
+      return device;
+    } catch (const Unavailable& reason) {
+      if (!known) throw;
+      return std::make_unique<LostDevice>(*known, reason.what());
+    }
+  };
+  auto subject = std::make_unique<Subject>(Subject{target.label(), Rig(open)});
   subject->rig.device();
   return subject;
 }

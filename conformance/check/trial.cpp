@@ -50,24 +50,4 @@ bool sameBits(const Case& subject, const Expectation& expectation, std::span<con
   return true;
 }
 
-std::optional<bool> lastRowAloneAgrees(Rig& rig, const Case& subject, const Layout& layout,
-                                       std::span<const Tensor> after) {
-  const Op& op = *subject.op;
-  if (!hasIndependentRows(op) || subject.call.sizes.front() == 1) return std::nullopt;
-  Call call = subject.call;
-  call.sizes.front() = 1;
-  Case alone(call);
-  for (std::size_t i = 0; i < op.operands.size(); ++i) {
-    const auto row = alone.operands[i].editBytes();
-    std::ranges::copy(subject.operands[i].bytes().last(row.size()), row.begin());
-  }
-  const Outcome outcome = rig.run(alone, layout);
-  if (outcome.after.empty()) return std::nullopt;
-  for (std::size_t i = 0; i < op.operands.size(); ++i) {
-    const auto row = outcome.after[i].bytes();
-    if (!std::ranges::equal(row, after[i].bytes().last(row.size()))) return false;
-  }
-  return true;
-}
-
 }  // namespace ulpine

@@ -29,9 +29,4 @@ bool leadsWithRows(const Op& op, const Operand& operand);
 /// The first size counts independent rows if it leads every output and appears nowhere else.
 bool hasIndependentRows(const Op& op);
 
-/// Whether the last row of `subject` has the same bits when it is run alone. Nothing if the op's
-/// first size does not count independent rows, or if the call fails.
-std::optional<bool> lastRowAloneAgrees(Rig& rig, const Case& subject, const Layout& layout,
-                                       std::span<const Tensor> after);
-
 }  // namespace ulpine

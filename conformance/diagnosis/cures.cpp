@@ -142,12 +142,8 @@ Finding explainUnusedElements(Lab& lab) {
     return unmask([&](double x) { return x == poison; }) &&
            sameValues(before, subject.expect(lab.profile));
   };
-  // Above a diagonal one case proves it. Past a length, it is also how an ignored length looks.
   Case smallest = lab.smallest().subject;
-  const bool cured = hasOperand(lab.op, "t_len")
-                         ? lab.curedBy(unmasked)
-                         : unmasked(smallest) && lab.passes(smallest, lab.smallest().layout);
-  if (!cured) return std::nullopt;
+  if (!unmasked(smallest) || !lab.passes(smallest, lab.smallest().layout)) return std::nullopt;
   return Cause{"reads-unused",
                "masked elements leak in, as when a mask multiplies by 0 and meets NaN or ∞"};
 }

@@ -5,6 +5,9 @@
 
 namespace ulpine {
 
+/// How many times a call is run to see a fault that comes and goes.
+inline constexpr std::size_t raceRounds = 200;
+
 /// See `Failure`'s members.
 struct Cause {
   std::string kind, text, weakestProfile;

@@ -6,8 +6,6 @@
 namespace ulpine {
 namespace {
 
-constexpr std::size_t raceRounds = 200;
-
 /// Calls that might leave behind what the fault feeds on, the simplest first.
 std::vector<std::pair<Step, const char*>> earlierCalls(const Lab& lab) {
   const Probe& probe = lab.smallest();
@@ -41,7 +39,7 @@ std::vector<bool> repeat(Lab& lab) {
   while (failed.size() < std::size_t(std::clamp(affordable, 8.0, double(raceRounds)))) {
     const Trial trial =
         tryCase(lab.rig, probe.subject, probe.layout, lab.profile, probe.expectation);
-    failed.push_back(trial.failed());
+    if (trial.ran()) failed.push_back(trial.failed());
     if (trial.outcome.after.empty()) break;
   }
   return failed;
@@ -52,6 +50,7 @@ std::vector<bool> repeat(Lab& lab) {
 Finding explainHistory(Lab& lab, Replay& replay) {
   const Probe& probe = lab.smallest();
   const std::vector<bool> failed = repeat(lab);
+  if (failed.empty()) return Cause();  // The device is lost, so nothing can be tested.
   const auto firstFailure = std::ranges::find(failed, true);
   if (std::find(firstFailure, failed.end(), false) != failed.end()) {
     replay.rounds = raceRounds;

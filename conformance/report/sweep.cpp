@@ -72,6 +72,8 @@ void absorbSweep(Result& whole, const Result& part) {
 
   whole.cases += part.cases;
   whole.failedCases += part.failedCases;
+  if (whole.skippedCases == 0) whole.skipReason = part.skipReason;
+  whole.skippedCases += part.skippedCases;
   whole.evidence += part.evidence;
   whole.closeCalls += part.closeCalls;
   whole.ofBound = worse(whole.ofBound, part.ofBound);

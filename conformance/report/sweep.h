@@ -97,7 +97,7 @@ struct Sweep {
   std::optional<WrongInput> wrong;
   /// Whether some band has more wrong inputs than were counted.
   bool uncounted = false;
-  /// The band whose call did not come back. Nothing else is then kept.
+  /// The band in which the kernel crashed or hung. Nothing else is then kept.
   std::optional<std::uint32_t> stoppedAt;
 };
 

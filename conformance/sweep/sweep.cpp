@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <bit>
 #include <deque>
 #include <future>
 
@@ -30,19 +31,21 @@ class Sweeper {
         band_{type, 0, type == Type::f32 ? stride : 1} {}
 
   Result run(const Shard& shard) {
-    if (!support_.supported) return skipped(support_.reason);
+    Result result = resultWith({});
     try {
-      Result result = judgeBands(shard);
-      confirmWorst(result);
-      if (result.failure) reproduce(*result.sweep->wrong, *result.failure);
-      return result;
+      if (support_.supported) {
+        judgeBands(shard, result);
+      } else {
+        result.skip(support_.reason);
+      }
     } catch (const KernelFault& fault) {
       subject_.rig.restart();
       return crashed(fault);
-    } catch (const Unavailable& reason) {
-      subject_.rig.restart();
-      return skipped(reason.what());
     }
+    if (result.skippedCases != 0) result.skippedCases = inputsOf(shard) - result.cases;
+    confirmWorst(result);
+    if (result.failure) reproduce(*result.sweep->wrong, *result.failure);
+    return result;
   }
 
  private:
@@ -52,29 +55,40 @@ class Sweeper {
     return result;
   }
 
-  /// The device answers one band while other threads judge the earlier ones.
-  Result judgeBands(const Shard& shard) {
-    Feeder feeder(subject_.rig.device(), *terms_.op, band_);
+  std::size_t inputsOf(const Shard& shard) const {
+    std::size_t bands = 0;
+    for (std::uint32_t index = 0; index < bandCountOf(band_.type); ++index)
+      bands += shard.owns(index);
+    return bands * band_.size();
+  }
+
+  /// The device answers one band while other threads judge the earlier ones. If it gives up, those
+  /// still count.
+  void judgeBands(const Shard& shard, Result& result) {
     std::vector<Tensor> answers(std::min(reference::threadCount(), mostJudges) + 1);
     std::deque<std::future<Result>> pending;
-    Result result = resultWith({});
     const auto keepPending = [&](std::size_t most) {
       for (; pending.size() > most; pending.pop_front()) absorbSweep(result, pending.front().get());
     };
     const auto launch = band_.size() < worthAThread ? std::launch::deferred : std::launch::async;
     const std::uint32_t bands = bandCountOf(band_.type);
-    for (std::size_t turn = 0; band_.index < bands; ++band_.index) {
-      if (!shard.owns(band_.index)) continue;
-      if (options_.progress) options_.progress("", double(band_.index) / bands);
-      keepPending(answers.size() - 1);
-      Tensor& y = answers[turn++ % answers.size()];
-      feeder.answer(band_, y);
-      pending.push_back(
-          std::async(launch, [this, band = band_, &y] { return judgeBand(terms_, band, y); }));
+    try {
+      Feeder feeder(subject_.rig.device(), *terms_.op, band_);
+      for (std::size_t turn = 0; band_.index < bands; ++band_.index) {
+        if (!shard.owns(band_.index)) continue;
+        if (options_.progress) options_.progress("", double(band_.index) / bands);
+        keepPending(answers.size() - 1);
+        Tensor& y = answers[turn++ % answers.size()];
+        feeder.answer(band_, y);
+        pending.push_back(
+            std::async(launch, [this, band = band_, &y] { return judgeBand(terms_, band, y); }));
+      }
+      feeder.release();
+    } catch (const Unavailable& reason) {
+      subject_.rig.restart();
+      result.skip(reason.what());
     }
     keepPending(0);
-    feeder.release();
-    return result;
   }
 
   void confirmWorst(Result& result) const {
@@ -86,8 +100,19 @@ class Sweeper {
     result.sweep = std::make_shared<const Sweep>(std::move(sweep));
   }
 
-  bool fails(const Case& subject) {
-    return tryCase(subject_.rig, subject, {}, terms_.profile).failed();
+  /// Of a call that looks into a fault. A device that is lost takes none, but the replay file still
+  /// needs one.
+  std::size_t lengthNear(std::size_t wanted) {
+    try {
+      return admittedLength(subject_.rig.device(), *terms_.op, band_.type, wanted);
+    } catch (const Unavailable&) {
+      return std::bit_ceil(wanted);
+    }
+  }
+
+  bool passes(const Case& subject) {
+    const Trial trial = tryCase(subject_.rig, subject, {}, terms_.profile);
+    return trial.ran() && !trial.failed();
   }
 
   std::string save(const Case& subject) const {
@@ -96,8 +121,7 @@ class Sweeper {
 
   /// The inputs of `band` in the sweep's own call that holds its `element`.
   std::vector<std::uint32_t> callAround(const Band& band, std::size_t element) {
-    std::vector<std::uint32_t> bits(
-        admittedLength(subject_.rig.device(), *terms_.op, band.type, band.size()));
+    std::vector<std::uint32_t> bits(lengthNear(band.size()));
     for (std::size_t i = 0; i < bits.size(); ++i)
       bits[i] = band.bits(std::min(element - element % bits.size() + i, band.size() - 1));
     return bits;
@@ -113,9 +137,8 @@ class Sweeper {
       return subject;
     };
     for (const std::size_t copies : {1, 256}) {
-      const Case subject = caseOf(std::vector(
-          admittedLength(subject_.rig.device(), *terms_.op, band_.type, copies), wrong.bits));
-      if (!fails(subject)) continue;
+      const Case subject = caseOf(std::vector(lengthNear(copies), wrong.bits));
+      if (passes(subject)) continue;
       failure.replay = save(subject);
       return;
     }
@@ -127,8 +150,7 @@ class Sweeper {
   /// Halves the band in which the kernel stopped, down to the first input that stops it.
   Result crashed(const KernelFault& fault) {
     const auto caseOf = [&](std::size_t first, std::size_t count) {
-      std::vector<std::uint32_t> bits(
-          admittedLength(subject_.rig.device(), *terms_.op, band_.type, count));
+      std::vector<std::uint32_t> bits(lengthNear(count));
       for (std::size_t i = 0; i < bits.size(); ++i)
         bits[i] = band_.bits(first + std::min(i, count - 1));
       return caseOfBits(*terms_.op, band_.type, bits);
@@ -160,12 +182,6 @@ class Sweeper {
     result.cases = result.failedCases = 1;
     result.failure = Failure{
         {Gate::behaviour, "the kernel", fault.what()}, inputs, "", save(caseOf(first, count))};
-    return result;
-  }
-
-  Result skipped(const std::string& reason) const {
-    Result result = resultWith({.stoppedAt = band_.index});
-    result.skip(reason);
     return result;
   }
 
