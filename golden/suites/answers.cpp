@@ -129,10 +129,15 @@ Unanswered answerSuite(const fs::path& folder, const Suite& suite, Subject& subj
   Unanswered unanswered;
   std::optional<std::pair<std::string, Type>> hung;
   std::map<std::pair<std::string, Type>, unsigned> turns;
+  std::map<std::pair<std::string, Type>, Support> kernels;
   for (const SuiteCase& entry : suite.cases) {
     tell(options, suite, entry);
     const Case input = readCase(folder, entry);
-    const Support kernel = subject.rig.device().supports({entry.call.op, entry.call.type});
+    const std::pair key(entry.call.op, entry.call.type);
+    // Asked once, so that a kernel's answers name one profile even after its device is lost.
+    if (!kernels.contains(key))
+      kernels[key] = subject.rig.device().supports({key.first, key.second});
+    const Support& kernel = kernels[key];
     const DeviceInfo& device = subject.rig.device().info();
     Safetensors answer{{},
                        {{"backend", subject.label},
@@ -141,12 +146,11 @@ Unanswered answerSuite(const fs::path& folder, const Suite& suite, Subject& subj
                         {"profile", subject.profileFor(kernel, options).name()},
                         {"restrictions", fmt::format("{}", fmt::join(kernel.restrictions, "; "))}}};
     // Layouts start afresh for each kernel, so that they are the same in any shard.
-    const unsigned turn = ++turns[{entry.call.op, entry.call.type}];
+    const unsigned turn = ++turns[key];
     const Outcome outcome =
-        hung == std::pair(entry.call.op, entry.call.type)
-            ? Outcome{Outcome::Kind::unsupported, "an earlier case hung"}
-            : subject.rig.run(input, {Fence(turn % 3), turn % 16, turn % 4, turn % 5 == 0});
-    if (outcome.kind == Outcome::Kind::hung) hung = {entry.call.op, entry.call.type};
+        hung == key ? Outcome{Outcome::Kind::unsupported, "an earlier case hung"}
+                    : subject.rig.run(input, {Fence(turn % 3), turn % 16, turn % 4, turn % 5 == 0});
+    if (outcome.kind == Outcome::Kind::hung) hung = key;
     if (outcome.fault) {
       ++unanswered.faults;
       answer.metadata["fault"] = outcome.after.empty()
