@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "reference/targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "conformance/sweep/screen.cpp"
 #include <hwy/foreach_target.h>

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "reference/spec/elementary.h"
+#include "reference/targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "reference/ordered/elementwise.cpp"
@@ -58,8 +59,12 @@ HWY_INLINE auto expOf(hn::Vec<Doubles> x) {
   return hn::IfThenElse(over, all(infinity), hn::IfThenZeroElse(under, y));
 }
 
+/// Overflow is spelt out, since Highway's portable targets demote it to the largest float.
 HWY_INLINE auto expOf(hn::Vec<Tag<float>> x) {
-  return hn::DemoteTo(Tag<float>(), expOf(hn::PromoteTo(Doubles(), x)));
+  const Tag<float> d;
+  constexpr float lastFinite = 0x1.62e42ep6f;
+  return hn::IfThenElse(hn::Gt(x, hn::Set(d, lastFinite)), hn::Set(d, float(infinity)),
+                        hn::DemoteTo(d, expOf(hn::PromoteTo(Doubles(), x))));
 }
 
 template <class Real>

@@ -138,6 +138,17 @@ TEST_CASE("Vectorised exp, gelu and softmax have the plain ones' bits") {
   for (const Array& row : rows) expect(row, ordered::softmax, softmax(row));
 }
 
+TEST_CASE("In f32, vectorised exp is the plain one rounded, overflow included") {
+  std::vector<float> xs = Draw(1).values<float>(2000, 110);
+  xs.insert(xs.end(), {0x1.62e42ep6f, 0x1.62e43p6f, 710, float(infinity), float(notANumber)});
+  const Array plain = build(xs.size(), [&](Index i) { return float(exp(xs[i])); });
+  checkOnEveryMachine([&] {
+    std::vector<float> y = xs;
+    ordered::exp(std::span(y));
+    return sameBits(y, plain);
+  });
+}
+
 TEST_CASE("Fast attention with a past and shared key heads is the end of plain attention") {
   constexpr size_t t = 70, past = 3, heads = 4, kvHeads = 2, dim = 9, all = past + t,
                    d = heads * dim;

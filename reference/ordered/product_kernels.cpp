@@ -2,16 +2,18 @@
 // k only parks the sums in memory for a while, so no order of additions changes.
 #include "reference/ordered/product_kernels.h"
 
-#include <hwy/aligned_allocator.h>
-#include <hwy/cache_control.h>
 #include <cmath>
 #include <tuple>
 #include <type_traits>
+
+#include "reference/targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "reference/ordered/product_kernels.cpp"
 #include <hwy/foreach_target.h>
 
+#include <hwy/aligned_allocator.h>
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 // Loops over a tile must unroll for it to stay in registers.
@@ -302,7 +304,6 @@ template <class A, class B, class Y>
 HWY_INLINE void accumulateBySquares(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
   constexpr size_t half = square / 2, runs = 4;
   HWY_ALIGN B turned[square * square];
-  const auto rows = Matrix<B>::dense(turned, square, square);
   for (size_t c = 0; c < b.columns; c += square) {
     for (size_t k = 0; k < b.rows; k += square) {
       // The next columns are fetched as a few long runs, which they are if `b` is dense.
@@ -313,6 +314,7 @@ HWY_INLINE void accumulateBySquares(Matrix<A> a, Matrix<B> b, Y* y, Term term) {
           hwy::Prefetch(from + i);
       }
       turn<square, square>(b.part(k, c, square, square), turned);
+      const auto rows = Matrix<B>::dense(turned, square, square);
       for (const size_t r : {size_t{0}, half}) {
         accumulateSteps<half, A, B>(a.part(0, k + r, 1, half), rows.part(r, 0, half, square),
                                     nullptr, y + c, term);

@@ -1,6 +1,8 @@
 // Runs a test's body as each machine that this one can stand in for would.
 #pragma once
 
+#include "reference/targets.h"
+
 #include <hwy/targets.h>
 
 #include "reference/threads/threads.h"

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "reference/targets.h"
 #include "reference/threads/threads.h"
 #include "tools/bench/contender.h"
 
