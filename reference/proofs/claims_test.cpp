@@ -20,7 +20,8 @@ using Values = std::map<std::string, double>;
 /// The lines `NAME = VALUE` of a file of this folder, each as a `Number`.
 template <class Number>
 std::map<std::string, Number> valuesIn(const std::string& name) {
-  std::ifstream file("reference/proofs/" + name);
+  std::ifstream file(ULPINE_PROOFS "/" + name);
+  REQUIRE(file.is_open());
   std::map<std::string, Number> values;
   for (std::string line; std::getline(file, line);) {
     std::string key, equals, text;
