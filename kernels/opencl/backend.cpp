@@ -27,6 +27,8 @@ ulpine_status guarded(auto work) {
                 : refuse(ULPINE_FAILED, what);
   } catch (const std::bad_alloc&) {
     return refuse(ULPINE_UNAVAILABLE, "out of memory");
+  } catch (const std::exception& error) {
+    return refuse(ULPINE_FAILED, error.what());
   }
 }
 
