@@ -82,7 +82,7 @@ void Runner::append(std::span<const Token> tokens) {
   const Region ids{tokens_.buffer, 0, tokens.size_bytes()};
   device_.upload(ids, std::as_bytes(tokens).data());
   dispatch(
-      {{"embed", Type::f32, {count, sizes.vocabulary, sizes.width}},
+      {Call{"embed", Type::f32, {count, sizes.vocabulary, sizes.width}},
        {ids, weight(model_.wte), rows(weight(model_.wpe), latest_, count), rows(stream_, 0, count)},
        "the embedding"});
   for (std::size_t layer = 0; layer < sizes.layers; ++layer) runBlock(layer, count);
@@ -99,17 +99,20 @@ void Runner::runBlock(std::size_t layer, std::size_t count) {
   project(at("query"), live(normed_), block.query, live(query_));
   project(at("key"), live(normed_), block.key, rows(keys, latest_, count));
   project(at("value"), live(normed_), block.value, rows(values, latest_, count));
-  dispatch(
-      {{"attention", Type::f32, {count, latest_, heads, heads, dim}, {float(1 / std::sqrt(dim))}},
-       {live(query_), rows(keys, 0, length_), rows(values, 0, length_), live(mixed_)},
-       at("attention")});
+  dispatch({Call{"attention",
+                 Type::f32,
+                 {count, latest_, heads, heads, dim},
+                 {float(1 / std::sqrt(dim))}},
+            {live(query_), rows(keys, 0, length_), rows(values, 0, length_), live(mixed_)},
+            at("attention")});
   project(at("attention output"), live(mixed_), block.output, live(update_));
   add(at("first residual"), live(stream_), live(update_), live(midstream_));
 
   const std::size_t n = count * model_.sizes.hidden;
   normalize(at("second norm"), live(midstream_), block.norm2, live(normed_));
   project(at("MLP input"), live(normed_), block.expand, floats(expanded_, n));
-  dispatch({{"gelu", Type::f32, {n}}, {floats(expanded_, n), floats(activated_, n)}, at("MLP")});
+  dispatch(
+      {Call{"gelu", Type::f32, {n}}, {floats(expanded_, n), floats(activated_, n)}, at("MLP")});
   project(at("MLP output"), floats(activated_, n), block.contract, live(update_));
   add(at("second residual"), live(midstream_), live(update_), live(stream_));
 }
@@ -121,7 +124,7 @@ Region Runner::runHead(std::size_t first, std::size_t count) {
   const ModelSizes& sizes = model_.sizes;
   const Region normed = rows(normed_, 0, count), logits = floats(logits_, count * sizes.vocabulary);
   normalize("the final norm", rows(stream_, first - latest_, count), model_.finalNorm, normed);
-  dispatch({{"matmul_t", Type::f32, {count, sizes.width, sizes.vocabulary}},
+  dispatch({Call{"matmul_t", Type::f32, {count, sizes.width, sizes.vocabulary}},
             {normed, weight(model_.head()), logits},
             "the head"});
   return logits;
@@ -144,10 +147,12 @@ void Runner::seed(std::uint64_t state) {
 
 Token Runner::sample(const Sampling& sampling) {
   const std::size_t n = model_.sizes.vocabulary;
-  dispatch(
-      {{"sample_top_k", Type::f32, {n, std::min(sampling.topK, n)}, {float(sampling.temperature)}},
-       {runHead(length_ - 1, 1), state_, drawn_},
-       "the sampler"});
+  dispatch({Call{"sample_top_k",
+                 Type::f32,
+                 {n, std::min(sampling.topK, n)},
+                 {float(sampling.temperature)}},
+            {runHead(length_ - 1, 1), state_, drawn_},
+            "the sampler"});
   Token token = 0;
   collect(device_, drawn_, reinterpret_cast<std::byte*>(&token));
   if (token >= n) throw KernelFault(fmt::format("sample_top_k drew token {} of {}", token, n));
@@ -157,7 +162,7 @@ Token Runner::sample(const Sampling& sampling) {
 void Runner::normalize(const std::string& place, const Region& x, const Affine& norm,
                        const Region& y) {
   const std::size_t width = model_.sizes.width;
-  dispatch({{"layer_norm", Type::f32, {countOf(x) / width, width}, {float(model_.sizes.eps)}},
+  dispatch({Call{"layer_norm", Type::f32, {countOf(x) / width, width}, {float(model_.sizes.eps)}},
             {x, weight(norm.weight), weight(norm.bias), y},
             place});
 }
@@ -165,13 +170,13 @@ void Runner::normalize(const std::string& place, const Region& x, const Affine& 
 void Runner::project(const std::string& place, const Region& x, const Affine& map,
                      const Region& y) {
   const std::size_t k = map.weight.shape()[0], n = map.weight.shape()[1];
-  dispatch({{"linear", Type::f32, {countOf(x) / k, k, n}},
+  dispatch({Call{"linear", Type::f32, {countOf(x) / k, k, n}},
             {x, weight(map.weight), weight(map.bias), y},
             place});
 }
 
 void Runner::add(const std::string& place, const Region& a, const Region& b, const Region& y) {
-  dispatch({{"add", Type::f32, {countOf(y)}}, {a, b, y}, place});
+  dispatch({Call{"add", Type::f32, {countOf(y)}}, {a, b, y}, place});
 }
 
 // A row of each of OpenAI's GPT-2s is a multiple of 256 bytes. At other widths, an operand that

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "conformance/errors.h"
 #include "conformance/model/text/unicode.h"
 #include "conformance/model/wrapped_device.h"
 #include "kernels/vulkan/executor.h"
@@ -114,6 +115,19 @@ TEST_CASE("The runner refuses tokens and positions that it has no room for") {
   runner.append(std::vector<Token>{1, 2});
   runner.append(std::vector<Token>{3});
   CHECK_THROWS_AS(runner.logits(1, 1), std::out_of_range);
+}
+
+TEST_CASE("A device that has no room for a weight is reported") {
+  struct SmallDevice : WrappedDevice {
+    BufferId allocate(std::uint64_t bytes, BufferOptions options) override {
+      if (options.constant && room-- == 0) throw Unavailable("out of memory");
+      return WrappedDevice::allocate(bytes, options);
+    }
+    int room = 0;
+  } device;
+  device.room = GENERATE(0, 2, 4);  // The embedding's, a norm's and a linear map's.
+  Runner runner(device, seededModel(1), 3);
+  CHECK_THROWS_AS(runner.append(std::vector<Token>{1}), Unavailable);
 }
 
 TEST_CASE("Text is held back until its character is whole") {

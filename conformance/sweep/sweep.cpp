@@ -180,8 +180,8 @@ class Sweeper {
     if (count > 1) inputs += " to " + describeInput(band_.type, band_.bits(first + count - 1));
     Result result = resultWith({.stoppedAt = band_.index});
     result.cases = result.failedCases = 1;
-    result.failure = Failure{
-        {Gate::behaviour, "the kernel", fault.what()}, inputs, "", save(caseOf(first, count))};
+    result.failure = Failure{Fault{Gate::behaviour, "the kernel", fault.what()}, inputs, "",
+                             save(caseOf(first, count))};
     return result;
   }
 
