@@ -1,7 +1,9 @@
 """The published models, beside the Hugging Face libraries, through the cache that both use."""
 
+import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 
@@ -55,6 +57,65 @@ numpy.save("theirs.npy", model(torch.tensor([{tokens}])).logits[0].detach().nump
     error = np.abs(ours["logits"] - theirs).max() / np.abs(theirs).max()
     print(f"{name}: {len(tokens)} tokens, error {error:.1e} of the largest logit")
     assert error <= 1e-10
+
+
+# For each folder that it is given: the logits of its config, and the model saved in another form.
+EVERY_CONFIG = """
+import dataclasses, json, numpy, sys, torch, transformers
+for folder in sys.argv[1:]:
+    try:
+        model = transformers.GPT2LMHeadModel.from_pretrained(folder).double()
+        logits = model(torch.tensor([list(b"xyz123")])).logits[0].detach().numpy()
+    except Exception:
+        continue
+    numpy.save(f"{folder}/theirs.npy", logits)
+    model.bfloat16().save_pretrained(f"{folder}/again", max_shard_size="8KB")
+print(json.dumps([field.name for field in dataclasses.fields(transformers.GPT2Config)]))
+"""
+CHANGES = [
+    *(("activation_function", n) for n in ["gelu_pytorch_tanh", "gelu_accurate", "gelu_fast"]),
+    *((key, 0.5) for key in ["resid_pdrop", "embd_pdrop", "attn_pdrop", "initializer_range"]),
+    *((key, False) for key in ["scale_attn_weights", "use_cache", "is_causal"]),
+    ("scale_attn_by_inverse_layer_idx", True),
+    ("reorder_and_upcast_attn", True),
+    ("add_cross_attention", True),
+    ("is_encoder_decoder", True),
+    ("tie_word_embeddings", False),
+    ("chunk_size_feed_forward", 2),
+    ("layer_norm_epsilon", 1e-3),
+    ("n_head", 2),
+    ("n_inner", 72),
+]
+# Sizes, which the tensors' shapes check, and what only other heads or the library's interface use.
+NOT_TRIED = """vocab_size n_positions n_embd n_layer bos_token_id eos_token_id pad_token_id dtype
+summary_type summary_use_proj summary_activation summary_proj_to_labels summary_first_dropout
+transformers_version architectures output_hidden_states return_dict id2label label2id
+problem_type"""
+
+
+def test_every_config_option_is_honoured_or_refused_by_name(transformers, tiny, tmp_path):
+    folders = [shutil.copytree(tiny.folder, tmp_path / str(i)) for i in range(len(CHANGES))]
+    for folder, (key, value) in zip(folders, CHANGES, strict=True):
+        (folder / "config.json").write_text(json.dumps(tiny.config | {key: value}))
+    command = [sys.executable, "-c", EVERY_CONFIG, *folders]
+    options = json.loads(subprocess.check_output(command, cwd=tmp_path).splitlines()[-1])
+    assert set(options) - dict(CHANGES).keys() - set(NOT_TRIED.split()) == set()
+
+    honoured = 0
+    for folder, (key, _) in zip(folders, CHANGES, strict=True):
+        tiny.folder = folder
+        done = tiny.generate("--tokens", 0)
+        if done.returncode != 0:
+            assert ("lm_head" if key == "tie_word_embeddings" else key) in done.stderr
+            continue
+        ours, theirs = tiny.saved(prompt="xyz123")["logits"], np.load(folder / "theirs.npy")
+        assert np.abs(ours - theirs).max() <= 1e-10 * np.abs(theirs).max(), key
+        tiny.folder = folder / "again"
+        shutil.copy(folder / "tokenizer.json", tiny.folder)
+        assert (tiny.folder / "model.safetensors.index.json").exists()
+        assert np.array_equal(tiny.saved(prompt="xyz123")["logits"], ours), key
+        honoured += 1
+    assert honoured == 13
 
 
 @pytest.mark.parametrize("files", [["tokenizer.json"], ["vocab.json", "merges.txt"]])

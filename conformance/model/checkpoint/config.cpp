@@ -14,10 +14,15 @@ constexpr std::uint64_t maxSize = 1 << 24;
 const std::vector<std::string> keys{"activation_function",
                                     "add_cross_attention",
                                     "architectures",
+                                    "attention_chunk_size",
                                     "auto_map",
+                                    "configuration_files",
                                     "eos_token_id",
                                     "hidden_size",
+                                    "is_causal",
+                                    "kv_sharing_modes",
                                     "layer_norm_epsilon",
+                                    "layer_types",
                                     "max_position_embeddings",
                                     "model_type",
                                     "n_embd",
@@ -27,11 +32,14 @@ const std::vector<std::string> keys{"activation_function",
                                     "n_positions",
                                     "num_attention_heads",
                                     "num_hidden_layers",
+                                    "per_layer_config",
                                     "pruned_heads",
                                     "quantization_config",
                                     "scale_attn_by_inverse_layer_idx",
                                     "scale_attn_weights",
+                                    "sliding_window",
                                     "tie_word_embeddings",
+                                    "transformers_weights",
                                     "vocab_size"};
 
 /// Keys of real configs that resemble those.
@@ -49,6 +57,14 @@ void refuseStandIns(const SettingsFile& file) {
   }
 }
 
+/// To Python a null is false, and not the default.
+void refuseNulls(const SettingsFile& file) {
+  for (const char* key : {"is_causal", "scale_attn_weights", "tie_word_embeddings"}) {
+    if (file[""].contains(key) && file[key].is_null())
+      file.refuse(key, {}, "but must be true or false if the key is there");
+  }
+}
+
 void requireGpt2(const SettingsFile& file) {
   if (file["model_type"].is_null()) file.refuse("model_type", {}, "but must be \"gpt2\"");
   file.allowOnly("architectures/0", {"GPT2LMHeadModel", "GPT2Model", "GPT2DoubleHeadsModel"});
@@ -59,8 +75,15 @@ void requireGpt2(const SettingsFile& file) {
   file.allowOnly("scale_attn_by_inverse_layer_idx", {false});
   file.allowOnly("add_cross_attention", {false});
   file.allowOnly("pruned_heads", {json::object()});
-  file.allowOnly("quantization_config", {});
-  file.allowOnly("auto_map", {});
+  // No part of GPT2Config, but transformers applies these to every architecture.
+  file.allowOnly("is_causal", {true});
+  file.allowOnly("per_layer_config", {json::object()});
+  file.allowOnly("transformers_weights", {"model.safetensors"});
+  for (const char* key :
+       {"attention_chunk_size", "auto_map", "configuration_files", "kv_sharing_modes",
+        "layer_types", "quantization_config", "sliding_window"}) {
+    file.allowOnly(key, {});
+  }
 }
 
 std::size_t readSize(const SettingsFile& file, const std::string& key, std::size_t otherwise) {
@@ -117,6 +140,7 @@ Config readConfig(const std::filesystem::path& path) {
   file.allowOnly("model_type", {"gpt2"});  // First, since other architectures spell keys their way.
   file.refuseMisspellings(keys, lookalikes);
   refuseStandIns(file);
+  refuseNulls(file);
   requireGpt2(file);
   return {readSizes(file), file.flag("tie_word_embeddings", true), readEndTokens(file)};
 }
