@@ -1,7 +1,8 @@
 #include "conformance/catalogue/call_json.h"
 
+#include <nlohmann/json.hpp>
+
 #include "conformance/errors.h"
-#include "conformance/files/names.h"
 
 namespace ulpine {
 namespace {
@@ -10,11 +11,11 @@ using nlohmann::json;
 
 const std::vector<std::string> inputsNames{"any", "independent", "special"};
 
-std::vector<Key> keysOf(const auto& items, Key::Kind kind) {
-  std::vector<Key> keys;
-  keys.reserve(items.size());
-  for (const auto& item : items) keys.push_back({item.name, kind});
-  return keys;
+std::vector<std::string> namesOf(const auto& items) {
+  std::vector<std::string> names;
+  names.reserve(items.size());
+  for (const auto& item : items) names.push_back(item.name);
+  return names;
 }
 
 }  // namespace
@@ -29,34 +30,28 @@ json toJson(const Call& call, const std::string& family, Inputs inputs) {
           {"family", family}, {"inputs", inputsNames[std::size_t(inputs)]}};
 }
 
-Call callFrom(const json& stored, std::vector<Key> others) {
-  using enum Key::Kind;
-  others.insert(others.end(), {{"op", text},
-                               {"type", text},
-                               {"sizes", object},
-                               {"scalars", object},
-                               {"family", text},
-                               {"inputs", text}});
-  requireKeys(stored, others);
-  const Op& op = opNamed(stored["op"].get<std::string>());
-  requireKeys(stored["sizes"], keysOf(op.sizes, whole));
-  requireKeys(stored["scalars"], keysOf(op.scalars, number));
-  Call call{op.name, storageTypeNamed(stored["type"].get<std::string>())};
+Call callFrom(const Field& stored, std::vector<std::string> others) {
+  others.insert(others.end(), {"op", "type", "sizes", "scalars", "family", "inputs"});
+  stored.allowOnly(others);
+  const Op& op = opNamed(stored["op"].text());
+  stored["sizes"].allowOnly(namesOf(op.sizes));
+  stored["scalars"].allowOnly(namesOf(op.scalars));
+  Call call{op.name, storageTypeNamed(stored["type"].text())};
   for (const Size& size : op.sizes) {
-    call.sizes.push_back(stored["sizes"][size.name]);
-    if (call.sizes.back() > 1 << 30) throw InputError(size.name + " is past the limit of 2^30");
+    const Field given = stored["sizes"][size.name];
+    if (given.whole() > 1 << 30) given.refuse("within the limit of 2^30");
+    call.sizes.push_back(given.whole());
   }
   for (const Scalar& scalar : op.scalars) {
-    const double value = formatOf(Type::f32).round(stored["scalars"][scalar.name]);
-    if (std::isinf(value)) throw InputError(scalar.name + " does not fit an f32");
+    const Field given = stored["scalars"][scalar.name];
+    const double value = formatOf(Type::f32).round(given.number());
+    if (std::isinf(value)) given.refuse("within the range of f32");
     call.scalars.push_back(float(value));
   }
   return call;
 }
 
-Inputs inputsFrom(const json& stored) {
-  return Inputs(indexOfName("kind of inputs", stored.at("inputs"), inputsNames));
-}
+Inputs inputsFrom(const Field& stored) { return Inputs(stored["inputs"].oneOf(inputsNames)); }
 
 Case caseFrom(const Call& call, const Safetensors& file, const std::string& prefix) {
   const Op& op = opNamed(call.op);

@@ -1,10 +1,8 @@
 // A case as replay files and suites store it: JSON for the call, safetensors for the inputs.
 #pragma once
 
-#include <nlohmann/json.hpp>
-
 #include "conformance/catalogue/case.h"
-#include "conformance/files/keys.h"
+#include "conformance/files/field.h"
 #include "conformance/files/safetensors.h"
 
 namespace ulpine {
@@ -12,10 +10,10 @@ namespace ulpine {
 /// The keys op, type, sizes, scalars, family and inputs.
 nlohmann::json toJson(const Call& call, const std::string& family, Inputs inputs);
 
-// Each throws InputError or one of nlohmann's exceptions.
-/// `stored` has exactly the keys that `toJson` writes, and `others`.
-Call callFrom(const nlohmann::json& stored, std::vector<Key> others);
-Inputs inputsFrom(const nlohmann::json& stored);
+// Each throws InputError.
+/// `stored` has no keys but those that `toJson` writes, and `others`.
+Call callFrom(const Field& stored, std::vector<std::string> others);
+Inputs inputsFrom(const Field& stored);
 /// Each operand that is read is the tensor named `prefix` and then the operand's name.
 Case caseFrom(const Call& call, const Safetensors& file, const std::string& prefix);
 

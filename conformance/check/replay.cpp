@@ -4,19 +4,18 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <unistd.h>
+#include <climits>
 #include <nlohmann/json.hpp>
 
 #include "conformance/catalogue/call_json.h"
 #include "conformance/errors.h"
 #include "conformance/files/json.h"
-#include "conformance/files/names.h"
 #include "conformance/files/safetensors.h"
 
 namespace ulpine {
 namespace {
 
 using nlohmann::json;
-using enum Key::Kind;
 
 constexpr const char* metadataKey = "ulpine.replay";
 constexpr std::size_t mostRounds = 10000;
@@ -54,28 +53,25 @@ json describe(const Step& step) {
   return stored;
 }
 
-Step readStep(const json& steps, std::size_t index, const Safetensors& file) {
-  const json& step = steps.at(index);
-  const Call call =
-      callFrom(step, {{"fence", text}, {"shift", whole}, {"poison", whole}, {"constant", flag}});
-  Case subject = caseFrom(call, file, prefixOf(index, steps.size()));
-  subject.family = step.at("family");
+Step readStep(const Field& step, const Safetensors& file, const std::string& prefix) {
+  Case subject = caseFrom(callFrom(step, {"fence", "shift", "poison", "constant"}), file, prefix);
+  subject.family = step["family"].text();
   subject.inputs = inputsFrom(step);
   return {std::move(subject),
-          {Fence(indexOfName("fence", step.at("fence"), fenceNames)), step.at("shift"),
-           step.at("poison"), step.at("constant")}};
+          {Fence(step["fence"].oneOf(fenceNames)), unsigned(step["shift"].whole(UINT_MAX)),
+           unsigned(step["poison"].whole(UINT_MAX)), step["constant"].flag()}};
 }
 
 Replay readReplay(const Safetensors& file) {
   if (!file.metadata.contains(metadataKey)) throw InputError("it is not a replay file");
-  const json header = parseJson(file.metadata.at(metadataKey), metadataKey);
-  requireFormat(header, replayFormat);
-  requireKeys(
-      header,
-      {{"format", whole}, {"rounds", whole}, {"target", text}, {"profile", text}, {"steps", list}});
-  Replay replay{{}, header.at("rounds"), header.at("target"), header.at("profile")};
-  const json& steps = header.at("steps");
-  for (std::size_t i = 0; i < steps.size(); ++i) replay.steps.push_back(readStep(steps, i, file));
+  const json parsed = parseJson(file.metadata.at(metadataKey), metadataKey);
+  const Field header(parsed);
+  header.requireFormat(replayFormat);
+  header.allowOnly({"format", "rounds", "target", "profile", "steps"});
+  Replay replay{{}, header["rounds"].whole(), header["target"].text(), header["profile"].text()};
+  const std::vector<Field> steps = header["steps"].items();
+  for (std::size_t i = 0; i < steps.size(); ++i)
+    replay.steps.push_back(readStep(steps[i], file, prefixOf(i, steps.size())));
   if (replay.steps.empty() || replay.rounds < 1 || replay.rounds > mostRounds) {
     throw InputError(fmt::format("it needs at least one step, and 1 to {} rounds", mostRounds));
   }

@@ -66,22 +66,7 @@ class Inspector final : public nlohmann::json_sax<json> {
 
 }  // namespace
 
-void requireFormat(const nlohmann::json& file, int newest) {
-  const auto format = file.is_object() ? file.value("format", nlohmann::json()) : nlohmann::json();
-  if (!format.is_number_unsigned() || format < 1) throw InputError("it has no format number");
-  if (format > newest) {
-    throw InputError(
-        fmt::format("it is of format {}, newer than the format {} that this ulpine reads",
-                    format.dump(), newest));
-  }
-}
-
-std::string describeLfsPointer(std::string_view name) {
-  return fmt::format("{} is a Git LFS pointer, not the file itself: run git lfs pull", name);
-}
-
 json parseJson(std::string_view text, std::string_view name) {
-  if (text.starts_with("version https://git-lfs")) throw InputError(describeLfsPointer(name));
   Inspector inspector(name);
   json::sax_parse(text, &inspector);
   return json::parse(text);

@@ -20,10 +20,4 @@ nlohmann::json parseJson(std::string_view text, std::string_view name);
 /// `parseJson` of a file, of at most `maxJsonBytes`.
 nlohmann::json readJson(const std::filesystem::path& path);
 
-/// Throws InputError unless the key "format" of `file` is from 1 to `newest`.
-void requireFormat(const nlohmann::json& file, int newest);
-
-/// The complaint about a file that a clone without Git LFS has left as a stub.
-std::string describeLfsPointer(std::string_view name);
-
 }  // namespace ulpine

@@ -48,7 +48,7 @@ def test_a_pipe_that_never_ends(capped):
     ("sizes", "changes", "cause"),
     [
         ({"m": 2**30, "k": 2**30, "n": 2**30}, {}, "limit of 2^30 elements"),
-        ({"m": 2**64 - 1, "k": 1, "n": 1}, {}, "m is past the limit of 2^30"),
+        ({"m": 2**64 - 1, "k": 1, "n": 1}, {}, "but must be within the limit of 2^30"),
         ({"m": 2**14, "k": 2**14, "n": 2**14}, {}, "a should be f32[16384,16384]"),
         ({"m": 1.5, "k": 1, "n": 1}, {}, "m is 1.5, but must be a whole number"),
         ({"m": 1, "k": 1, "n": 1}, {"fense": "after"}, "the nearest is 'fence'"),
@@ -62,7 +62,14 @@ def test_a_replay(capped, save_replay, sizes, changes, cause):
 
 def test_a_scalar_that_is_no_f32(capped, save_replay):
     file = save_replay("cpu", "scale", {"n": 1}, {"x": ONE}, scalars={"s": 1e39})
-    assert_refused(capped("replay", file), "s does not fit an f32")
+    assert_refused(capped("replay", file), "s is 1e+39, but must be within the range of f32")
+
+
+def test_a_scratch_buffer(capped, save_replay, tmp_path):
+    (tmp_path / "k.c").write_text("void exp_f32(void) {}")
+    (tmp_path / "k.toml").write_bytes(manifest_with('scratch = { t = "2^32 + n" }'))
+    file = save_replay("k.toml", "exp", {"n": 1}, {"x": ONE})
+    assert_refused(capped("replay", file), "outside 0 to 4294967296")
 
 
 def test_a_file_of_a_suite_is_hashed_in_little_memory(capped, tmp_path):

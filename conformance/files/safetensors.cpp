@@ -14,6 +14,7 @@
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
 #include "conformance/files/json.h"
+#include "conformance/files/text.h"
 
 namespace ulpine {
 namespace {

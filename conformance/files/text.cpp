@@ -30,8 +30,15 @@ std::string readText(const std::filesystem::path& path, std::size_t mostBytes) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
     throw InputError(path.string() + " is saved as UTF-16; save it as UTF-8");
   }
+  if (text.starts_with("version https://git-lfs")) {
+    throw InputError(describeLfsPointer(path.string()));
+  }
   if (text.starts_with("\uFEFF")) text.erase(0, 3);
   return text;
+}
+
+std::string describeLfsPointer(std::string_view name) {
+  return fmt::format("{} is a Git LFS pointer, not the file itself: run git lfs pull", name);
 }
 
 }  // namespace ulpine

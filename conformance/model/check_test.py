@@ -45,6 +45,11 @@ def test_what_a_model_cannot_show_is_not_passed(check, tiny, option, why):
     assert why in process.stdout
 
 
+def test_a_models_suite_is_never_of_an_op_that_it_lacks(ulpine, tiny):
+    done = ulpine("golden", "write", "suite", "--model", tiny.folder, "--prompt=x", "--op=exp")
+    assert (done.returncode, "does not use exp" in done.stderr) == (2, True)
+
+
 def test_a_bad_model_or_prompt_is_refused(ulpine, tiny):
     for arguments, cause in [
         (["--prompt=x"], "--prompt requires --model"),

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/errors.h"
+#include "conformance/files/field.h"
 #include "conformance/files/files.h"
 #include "conformance/files/json.h"
 #include "conformance/report/columns.h"
@@ -65,20 +66,24 @@ Json jsonOf(const Table& table) {
   return object;
 }
 
-Cells cellsOf(const Json& object) {
+Value valueOf(const Field& cell) {
+  if (cell.value().is_array()) return cell.texts();
+  if (cell.value().is_string()) return cell.text();
+  if (cell.value().is_number_integer()) return cell.value().get<std::int64_t>();
+  return cell.number();
+}
+
+/// A Field forgets the order of its keys, which `order` keeps.
+Cells cellsOf(const Field& object, const Json& order) {
   Cells cells;
-  for (const auto& [column, value] : object.items()) {
-    cells.push_back({column, value.is_array()          ? Value(value.get<Line>())
-                             : value.is_string()       ? Value(value.get<std::string>())
-                             : value.is_number_float() ? Value(value.get<double>())
-                                                       : Value(value.get<std::int64_t>())});
-  }
+  for (const auto& item : order.items()) cells.push_back({item.key(), valueOf(object[item.key()])});
   return cells;
 }
 
-Table tableOf(const Json& object) {
+Table tableOf(const Field& object, const Json& order) {
   Table table;
-  for (const auto& [subject, cells] : object.items()) table.push_back({subject, cellsOf(cells)});
+  for (const auto& [subject, cells] : order.items())
+    table.push_back({subject, cellsOf(object[subject], cells)});
   return table;
 }
 
@@ -116,22 +121,27 @@ std::string toJson(const Findings& findings) {
 }
 
 Findings readFindings(const std::filesystem::path& path) {
-  const nlohmann::json checked = readJson(path);  // It forgets the order of the keys.
+  const nlohmann::json parsed = readJson(path);
   try {
-    requireFormat(checked, findingsFormat);
-    const Json file = Json::parse(readFile(path));
-    Findings findings{.target = file.at("target"),
-                      .device = {file.at("device"), file.at("driver")},
-                      .arithmetic = tableOf(file.at("arithmetic")),
-                      .products = tableOf(file.at("products")),
-                      .functions = tableOf(file.at("functions")),
-                      .execution = cellsOf(file.at("execution")),
-                      .interrupted = file.at("interrupted")};
-    for (const auto& [subject, reason] : file.at("not_measured").items())
-      findings.notMeasured.emplace_back(subject, reason);
+    const Field file(parsed);
+    file.requireFormat(findingsFormat);
+    file.allowOnly({"format", "target", "device", "driver", "arithmetic", "products", "functions",
+                    "execution", "not_measured", "interrupted"});
+    Json order = Json::parse(readFile(path));
+    const auto table = [&](const char* key) { return tableOf(file[key], order[key]); };
+    Findings findings{.target = file["target"].text(),
+                      .device = DeviceInfo{file["device"].text(), file["driver"].text()},
+                      .arithmetic = table("arithmetic"),
+                      .products = table("products"),
+                      .functions = table("functions"),
+                      .execution = cellsOf(file["execution"], order["execution"]),
+                      .interrupted = file["interrupted"].flag()};
+    const auto reasons = file["not_measured"].textsByKey();
+    for (const auto& item : order["not_measured"].items())
+      findings.notMeasured.emplace_back(item.key(), reasons.at(item.key()));
     return findings;
   } catch (const std::exception& error) {
-    throw InputError(fmt::format("{} is not a probe's findings: {}", path.string(), error.what()));
+    throw InputError(fmt::format("cannot use the findings {}: {}", path.string(), error.what()));
   }
 }
 

@@ -117,8 +117,7 @@ std::string sweeps(const Report& report) {
   std::string html =
       "<h2>Error against input</h2><p>Each dot is the largest error among the normal results of a "
       "band of neighbouring inputs. A <b class=wrong>red dot</b> is a band with a wrong answer, "
-      "and "
-      "a red line is the kernel's own claim.</p>\n";
+      "and a red line is the kernel's own claim.</p>\n";
   for (const Result& result : report.results) {
     html += fmt::format("<h2>{} {}</h2><table>\n", escapeXml(result.op), nameOf(result.type));
     for (const auto& [name, finding] : sweepFigures(result))

@@ -1,154 +1,193 @@
 #include "conformance/report/reader.h"
 
 #include <fmt/core.h>
+#include <charconv>
+#include <climits>
 #include <nlohmann/json.hpp>
 
 #include "conformance/errors.h"
+#include "conformance/files/field.h"
 #include "conformance/files/json.h"
-#include "conformance/files/keys.h"
 #include "conformance/report/json.h"
 #include "conformance/report/sweep.h"
 
 namespace ulpine {
 namespace {
 
-using nlohmann::json;
-
-double figure(const json& value) {
+double figure(const Field& field) {
+  const nlohmann::json& value = field.value();
   if (value == "nan") return std::numeric_limits<double>::quiet_NaN();
-  return value == "inf" ? infinity : value == "-inf" ? -infinity : value.get<double>();
+  return value == "inf" ? infinity : value == "-inf" ? -infinity : field.number();
 }
 
-std::optional<double> figureIfAny(const json& value) {
-  return value.is_null() ? std::nullopt : std::optional(figure(value));
+std::optional<double> figureOrNull(const Field& field) {
+  return field.value().is_null() ? std::nullopt : std::optional(figure(field));
 }
 
 /// Empty for a key that is absent or null.
-std::string text(const json& object, const char* key) {
-  const json value = object.value(key, json());
-  return value.is_null() ? "" : value.get<std::string>();
+std::string textIfAny(const Field& object, const char* key) {
+  const std::optional<Field> field = object.find(key);
+  return field ? field->text() : "";
 }
 
-std::uint32_t bitsOf(const json& input) { return std::stoul(text(input, "bits"), nullptr, 16); }
+/// `input` has the keys of an input, and `others`.
+std::uint32_t bitsOf(const Field& input, std::vector<std::string> others) {
+  others.insert(others.end(), {"x", "bits"});
+  input.allowOnly(others);
+  const std::string text = input["bits"].text();
+  const char* end = text.data() + text.size();
+  std::uint32_t bits = 0;
+  if (!text.starts_with("0x") ||
+      std::from_chars(text.data() + 2, end, bits, 16) != std::from_chars_result{end, {}}) {
+    input["bits"].refuse("hexadecimal, as 0x3f800000 is");
+  }
+  return bits;
+}
 
-Errors errorsOf(const json& stored) {
-  Errors errors{stored.at("inputs")};
-  if (const json& worst = stored.at("worst"); !worst.is_null()) {
-    errors.worst = {bitsOf(worst), figure(worst.at("got")), figure(worst.at("binary64_ulp")),
-                    figure(worst.at("expected")), figure(worst.at("ulp"))};
+Errors errorsOf(const Field& stored) {
+  Errors errors{stored["inputs"].whole()};
+  if (const Field worst = stored["worst"]; !worst.value().is_null()) {
+    if (errors.inputs == 0) worst.refuse("null where there are no inputs");
+    errors.worst = {bitsOf(worst, {"got", "expected", "ulp", "binary64_ulp"}), figure(worst["got"]),
+                    figure(worst["binary64_ulp"]), figure(worst["expected"]), figure(worst["ulp"])};
   }
   return errors;
 }
 
-Sweep sweepOf(const json& stored) {
-  refuseUnknownKeys(stored, {"stopped_at", "normal", "below_normal", "special", "wrong", "curve"});
-  if (stored.contains("stopped_at"))
-    return {.stoppedAt = stored["stopped_at"].get<std::uint32_t>()};
-  Sweep sweep{errorsOf(stored.at("normal")), errorsOf(stored.at("below_normal")),
-              stored.at("normal").at("correctly_rounded")};
-  refuseUnknownKeys(stored.at("special"), {specialNames.begin(), specialNames.end()});
+Sweep sweepOf(const Field& stored, Type type) {
+  const auto band = [&](const Field& field) {
+    return std::uint32_t(field.whole(bandCountOf(type) - 1));
+  };
+  stored.allowOnly({"stopped_at", "normal", "below_normal", "special", "wrong", "curve"});
+  if (const auto stop = stored.find("stopped_at")) return {.stoppedAt = band(*stop)};
+  stored["normal"].allowOnly({"inputs", "worst", "correctly_rounded"});
+  stored["below_normal"].allowOnly({"inputs", "worst"});
+  Sweep sweep{errorsOf(stored["normal"]), errorsOf(stored["below_normal"])};
+  sweep.rounded = stored["normal"]["correctly_rounded"].whole(sweep.normal.inputs);
+  stored["special"].allowOnly({specialNames.begin(), specialNames.end()});
   for (std::size_t i = 0; i < specialNames.size(); ++i) {
-    const json one = stored.at("special").value(specialNames[i], json());
-    if (one.is_null()) continue;
-    sweep.special[i] = {one.at("inputs"), bitsOf(one), one.at("unexpected"), one.at("detail")};
+    const std::optional<Field> kind = stored["special"].find(specialNames[i]);
+    if (!kind) continue;
+    const std::uint32_t bits = bitsOf(*kind, {"inputs", "unexpected", "detail"});
+    sweep.special[i] = {(*kind)["inputs"].whole(), bits, (*kind)["unexpected"].flag(),
+                        (*kind)["detail"].text()};
   }
-  for (const json& point : stored.at("curve"))
-    sweep.curve.push_back(
-        {point.at(0), figureIfAny(point.at(1)), figure(point.at(2)), point.at(3)});
-  if (const json wrong = stored.value("wrong", json()); !wrong.is_null()) {
-    sweep.wrong = {bitsOf(wrong), figure(wrong.at("of_limit"))};
-    sweep.uncounted = wrong.at("more_than_counted");
+  for (const Field& point : stored["curve"].items()) {
+    const std::vector<Field> at = point.items(4);
+    sweep.curve.push_back({band(at[0]), figureOrNull(at[1]), figure(at[2]), at[3].flag()});
+  }
+  if (const auto wrong = stored.find("wrong")) {
+    sweep.wrong = {bitsOf(*wrong, {"of_limit", "more_than_counted"}), figure((*wrong)["of_limit"])};
+    sweep.uncounted = (*wrong)["more_than_counted"].flag();
   }
   return sweep;
 }
 
-Failure failureOf(const json& stored) {
-  auto gate = Gate::bound;
-  while (gate != Gate::claim && nameOf(gate) != text(stored, "gate")) gate = Gate(int(gate) + 1);
-  return {{gate, text(stored, "element"), text(stored, "detail")},
-          text(stored, "case"),
-          text(stored, "cause"),
-          text(stored, "replay"),
-          text(stored, "cause_kind"),
-          text(stored, "weakest_profile")};
+Failure failureOf(const Field& stored) {
+  std::vector<std::string> gates;
+  for (int gate = 0; gate <= int(Gate::claim); ++gate) gates.emplace_back(nameOf(Gate(gate)));
+  return {
+      Fault{Gate(stored["gate"].oneOf(gates)), stored["element"].text(), stored["detail"].text()},
+      stored["case"].text(),
+      textIfAny(stored, "cause"),
+      textIfAny(stored, "replay"),
+      textIfAny(stored, "cause_kind"),
+      textIfAny(stored, "weakest_profile")};
 }
 
-CaseRecord recordOf(const json& stored) {
-  CaseRecord record{stored.at(0), figure(stored.at(1)), figureIfAny(stored.at(2)), stored.at(3)};
-  if (stored.size() > 4) {
-    record.failed = stored[4];
-    record.sizes = stored.at(5).get<Sizes>();
-  }
+CaseRecord recordOf(const Field& stored, const std::string& op, bool inShard) {
+  const std::vector<Field> at = stored.items(inShard ? 6 : 4);
+  CaseRecord record{at[0].text(), figure(at[1]), figureOrNull(at[2]), at[3].text()};
+  if (!inShard) return record;
+  record.failed = at[4].flag();
+  for (const Field& size : at[5].items(opNamed(op).sizes.size()))
+    record.sizes.push_back(size.whole());
   return record;
 }
 
-Result resultOf(const json& stored) {
-  refuseUnknownKeys(stored, {"backend",       "op",
-                             "type",          "verdict",
-                             "cases",         "failed_cases",
-                             "skipped_cases", "max_ulp",
-                             "of_bound",      "bound",
-                             "device",        "driver",
-                             "profile",       "oracle",
-                             "close_calls",   "model",
-                             "of_typical",    "claimed_ulp",
-                             "repeatable",    "batch_invariant",
-                             "restrictions",  "notes",
-                             "reason",        "gate",
-                             "case",          "element",
-                             "detail",        "cause",
-                             "cause_kind",    "weakest_profile",
-                             "replay",        "sweep",
-                             "each_case"});
-  Result result;
-  result.backend = stored.at("backend");
-  result.device = {stored.at("device"), stored.at("driver"), stored.at("profile")};
-  result.op = stored.at("op");
-  result.type = storageTypeNamed(text(stored, "type"));
-  result.model = text(stored, "model");
-  result.bound = stored.at("bound");
-  result.claim.maxUlp = stored.value("claimed_ulp", 0.0);
-  if (stored.contains("oracle")) result.oracle = oracleNamed(text(stored, "oracle"));
-  result.cases = stored.at("cases");
-  result.failedCases = stored.at("failed_cases");
-  result.skippedCases = stored.at("skipped_cases");
-  result.skipReason = text(stored, "reason");
-  result.maxUlp = figure(stored.at("max_ulp"));
-  result.ofBound = figure(stored.at("of_bound"));
-  result.ofTypical = figureIfAny(stored.value("of_typical", json()));
-  result.evidence = stored.at("verdict") != "skipped";  // Only whether there is any matters.
-  result.closeCalls = stored.value("close_calls", std::size_t());
-  if (stored.contains("repeatable")) result.repeatable = stored["repeatable"].get<bool>();
-  if (stored.contains("batch_invariant"))
-    result.batchInvariant = stored["batch_invariant"].get<bool>();
-  result.notes = stored.value("notes", result.notes);
-  result.restrictions = stored.value("restrictions", result.restrictions);
-  if (stored.contains("gate")) result.failure = failureOf(stored);
-  for (const json& record : stored.at("each_case")) result.records.push_back(recordOf(record));
-  if (stored.contains("sweep"))
-    result.sweep = std::make_shared<const Sweep>(sweepOf(stored["sweep"]));
-  if (stored.at("verdict") != result.verdictName())
-    throw InputError(fmt::format("the verdict on {} contradicts its counts", result.op));
+/// A verdict follows from the rest, so one that differs shows a file that has been cut or edited.
+void requireVerdict(const Field& stored, const char* name) {
+  if (stored["verdict"].text() != name)
+    stored["verdict"].refuse(fmt::format("\"{}\", to agree with the rest", name));
+}
+
+Result resultOf(const Field& stored, bool inShard) {
+  stored.allowOnly({"backend",       "op",
+                    "type",          "verdict",
+                    "cases",         "failed_cases",
+                    "skipped_cases", "max_ulp",
+                    "of_bound",      "bound",
+                    "device",        "driver",
+                    "profile",       "oracle",
+                    "close_calls",   "model",
+                    "of_typical",    "claimed_ulp",
+                    "repeatable",    "batch_invariant",
+                    "restrictions",  "notes",
+                    "reason",        "gate",
+                    "case",          "element",
+                    "detail",        "cause",
+                    "cause_kind",    "weakest_profile",
+                    "replay",        "sweep",
+                    "each_case"});
+  Result result{
+      .backend = stored["backend"].text(),
+      .device =
+          DeviceInfo{stored["device"].text(), stored["driver"].text(), stored["profile"].text()},
+      .op = stored["op"].text(),
+      .type = storageTypeNamed(stored["type"].text()),
+      .model = textIfAny(stored, "model"),
+      .bound = stored["bound"].text(),
+      .cases = stored["cases"].whole(),
+      .failedCases = stored["failed_cases"].whole(),
+      .skippedCases = stored["skipped_cases"].whole(),
+      .skipReason = textIfAny(stored, "reason"),
+      .maxUlp = figure(stored["max_ulp"]),
+      .ofBound = figure(stored["of_bound"]),
+      .evidence = stored["verdict"].text() != "skipped"};  // Only whether there is any matters.
+  if (const auto it = stored.find("claimed_ulp")) result.claim.maxUlp = it->number();
+  if (const auto it = stored.find("oracle")) result.oracle = oracleNamed(it->text());
+  if (const auto it = stored.find("of_typical")) result.ofTypical = figure(*it);
+  if (const auto it = stored.find("close_calls")) result.closeCalls = it->whole();
+  if (const auto it = stored.find("repeatable")) result.repeatable = it->flag();
+  if (const auto it = stored.find("batch_invariant")) result.batchInvariant = it->flag();
+  if (const auto it = stored.find("notes")) result.notes = it->texts();
+  if (const auto it = stored.find("restrictions")) result.restrictions = it->texts();
+  if (stored.find("gate")) result.failure = failureOf(stored);
+  for (const Field& record : stored["each_case"].items())
+    result.records.push_back(recordOf(record, result.op, inShard));
+  if (const auto it = stored.find("sweep"))
+    result.sweep = std::make_shared<const Sweep>(sweepOf(*it, result.type));
+  requireVerdict(stored, result.verdictName());
   return result;
+}
+
+Report reportOf(const Field& file) {
+  file.allowOnly({"format", "verdict", "seed", "bounds", "effort", "suite", "shard", "origin",
+                  "not_run", "results"});
+  Report report{.seed = file["seed"].whole(),
+                .effort = file["effort"].text(),
+                .suite = file["suite"].text(),
+                .shard = Shard::parse(file["shard"].text())};
+  if (const auto origin = file.find("origin")) report.origin = origin->textsByKey();
+  for (const Field& one : file["not_run"].items()) {
+    one.allowOnly({"what", "why", "asked"});
+    report.omissions.push_back({one["what"].text(), one["why"].text(), one["asked"].flag()});
+  }
+  for (const Field& result : file["results"].items())
+    report.results.push_back(resultOf(result, !report.origin.empty()));
+  requireVerdict(file, report.verdictName());
+  return report;
 }
 
 }  // namespace
 
 StoredReport readReport(const std::filesystem::path& path) {
-  const json file = readJson(path);
+  const nlohmann::json parsed = readJson(path);
   try {
-    requireFormat(file, reportFormat);
-    refuseUnknownKeys(file, {"format", "verdict", "seed", "bounds", "effort", "suite", "shard",
-                             "origin", "not_run", "results"});
-    Report report{.seed = file.at("seed"),
-                  .effort = file.at("effort"),
-                  .suite = file.at("suite"),
-                  .shard = Shard::parse(text(file, "shard"))};
-    report.origin = file.value("origin", report.origin);
-    for (const json& one : file.at("not_run"))
-      report.omissions.push_back({one.at("what"), one.at("why"), one.at("asked")});
-    for (const json& result : file.at("results")) report.results.push_back(resultOf(result));
-    return {path, file.at("bounds"), std::move(report)};
+    const Field file(parsed);
+    file.requireFormat(reportFormat);
+    Report report = reportOf(file);
+    return {path, int(file["bounds"].whole(INT_MAX)), std::move(report)};
   } catch (const std::exception& error) {
     throw InputError(fmt::format("cannot use the report {}: {}", path.string(), error.what()));
   }

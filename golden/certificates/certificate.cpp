@@ -7,6 +7,7 @@
 
 #include "conformance/check/record.h"
 #include "conformance/errors.h"
+#include "conformance/files/field.h"
 #include "conformance/files/files.h"
 #include "conformance/files/json.h"
 #include "conformance/files/sha256.h"
@@ -143,24 +144,31 @@ std::string sealed(json certificate) {
   return text();
 }
 
-json readIntact(const fs::path& folder) {
+struct Sealed {
+  json certificate;
+  bool sameBounds;
+  std::string profileChanges;
+};
+
+Sealed readIntact(const fs::path& folder) {
   const fs::path path = pathInside(folder, fileName);
   json certificate = readJson(path);
   try {
-    requireFormat(certificate, certificateFormat);
+    const Field file(certificate);
+    file.requireFormat(certificateFormat);
     if (sealed(certificate) != readFile(path))
       throw InputError(std::string("it has been altered") + lineEndsHint);
-    const Hashes files = certificate.at("files");
+    const Hashes files = file["files"].textsByKey();
     requireIntact(folder, files);
     for (const std::string& name : filesIn(folder)) {
       if (!files.contains(name)) throw InputError(name + " has been added to the evidence");
     }
-    if (!certificate.at("bounds").is_number() || !certificate.at("profile_changes").is_string())
-      throw InputError("a key is of the wrong kind");
+    const bool sameBounds = file["bounds"].whole() == boundsVersion;
+    std::string profileChanges = file["profile_changes"].text();
+    return {std::move(certificate), sameBounds, std::move(profileChanges)};
   } catch (const std::exception& error) {
     throw InputError(fmt::format("{} does not verify: {}", path.string(), error.what()));
   }
-  return certificate;
 }
 
 }  // namespace
@@ -183,12 +191,11 @@ Certification issueCertificate(const fs::path& folder, const Hashes& binaries,
 }
 
 Certification verifyCertificate(const fs::path& folder, CheckOptions options) {
-  const json certificate = readIntact(folder);
-  options.profile = certificate["profile_changes"];
+  const auto [certificate, sameBounds, profileChanges] = readIntact(folder);
+  options.profile = profileChanges;
   const Suite suite = readSuite(folder / "suite");
   Certification found = assess(folder, suite, options);
-  if (certificate["bounds"] != boundsVersion ||
-      (suite.name != Suite().name && !isKnown(suite.name))) {
+  if (!sameBounds || (suite.name != Suite().name && !isKnown(suite.name))) {
     found.statement = fmt::format(
         "SUPERSEDED: the evidence is intact, but is of suite {} under bounds version {}. By "
         "today's bounds: {}",

@@ -4,36 +4,50 @@
 
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
+#include "conformance/probe/findings.h"
 #include "golden/certificates/certificate.h"
 
 namespace ulpine {
+namespace {
 
 namespace fs = std::filesystem;
 
+fs::path beside(const StoredReport& part, const std::string& name) {
+  return pathInside(part.path.has_parent_path() ? part.path.parent_path() : ".", name);
+}
+
+}  // namespace
+
 void gatherEvidence(const std::vector<StoredReport>& parts, const fs::path& folder) {
   requireEmpty(folder);
+  struct Evidence {
+    SuiteCase entry;
+    fs::path suite, answer;
+  };
+  const fs::path probe = beside(parts.front(), probeFileName);
+  if (fs::exists(probe)) probe::readFindings(probe);  // So that a refusal comes before any writing.
   Suite header;
-  std::vector<std::pair<SuiteCase, fs::path>> cases;
+  std::vector<Evidence> cases;
   for (const StoredReport& part : parts) {
     if (part.report.results.empty()) continue;  // There were more shards than kernels.
-    const fs::path from = part.path.parent_path();
-    const Suite suite = readSuite(from / "suite");
+    const fs::path from = beside(part, "suite"), answers = beside(part, "answers");
+    const Suite suite = readSuite(from);
     header = {suite.name, suite.seed, suite.profile};
     for (const SuiteCase& entry : suite.cases) {
-      const fs::path answer = answerPath(from / "answers", entry);
+      const fs::path answer = answerPath(answers, entry);
       if (!fs::exists(answer)) throw InputError("there is no answer " + answer.string());
-      cases.emplace_back(entry, from);
+      cases.push_back({entry, from, answer});
     }
   }
-  std::ranges::stable_sort(
-      cases, {}, [](const auto& one) { return std::tie(one.first.call.op, one.first.call.type); });
+  std::ranges::stable_sort(cases, {}, [](const Evidence& one) {
+    return std::tie(one.entry.call.op, one.entry.call.type);
+  });
   SuiteWriter writer(folder / "suite", header, false);
-  for (const auto& [entry, from] : cases) {
-    writer.add(entry.id, readCase(from / "suite", entry));
-    writeFile(answerPath(folder / "answers", entry), readFile(answerPath(from / "answers", entry)));
+  for (const auto& [entry, suite, answer] : cases) {
+    writer.add(entry.id, readCase(suite, entry));
+    writeFile(answerPath(folder / "answers", entry), readFile(answer));
   }
   std::move(writer).finish();
-  const fs::path probe = parts.front().path.parent_path() / probeFileName;
   if (fs::exists(probe)) writeFile(folder / probe.filename(), readFile(probe));
 }
 

@@ -40,7 +40,10 @@ Backends backendsOf(const Report& report) {
   for (const Result& result : report.results) {
     const std::string name = fmt::format("{} {}{}{}", result.op, nameOf(result.type),
                                          result.model.empty() ? "" : " in ", result.model);
-    backends[result.backend][name] = &result;
+    // A target that is named twice has its results twice, and the worse must not be hidden.
+    const Result*& kept = backends[result.backend][name];
+    if (!kept || kept->verdict() == Verdict::pass || result.verdict() == Verdict::fail)
+      kept = &result;
   }
   return backends;
 }
@@ -157,9 +160,8 @@ class Table {
       text += fmt::format("{} results have no hashes, and the same errors as before.\n", unhashed_);
     if (!rows_.empty()) {
       text +=
-          "\n| kernel | verdict | mean error / bound | worst error / bound | cases worse | better "
-          "| "
-          "bit-identical | newly skipped |\n"
+          "\n| kernel | verdict | mean error / bound | worst error / bound | cases worse | "
+          "better | bit-identical | newly skipped |\n"
           "|---|---|---|---|---|---|---|---|\n" +
           rows_;
     }

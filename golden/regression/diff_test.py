@@ -79,6 +79,14 @@ def test_a_kernel_that_fails_or_is_skipped_in_both_is_not_a_pass(ulpine, tmp_pat
     assert (status, "Not run" in text) == (3, True)
 
 
+def test_a_failure_is_not_hidden_by_a_second_result_of_its_kernel(ulpine, report, tmp_path):
+    good = report("k", EXP % "1", "--quick")
+    stored = json.loads((tmp_path / good).read_text()) | {"verdict": "fail"}
+    stored["results"].insert(0, stored["results"][0] | {"verdict": "fail", "failed_cases": 1})
+    (tmp_path / "twice.json").write_text(json.dumps(stored))
+    assert ulpine("diff", good, "twice.json").returncode == 1
+
+
 def test_results_without_hashes_are_not_called_identical(ulpine, report, tmp_path):
     stored = json.loads((tmp_path / report("k", EXP % "1", "--quick")).read_text())
     stored["results"][0] |= {"model": "gpt2", "each_case": []}

@@ -14,14 +14,11 @@ namespace {
 // Written out, so that a new op does not change a suite that has a name.
 constexpr auto gpt2Ops =
     "add argmax attention causal_matmul causal_softmax embed exp gelu layer_norm linear "
-    "masked_scores "
-    "matmul matmul_t sample_top_k softmax tanh top_k ";
+    "masked_scores matmul matmul_t sample_top_k softmax tanh top_k ";
 constexpr auto furtherOps =
     "accum add_bias add_bias_bwd axpy cross_entropy cross_entropy_bwd gelu_bwd gelu_erf l2_norm "
-    "l2_norm_bwd "
-    "l2_norm_rsqrt log_softmax mul qk_l2_norm relu2 relu2_bwd rms_norm rnnt_loss rope rope_bwd "
-    "rope_half "
-    "scale sigmoid sigmoid_bwd silu silu_bwd softcap softcap_bwd swiglu";
+    "l2_norm_bwd l2_norm_rsqrt log_softmax mul qk_l2_norm relu2 relu2_bwd rms_norm rnnt_loss rope "
+    "rope_bwd rope_half scale sigmoid sigmoid_bwd silu silu_bwd softcap softcap_bwd swiglu";
 
 /// `check`'s own cases, the most telling first: one for each family, a case for the precision gate,
 /// the longest of each axis, and then the families by turns.

@@ -56,6 +56,10 @@ Safetensors wholeModel(const Baseline& baseline, std::size_t promptLength) {
 
 Suite writeModelSuite(const std::filesystem::path& folder, const Checkpoint& checkpoint,
                       const Contents& contents) {
+  for (const Op* op : contents.selection.ops) {
+    if (std::ranges::count(Runner::ops, op->name) == 0)
+      throw InputError(fmt::format("the model does not use {}", op->name));
+  }
   SuiteWriter writer(folder, {contents.name, contents.seed, contents.profile}, true);
   const Baseline baseline(checkpoint.model, checkpoint.prompt, 4, contents.seed);
   const Safetensors whole = wholeModel(baseline, checkpoint.prompt.size());

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <climits>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "conformance/catalogue/call_json.h"
@@ -80,28 +82,19 @@ Safetensors expectedOf(const Case& subject, const Profile& profile) {
   return file;
 }
 
-Suite parseSuite(const json& file) {
-  using enum Key::Kind;
-  requireFormat(file, suiteFormat);
-  requireKeys(file, {{"format", whole},
-                     {"name", text},
-                     {"seed", whole},
-                     {"profile", text},
-                     {"bounds", whole},
-                     {"cases", list},
-                     {"left_out", list},
-                     {"files", object}});
-  Suite suite{file.at("name"),
-              file.at("seed"),
-              Profile().with(file.at("profile").get<std::string>()),
-              file.at("bounds"),
-              {},
-              file.at("left_out"),
-              file.at("files")};
+Suite parseSuite(const Field& file) {
+  file.requireFormat(suiteFormat);
+  file.allowOnly({"format", "name", "seed", "profile", "bounds", "cases", "left_out", "files"});
+  Suite suite{.name = file["name"].text(),
+              .seed = file["seed"].whole(),
+              .profile = Profile().with(file["profile"].text()),
+              .bounds = int(file["bounds"].whole(INT_MAX)),
+              .leftOut = file["left_out"].texts(),
+              .files = file["files"].textsByKey()};
   std::set<std::string> seen;
-  for (const json& entry : file.at("cases")) {
-    const Call call = callFrom(entry, {{"id", text}});
-    const std::string id = entry.at("id");
+  for (const Field& entry : file["cases"].items()) {
+    const Call call = callFrom(entry, {"id"});
+    const std::string id = entry["id"].text();
     const bool plain = !id.empty() && std::ranges::all_of(id, [](unsigned char c) {
       return std::isalnum(c) || c == '_' || c == '-';
     });
@@ -109,7 +102,7 @@ Suite parseSuite(const json& file) {
       throw InputError(
           fmt::format("the case id '{}' is repeated, or is not letters, digits, _ and -", id));
     if (!suite.files.contains(inputsPath(id))) throw InputError(inputsPath(id) + " has no hash");
-    suite.cases.push_back({id, call, entry.at("family"), inputsFrom(entry)});
+    suite.cases.push_back({id, call, entry["family"].text(), inputsFrom(entry)});
   }
   return suite;
 }
@@ -168,7 +161,7 @@ Suite readSuite(const fs::path& folder) {
   const json file = readJson(pathInside(folder, "suite.json"));
   Suite suite;
   try {
-    suite = parseSuite(file);
+    suite = parseSuite(Field(file));
   } catch (const std::exception& error) {
     throw InputError(
         fmt::format("cannot use {}: {}", (folder / "suite.json").string(), error.what()));

@@ -102,10 +102,11 @@ def test_a_stored_bound_is_not_trusted(ulpine, answered):
     [
         (lambda s: s.update(format=2), "format 2"),
         (lambda s: s["files"].update({"../answers/x": "0"}), "outside"),
+        (lambda s: s["files"].update({__file__: "0"}), "outside"),
         (lambda s: s["cases"][0].update(id="../x"), "case id"),
         (lambda s: s["cases"][0]["sizes"].update(t=-1), "whole number"),
         (lambda s: s["cases"][0]["sizes"].update(t=1 << 30), "limit"),
-        (lambda s: s.pop("cases"), "the key 'cases' is missing"),
+        (lambda s: s.pop("cases"), "cases is missing"),
         (lambda s: s.update(profle="vulkan"), "unknown key 'profle'; the nearest is 'profile'"),
         (lambda s: s.update(seed=-1), "seed is -1, but must be a whole number"),
         (lambda s: s["cases"][0].update(input="any"), "the nearest is 'inputs'"),

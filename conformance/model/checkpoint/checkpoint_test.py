@@ -132,6 +132,11 @@ def test_f64_weights_are_not_rounded(tiny):
         ("scale_attn_weights", False, "scale_attn_weights is false"),
         ("scale_attn_by_inverse_layer_idx", True, "scale_attn_by_inverse_layer_idx is true"),
         ("add_cross_attention", True, "add_cross_attention is true"),
+        ("scale_attn_weights", None, "scale_attn_weights is not set, but must be true or false"),
+        ("is_causal", False, "is_causal is false"),
+        ("sliding_window", 4, "sliding_window is 4"),
+        ("per_layer_config", {"1": {"n_inner": 3}}, "per_layer_config is"),
+        ("transformers_weights", "other.safetensors", "transformers_weights is"),
         ("pruned_heads", {"0": [1]}, "pruned_heads is"),
         ("quantization_config", {"bits": 4}, "quantization_config is"),
         ("tie_word_embeddings", False, "lm_head.weight is missing"),
@@ -183,6 +188,14 @@ def test_a_missing_truncated_or_unfetched_file_is_named(tiny, name):
     assert f"{name} is a Git LFS pointer" in tiny.refusal()
     file.unlink()
     assert f"has no {name}" in tiny.refusal()
+
+
+@pytest.mark.parametrize("name", ["merges.txt", "vocab.json", "model-1.safetensors"])
+def test_an_unfetched_part_is_named(tiny, name):
+    shards(tiny)
+    tiny.split_tokenizer()
+    (tiny.folder / name).write_text("version https://git-lfs.github.com/spec/v1\nsize 1\n")
+    assert f"{name} is a Git LFS pointer" in tiny.refusal()
 
 
 def test_a_pickle_is_never_loaded(tiny):
