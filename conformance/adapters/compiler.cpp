@@ -1,16 +1,17 @@
 #include "conformance/adapters/compiler.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include "conformance/errors.h"
+#include "conformance/files/text.h"
 #include "conformance/worker/memory_file.h"
 #include "conformance/worker/process.h"
 
 namespace ulpine {
 
 std::string runCompiler(std::vector<std::string> command, const std::string& package) {
-  constexpr std::size_t mostMessageBytes = 6000;
   constexpr int theirOutput = 63;  // Above any descriptor of ours, so that none is overwritten.
   const MemoryFile output, messages;
   command.insert(command.end(), {"-o", MemoryFile::pathOf(theirOutput)});
@@ -24,14 +25,41 @@ std::string runCompiler(std::vector<std::string> command, const std::string& pac
     throw Unavailable(fmt::format("{}; on Debian, install {}", reason.what(), package));
   }
   if (status == 0) return output.read();
-  std::string text = messages.read().substr(0, mostMessageBytes);
-  text.erase(text.find_last_not_of('\n') + 1);
-  throw InputError(fmt::format("{} could not compile the kernel:\n{}", command.front(), text));
+  throw InputError(fmt::format("{} could not compile the kernel:\n{}", command.front(),
+                               excerptOf(messages.read())));
 }
 
 std::string compile(const std::vector<std::string>& command, const std::string& package) {
   return stashed(fmt::format("{}", fmt::join(command, "\n")),
                  [&] { return runCompiler(command, package); });
+}
+
+void addPreprocessorFlags(const Pass& pass, std::vector<std::string>& command) {
+  for (const auto& folder : pass.include) command.push_back("-I" + asOperand(folder));
+  for (const auto& [name, definition] : pass.defines)
+    command.push_back(fmt::format("-D{}={}", name, definition));
+}
+
+std::string asOperand(const std::filesystem::path& path) {
+  return path.string().find_first_of("-@") == 0 ? "." / path : path;
+}
+
+std::string plainNameOf(const std::filesystem::path& folder) {
+  if (folder.string().find_first_of(" \t\n\"'\\,:$") == std::string::npos) return asOperand(folder);
+  static std::map<std::filesystem::path, int> opened;
+  if (!opened.contains(folder)) opened[folder] = open(folder.c_str(), O_PATH | O_CLOEXEC);
+  return MemoryFile::pathOf(opened.at(folder));
+}
+
+std::string readSource(const std::filesystem::path& source) {
+  constexpr std::size_t mostBytes = 100'000'000;
+  return readText(source, mostBytes);
+}
+
+std::string excerptOf(std::string messages) {
+  constexpr std::size_t mostBytes = 6000;
+  messages.resize(std::min(messages.size(), mostBytes));
+  return messages.erase(messages.find_last_not_of(" \n") + 1);
 }
 
 }  // namespace ulpine

@@ -1,8 +1,11 @@
 // Running a compiler on a user's source.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
+
+#include "conformance/adapters/manifest/manifest.h"
 
 namespace ulpine {
 
@@ -14,5 +17,21 @@ std::string compile(const std::vector<std::string>& command, const std::string& 
 
 /// The same outside a worker, where there is nothing to share.
 std::string runCompiler(std::vector<std::string> command, const std::string& package);
+
+/// Appends -I for each of the pass's `include`, and -D for each of its `defines`.
+void addPreprocessorFlags(const Pass& pass, std::vector<std::string>& command);
+
+/// `path` in a form that a compiler takes for neither an option nor a file of options.
+std::string asOperand(const std::filesystem::path& path);
+
+/// A name of `folder` with no space, quote or separator, for where nothing can escape those: a run
+/// path, or an OpenCL driver's options. It may be a descriptor's, which stays open in this process.
+std::string plainNameOf(const std::filesystem::path& folder);
+
+/// A source without its byte-order mark. Throws InputError.
+std::string readSource(const std::filesystem::path& source);
+
+/// As much of a compiler's messages as is worth showing.
+std::string excerptOf(std::string messages);
 
 }  // namespace ulpine

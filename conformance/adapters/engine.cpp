@@ -21,6 +21,10 @@ EngineKind::EngineKind(std::vector<std::string> extensions, std::vector<std::str
   for (const std::string& extension : this->extensions) kindsByExtension()[extension] = this;
 }
 
+bool EngineKind::exists(const std::filesystem::path& source) {
+  return kindsByExtension().contains(extensionOf(source));
+}
+
 const EngineKind& EngineKind::of(const std::filesystem::path& source, const std::string& where) {
   const std::string extension = extensionOf(source);
   if (kindsByExtension().contains(extension)) return *kindsByExtension().at(extension);
@@ -31,8 +35,8 @@ const EngineKind& EngineKind::of(const std::filesystem::path& source, const std:
 
 std::string extensionOf(const std::filesystem::path& source) {
   const std::string name = source.filename().string();
-  std::string extension =
-      name.find(".so.") != std::string::npos ? ".so" : source.extension().string();
+  if (name.substr(0, name.find_last_not_of(".0123456789") + 1).ends_with(".so")) return ".so";
+  std::string extension = source.extension();
   std::ranges::transform(extension, extension.begin(),
                          [](unsigned char c) { return std::tolower(c); });
   return extension;

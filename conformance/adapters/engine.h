@@ -58,6 +58,7 @@ struct EngineKind {
   /// `open` throws Unavailable, saying what to install.
   EngineKind(std::vector<std::string> extensions, std::vector<std::string> keys, Open open);
 
+  static bool exists(const std::filesystem::path& source);
   /// Throws InputError.
   static const EngineKind& of(const std::filesystem::path& source, const std::string& where);
 

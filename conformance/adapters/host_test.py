@@ -133,6 +133,12 @@ def test_a_compile_error_names_the_file_and_line(ulpine, tmp_path):
     assert (done.returncode, "bad.c:2" in done.stderr) == (2, True)
 
 
+def test_a_source_in_utf_16_is_refused_by_name(ulpine, tmp_path):
+    (tmp_path / "k.cpp").write_text(CPP, encoding="utf-16")
+    done = ulpine("check", "k.cpp")
+    assert (done.returncode, "k.cpp is saved as UTF-16" in done.stderr) == (2, True)
+
+
 def test_cpp_and_shared_libraries_follow_the_convention(ulpine, tmp_path):
     (tmp_path / "k.cpp").write_text(CPP)
     subprocess.run(["c++", "-shared", "-fPIC", "k.cpp", "-o", "k.so"], cwd=tmp_path, check=True)

@@ -41,11 +41,12 @@ def check(tmp_path):
 
 
 @pytest.mark.parametrize("library", ["OpenBLAS", "oneDNN", "SLEEF", "ggml"])
-def test_a_c_library_gets_its_verdicts_and_mpfr_agrees(ulpine, check, library):
+def test_a_c_library_gets_its_verdicts_and_mpfr_agrees(ulpine, check, library, tmp_path):
     env = {}
     if library == "ggml":
         folder = os.environ.get("ULPINE_GGML") or pytest.skip("ggml is not installed")
-        env["CC"] = f"cc -I{folder}/include -L{folder}/lib -Wl,-rpath,{folder}/lib"
+        (tmp_path / "ggml").symlink_to(folder)  # $CC is split at spaces, which `folder` may hold.
+        env["CC"] = "cc -Iggml/include -Lggml/lib -Wl,-rpath,ggml/lib"
     verdicts, replays = check(ulpine, f"{library.lower()}.toml", "--quick", env=env)
     assert verdicts == {"f32": published(library)}
     for replay in replays:

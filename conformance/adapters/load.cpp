@@ -64,7 +64,7 @@ DeviceSource loadTarget(const std::filesystem::path& path) {
         fmt::format("{} needs a manifest, for its group counts; `ulpine init OP FILE` drafts one",
                     path.string()));
   }
-  const Pass file{.sources = {path.has_parent_path() ? path : "." / path}, .lines = {{"", path}}};
+  const Pass file{.sources = {path}, .lines = {{"", path}}};
   const Library& library = loadLibrary(file);
   const auto entry = library.functions.find("ulpine_backend_entry");
   if (entry == library.functions.end()) return sourceOf(conventionalManifest(path, file, library));

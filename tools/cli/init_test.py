@@ -113,7 +113,7 @@ def passes(ulpine, tmp_path):
 @pytest.mark.parametrize(
     ("op", "name", "source"),
     [
-        ("scale", "k.c", CONVENTIONAL_C),
+        ("scale", "k.c", CONVENTIONAL_C.replace("\n", "\r")),
         ("add_bias", "k.cpp", "\ufeff" + OWN_NAMES_CPP.replace("\n", "\r\n")),
         ("relu2", 'a "quoted" name.c', IN_PLACE_C),
         ("add_bias", "k.comp", OWN_NAMES_GLSL),
@@ -170,6 +170,43 @@ def test_wgsl(draft):
     assert manifest["entry"] == "run"
     assert manifest["bindings"] == {"0": "y", "1": "x", "2": ["u32 n", "f32 s"]}
     assert manifest["groups"] == ["ceil(n / 128)"]
+
+
+def test_wgsl_is_read_as_its_engine_reads_it(draft):
+    source = """
+        /* A /* nested */ @group(0) @binding(7) var<storage> x: array<f32>; */
+        alias Tensor = array<vec4f>;
+        const OUT = 1u;
+        override SIZE = 32u;
+        struct Params { n: u32, @align(16) s: f32 }
+        @group(0) @binding(0) var<storage> x: Tensor;
+        @group(0) @binding(OUT) var<storage, read_write> y: Tensor;
+        @group(0) @binding(2) var<uniform> p: Params;
+        @group(0) @binding(0) var<storage, read_write> count: u32;
+        @compute @workgroup_size(1) fn reset() { count = 0; }
+        @compute @workgroup_size(SIZE) fn main(@builtin(global_invocation_id) id: vec3u) {
+          if (id.x < p.n / 4) { y[id.x] = x[id.x] * p.s; }
+        }"""
+    manifest = tomllib.loads(draft("scale", "k.wgsl", source))
+    assert manifest["bindings"] == {"0": "x", "1": "y", "2": ["u32 n", *["u32 0"] * 3, "f32 s"]}
+    assert (manifest["groups"], manifest["requires"]) == (["ceil(n / 32)"], ["n % 4 == 0"])
+
+
+@pytest.mark.parametrize(
+    "type",
+    [
+        "alias T = T;",
+        "struct T { a: T, b: T }",
+        "const N = N; alias T = array<f32, N>;",
+        "struct T { @align(0) a: f32 }",
+        "struct T { , } alias U = array<T>;",
+        "struct E {} alias T = array<E, 4>;",
+        "alias T = array;",
+    ],
+)
+def test_wgsl_that_makes_no_sense_still_gets_a_draft(draft, type):
+    source = "@group(0) @binding(0) var<storage> x: T; @compute fn main() { _ = x; }"
+    assert tomllib.loads(draft("scale", "k.wgsl", type + source))["bindings"] == {"0": "x"}
 
 
 def test_opencl(draft):

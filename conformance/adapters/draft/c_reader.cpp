@@ -3,6 +3,7 @@
 
 #include "conformance/adapters/draft/signature.h"
 #include "conformance/adapters/draft/tokens.h"
+#include "conformance/adapters/engine.h"
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
 
@@ -142,7 +143,7 @@ void readWorkItems(const Function& kernel, Signature& signature) {
 }  // namespace
 
 Signature readFunction(const Request& request) {
-  const bool opencl = request.source.extension() == ".cl";
+  const bool opencl = extensionOf(request.source) == ".cl";
   const auto file = tokensOf(request.source);
   const Function function = choose(exportedFunctions(file, opencl), request);
   Signature signature{opencl ? Signature::Language::opencl : Signature::Language::host,

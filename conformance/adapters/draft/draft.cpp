@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "conformance/adapters/draft/dispatch.h"
+#include "conformance/adapters/engine.h"
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
 
@@ -36,7 +37,7 @@ Signature read(const Request& request) {
       {".comp", readShader}, {".glsl", readShader},  {".spv", readShader},
       {".wgsl", readWgsl},   {".c", readFunction},   {".cpp", readFunction},
       {".cc", readFunction}, {".cxx", readFunction}, {".cl", readFunction}};
-  const std::string extension = request.source.extension();
+  const std::string extension = extensionOf(request.source);
   if (readers.contains(extension)) return readers.at(extension)(request);
   std::vector<std::string> known;
   known.reserve(readers.size());
@@ -112,6 +113,7 @@ class Writer {
   /// A parameter's text, and its comment.
   std::pair<std::string, std::string> describe(const Parameter& parameter) const {
     std::string comment = parameter.names.front();
+    if (parameter.kind == Kind::padding) return {inQuotes(parameter.type + " 0"), comment};
     if (parameter.kind == Kind::local)
       return {fmt::format("\"local 4 * {}\"", signature_.localSize[0]),
               comment + ", a guess: a float for each work-item"};

@@ -40,7 +40,7 @@ Parameter bindingOf(const View& first, const std::vector<const View*>& views) {
 
 Signature readShader(const Request& request) {
   const Pass pass{
-      .sources = {"." / request.source}, .include = request.include, .defines = request.defines};
+      .sources = {request.source}, .include = request.include, .defines = request.defines};
   const Module module = moduleOf(pass, runCompiler);
   const Interface interface = reflect(module, request.entry);
   Signature signature{.language = Signature::Language::spirv,

@@ -9,7 +9,7 @@
 namespace ulpine::draft {
 
 struct Parameter {
-  enum class Kind { value, buffer, block, local };
+  enum class Kind { value, buffer, block, local, padding };
   enum class Access { unknown, reads, writes, both, none };
 
   Kind kind = Kind::value;

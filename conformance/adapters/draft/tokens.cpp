@@ -3,7 +3,7 @@
 #include <cctype>
 #include <charconv>
 
-#include "conformance/files/files.h"
+#include "conformance/adapters/compiler.h"
 
 namespace ulpine::draft {
 namespace {
@@ -27,7 +27,8 @@ std::size_t ignoredLength(std::string_view text) {
 }  // namespace
 
 std::vector<std::string> tokensOf(const std::filesystem::path& source) {
-  std::string contents = readFile(source);
+  std::string contents = readSource(source);
+  if (contents.find('\n') == std::string::npos) std::ranges::replace(contents, '\r', '\n');
   std::erase(contents, '\r');
   std::vector<std::string> tokens;
   for (std::string_view text = contents; !text.empty();) {

@@ -1,4 +1,4 @@
-// Just enough lexing to find the declarations of C and WGSL.
+// Just enough lexing to find the declarations of C, C++ and OpenCL C.
 #pragma once
 
 #include <algorithm>

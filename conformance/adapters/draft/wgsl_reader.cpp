@@ -1,104 +1,100 @@
-// The signature of a WGSL compute shader, from its text.
+// The signature of a WGSL compute shader, from the declarations that its engine reads too.
+#include <algorithm>
+
 #include "conformance/adapters/draft/signature.h"
-#include "conformance/adapters/draft/tokens.h"
-#include "conformance/errors.h"
-#include "conformance/files/names.h"
+#include "conformance/adapters/wgsl/layout.h"
 
 namespace ulpine::draft {
 namespace {
 
-std::string typeOf(Tokens words) {
-  if (mentions(words, {"f32", "vec2f", "vec4f"})) return "f32";
-  if (mentions(words, {"f16", "vec2h", "vec4h"})) return "f16";
-  if (mentions(words, {"i32", "vec2i", "vec4i"})) return "i32";
-  return mentions(words, {"u32", "vec2u", "vec3u", "vec4u"}) ? "u32" : "";
+using wgsl::Declaration, wgsl::Source;
+
+/// More than anyone would list by hand.
+constexpr std::size_t mostPaddedBytes = 1024;
+
+bool has(wgsl::Tokens tokens, std::initializer_list<std::string_view> sequence) {
+  return !std::ranges::search(tokens, sequence).empty();
 }
 
-std::size_t lanesOf(Tokens words) {
-  for (const std::string& word : words) {
-    if (word.starts_with("vec") && word.size() > 3 && word[3] >= '2' && word[3] <= '4')
-      return word[3] - '0';
+/// The variable's numbers, with the padding between them that a manifest has to list.
+std::vector<Parameter> valuesOf(const Declaration& variable, const wgsl::Layout& layout) {
+  std::vector<Parameter> values;
+  std::size_t end = 0;
+  const auto add = [&](Parameter::Kind kind, const std::string& name, std::string_view type) {
+    values.push_back({kind, {name}, std::string(type)});
+    end += type.ends_with("16") ? 2 : type.ends_with("32") ? 4 : 8;
+  };
+  for (const auto& [offset, scalar, path] : layout.fields) {
+    while (end < std::min(offset, mostPaddedBytes))
+      add(Parameter::Kind::padding, "padding", (end | (offset - end)) % 4 == 0 ? "u32" : "u16");
+    add(Parameter::Kind::value,
+        path.starts_with('.') ? path.substr(1) : std::string(variable.name) + path, scalar);
   }
-  return 1;
+  return values;
 }
 
-/// `member` is "name : type".
-void addFields(Tokens member, Parameter& block) {
-  const Tokens type = after(member, {":"});
-  if (type.empty() || type.size() + 2 > member.size()) return;
-  const std::string& name = member[member.size() - type.size() - 2];
-  const std::size_t lanes = lanesOf(type);
-  for (std::size_t i = 0; i < lanes; ++i)
-    block.fields.push_back(
-        {.names = {lanes == 1 ? name : name + '.' + "xyzw"[i]}, .type = typeOf(type)});
+/// How many numbers make up an element of an array of vectors.
+std::size_t lanesOf(const wgsl::Layout& layout) {
+  const auto inFirst = [&](const wgsl::Field& field) { return field.offset < layout.size; };
+  return layout.unbounded ? std::ranges::count_if(layout.fields, inFirst) : 1;
 }
 
-/// `declaration` runs from the binding's number to the semicolon.
-std::optional<Parameter> bindingOf(Tokens declaration, Tokens file) {
-  const Tokens named = after(declaration, {">"}), type = after(declaration, {":"});
-  if (named.empty() || type.empty()) return std::nullopt;
-  const Tokens members = enclosed(after(file, {"struct", type[0]}));
-  const Tokens contents = members.empty() ? type : members;
-  Parameter parameter{Parameter::Kind::buffer,
-                      {named[0]},
-                      typeOf(contents),
-                      std::to_string(leadingNumber(declaration, 0))};
-  parameter.lanes = lanesOf(contents);
-  if (mentions(declaration, {"read_write"})) return parameter;
-  parameter.access = Parameter::Access::reads;
-  if (mentions(contents, {"array"})) return parameter;
+Parameter bindingOf(const Declaration& variable, const std::optional<wgsl::Layout>& layout,
+                    std::size_t number) {
+  Parameter parameter{.kind = Parameter::Kind::buffer,
+                      .names = {std::string(variable.name)},
+                      .key = std::to_string(number)};
+  const bool writable = has(variable.space, {"read_write"});
+  if (!writable) parameter.access = Parameter::Access::reads;
+  if (!layout || layout->fields.empty()) return parameter;
+  parameter.type = layout->fields.front().scalar;
+  parameter.lanes = lanesOf(*layout);
+  if (writable || layout->unbounded) return parameter;
   parameter.kind = Parameter::Kind::block;
-  for (const Tokens member : split(members.empty() ? named : members, ","))
-    addFields(member, parameter);
+  parameter.fields = valuesOf(variable, *layout);
   return parameter;
 }
 
 /// Whether the function reads this component of a built-in argument.
-bool reads(Tokens function, std::string_view builtIn, std::size_t axis) {
-  const Tokens argument = after(enclosed(function), {builtIn, ")"});
-  return !argument.empty() &&
-         !after(function, {argument[0], ".", std::string(1, "xyz"[axis])}).empty();
+bool reads(const Declaration& function, std::string_view builtIn, std::size_t axis) {
+  const auto found =
+      std::ranges::search(function.type, std::array<std::string_view, 2>{builtIn, ")"});
+  return found.end() != function.type.end() &&
+         has(function.body, {*found.end(), ".", std::string_view("xyz").substr(axis, 1)});
 }
 
-/// A literal, or the first value of a `const` or an `override`.
-std::uint64_t valueOf(Tokens expression, Tokens file) {
-  Tokens constant = after(file, {"const", expression[0]});
-  if (constant.empty()) constant = after(file, {"override", expression[0]});
-  return leadingNumber(expression, leadingNumber(after(constant, {"="}), 1));
-}
-
-void readEntry(const Request& request, Tokens file, Signature& signature) {
-  std::vector<std::string> names;
-  for (Tokens rest = file; !(rest = after(rest, {"@", "workgroup_size"})).empty();) {
-    const Tokens function = after(rest, {"fn"});
-    if (function.empty()) break;
-    names.push_back(function[0]);
-    if (!request.entry.empty() && function[0] != request.entry) continue;
-    signature.entry = function[0];
-    const auto sizes = split(enclosed(rest), ",");
-    for (std::size_t i = 0; i < 3; ++i) {
-      if (i < sizes.size()) signature.localSize[i] = valueOf(sizes[i], file);
-      signature.axes[i].byInvocation = reads(function.subspan(1), "global_invocation_id", i);
-      signature.axes[i].byGroup = reads(function.subspan(1), "workgroup_id", i);
-    }
-    return;
-  }
-  if (names.empty()) throw InputError(request.source.string() + " has no compute entry point");
-  throw InputError(request.source.string() + ": " +
-                   unknownName("entry point", request.entry, names));
+/// An `override` counts as its default.
+std::uint64_t localSizeOf(const Source& source, wgsl::Tokens expression) {
+  const Declaration* named = expression.size() == 1 ? source.find(expression[0]) : nullptr;
+  return source.integer(named ? named->value : expression).value_or(1);
 }
 
 }  // namespace
 
 Signature readWgsl(const Request& request) {
-  const auto file = tokensOf(request.source);
-  Signature signature{Signature::Language::wgsl};
-  readEntry(request, file, signature);
-  signature.hasLoops = mentions(file, {"for", "while", "loop"});
-  signature.countsGroups = mentions(file, {"num_workgroups"});
-  for (Tokens rest = file; !(rest = after(rest, {"@", "binding", "("})).empty();) {
-    if (const auto binding = bindingOf({rest.begin(), std::ranges::find(rest, ";")}, file))
-      signature.parameters.push_back(*binding);
+  const Source source({request.source});
+  const Declaration& entry = source.entry(request.entry);
+  Signature signature{
+      .language = Signature::Language::wgsl,
+      .entry = std::string(entry.name),
+      .hasLoops = source.mentions("for") || source.mentions("while") || source.mentions("loop"),
+      .countsGroups = has(entry.type, {"num_workgroups"})};
+  const auto sizes = entry.attributes.contains("workgroup_size")
+                         ? wgsl::splitAtCommas(entry.attributes.at("workgroup_size"))
+                         : std::vector<wgsl::Tokens>();
+  for (std::size_t i = 0; i < 3; ++i) {
+    if (i < sizes.size()) signature.localSize[i] = localSizeOf(source, sizes[i]);
+    signature.axes[i].byInvocation = reads(entry, "global_invocation_id", i);
+    signature.axes[i].byGroup = reads(entry, "workgroup_id", i);
+  }
+  const auto used = source.usedBy(entry);
+  for (const Declaration& variable : source.declarations()) {
+    if (variable.keyword != "var" || !used.contains(variable.name)) continue;
+    const auto layout = layoutOf(source, variable.type);
+    if (layout && has(variable.space, {"immediate"})) signature.push = valuesOf(variable, *layout);
+    if (!variable.attributes.contains("binding")) continue;
+    if (const auto number = source.integer(variable.attributes.at("binding")))
+      signature.parameters.push_back(bindingOf(variable, layout, *number));
   }
   return signature;
 }

@@ -35,15 +35,13 @@ std::vector<std::string> commandFor(const Pass& pass) {
   if (cpp) command.emplace_back("-std=gnu++20");
   const auto flags = pass.flags.value_or(std::vector<std::string>{"-O2", "-ffp-contract=off"});
   command.insert(command.end(), flags.begin(), flags.end());
-  for (const fs::path& folder : pass.include) command.push_back("-I" + folder.string());
-  for (const auto& [name, definition] : pass.defines)
-    command.push_back(fmt::format("-D{}={}", name, definition));
+  addPreprocessorFlags(pass, command);
   for (const fs::path& source : pass.sources) {
     // The C++ driver would take a .c file for C++.
     command.insert(command.end(), {"-x", source.extension() == ".c" ? "c" : "none"});
-    command.push_back(isLibrary(source) ? fs::absolute(source) : source);
+    command.push_back(asOperand(isLibrary(source) ? fs::absolute(source) : source));
     if (isLibrary(source))
-      command.push_back("-Wl,-rpath," + fs::absolute(source).parent_path().string());
+      command.push_back("-Wl,-rpath," + plainNameOf(fs::absolute(source).parent_path()));
   }
   for (const std::string& name : pass.link) command.push_back("-l" + name);
   command.emplace_back("-lm");
@@ -86,8 +84,8 @@ std::string plainName(const std::string& symbol) {
       std::free);
   if (!demangled) return symbol;
   const std::string name(demangled.get(), std::strcspn(demangled.get(), "("));
-  return name.starts_with("void ") ? name.substr(5)
-                                   : name;  // A template's name has its return type.
+  // A template's name has its return type.
+  return name.starts_with("void ") ? name.substr(5) : name;
 }
 
 Library load(const std::string& path, const std::string& shownAs) {
@@ -120,6 +118,9 @@ const Library& loadLibrary(const Pass& pass) {
   const fs::path& first = pass.sources.front();
   if (pass.sources.size() == 1 && isLibrary(first))
     return loaded[command] = load(fs::absolute(first), first);
+  for (const fs::path& source : pass.sources) {
+    if (!isLibrary(source)) readSource(source);  // It names UTF-16, which a compiler does not.
+  }
   const MemoryFile& image = images.emplace_back(compile(command, "g++"));
   Library& library = loaded[command] = load(MemoryFile::pathOf(image.descriptor()), first);
   library.compiled = pass.link.empty() && std::ranges::none_of(pass.sources, isLibrary);

@@ -1,14 +1,12 @@
 #include "conformance/adapters/opencl/build.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <algorithm>
 #include <sstream>
 
+#include "conformance/adapters/compiler.h"
 #include "conformance/errors.h"
-#include "conformance/files/files.h"
 #include "conformance/files/names.h"
-#include "conformance/worker/memory_file.h"
 
 namespace ulpine::opencl {
 namespace {
@@ -34,33 +32,22 @@ std::string textOf(const Pass& pass) {
     text += lineDirective(where.substr(0, colon), where.substr(colon + 1)) +
             fmt::format("#define {} {}", name, definition);
   }
-  for (const fs::path& source : pass.sources) {
-    const std::string contents = readFile(source);
-    text += lineDirective(source, "1") +
-            contents.substr(contents.starts_with("\xEF\xBB\xBF") ? 3 : 0) + '\n';
-  }
+  for (const fs::path& source : pass.sources)
+    text += lineDirective(source, "1") + readSource(source) + '\n';
   return text;
 }
 
-/// A driver's options are one string, and PoCL splits it at a space even inside quotes. So such a
-/// folder goes by a descriptor, which stays open for the life of the worker.
-std::string withoutSpaces(const fs::path& folder) {
-  if (folder.string().find(' ') == std::string::npos) return folder;
-  return MemoryFile::pathOf(open(folder.c_str(), O_PATH | O_CLOEXEC));
-}
-
+/// A driver's options are one string, and PoCL splits it at a space even inside quotes.
 std::string optionsOf(const Pass& pass) {
   std::string options = "-cl-kernel-arg-info";
   for (const std::string& flag : pass.flags.value_or(std::vector<std::string>()))
     options += ' ' + flag;
-  for (const fs::path& source : pass.sources)
-    options += " -I " + withoutSpaces(source.parent_path());
-  for (const fs::path& folder : pass.include) options += " -I " + withoutSpaces(folder);
+  for (const fs::path& source : pass.sources) options += " -I " + plainNameOf(source.parent_path());
+  for (const fs::path& folder : pass.include) options += " -I " + plainNameOf(folder);
   return options;
 }
 
 Owned<cl_program> buildProgram(const Session& session, const Pass& pass) {
-  constexpr std::size_t mostMessageBytes = 6000;
   const std::string text = textOf(pass);
   const char* start = text.c_str();
   auto program =
@@ -72,13 +59,11 @@ Owned<cl_program> buildProgram(const Session& session, const Pass& pass) {
   if (status == CL_SUCCESS) return program;
   if (status == CL_COMPILER_NOT_AVAILABLE)
     throw Unavailable(fmt::format("this OpenCL device has no compiler; {}", advice));
-  auto log = query<std::string>(ULPINE_CL(clGetProgramBuildInfo), program.get(), device,
-                                CL_PROGRAM_BUILD_LOG)
-                 .substr(0, mostMessageBytes);
-  log.erase(log.find_last_not_of('\n') + 1);
+  const auto log = query<std::string>(ULPINE_CL(clGetProgramBuildInfo), program.get(), device,
+                                      CL_PROGRAM_BUILD_LOG);
   throw InputError(fmt::format("{}: OpenCL could not compile the kernel:\n{}",
                                pass.where(status == CL_INVALID_BUILD_OPTIONS ? "flags" : "source"),
-                               log));
+                               excerptOf(log)));
 }
 
 std::string entryOf(cl_program program, const KernelSpec& kernel, const Pass& pass) {

@@ -22,7 +22,8 @@ class Kernel final : public Program {
         handle_(buildKernel(session, kernel, pass)),
         parameters_(checkedParameters(handle_.get(), kernel, pass)),
         declaredLocal_(property<Extent>(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)) {
-    requireLaunch(pass);
+    requireGroups(pass);
+    refuseSubgroupSize(pass);
     if (pass.local.empty() && declaredLocal_[0] == 0) {
       throw InputError(pass.where() +
                        ": `local` is missing, as in local = [\"64\"], and the kernel has no "

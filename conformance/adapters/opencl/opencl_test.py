@@ -16,6 +16,7 @@ kernel void packed(global const float* x, global float* y, Pair pair, constant u
   if (i < pair.n && !absent) y[i] = x[i] * pair.s * *one * own[get_local_id(0)];
 }
 kernel void doubles(global const double* x, global float* y, uint n, float s) {}
+kernel void halves(global const ushort* x, global ushort* y, uint n, float s) {}
 __attribute__((reqd_work_group_size(8, 1, 1)))
 kernel void fixed(global const float* x, global float* y, uint n, float s) {}
 """
@@ -69,6 +70,7 @@ def test_every_kind_of_argument_arrives(check):
         ({"args": '["x", "y", "local 4", "f32 s"]'}, 4, "`uint n`, takes a value"),
         ({"args": '["y", "x", "u32 n", "f32 s"]'}, 4, "'y' is an output of scale"),
         ({"entry": '"doubles"'}, 4, "holds f64, but 'x' is f32"),
+        ({"entry": '"halves"'}, 4, "holds u16, but 'x' is f32"),
         ({"entry": '"fixed"'}, 6, "reqd_work_group_size(8, 1, 1)"),
         ({"local": None}, 1, "`local` is missing"),
         ({"groups": None}, 1, "`groups` is missing"),

@@ -43,19 +43,15 @@ Parameter parameterOf(cl_kernel handle, cl_uint index) {
           space == CL_KERNEL_ARG_ADDRESS_CONSTANT || (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0};
 }
 
-/// The sign of an integer is left alone: a size has the same bits either way.
 std::string valueMismatch(const Parameter& parameter, const std::vector<Value>& values) {
   const auto builtin = builtinOf(parameter.type);
   if (!builtin) return "";  // The driver checks the size of a struct or a typedef.
-  const bool floating = builtin->scalar.front() == 'f';
   for (const Value& value : values) {
-    if ((value.kind == Value::Kind::floating) != floating ||
-        value.typeName().substr(1) != builtin->scalar.substr(1))
+    if (!fits(value, builtin->scalar))
       return fmt::format("takes {}, not {}", builtin->scalar, value.typeName());
   }
-  if (values.size() == (builtin->lanes == 3 ? 4 : builtin->lanes)) return "";
-  return fmt::format("takes {} values, not {}", builtin->lanes == 3 ? 4 : builtin->lanes,
-                     values.size());
+  const std::size_t count = builtin->lanes == 3 ? 4 : builtin->lanes;
+  return values.size() == count ? "" : fmt::format("takes {} values, not {}", count, values.size());
 }
 
 /// What is wrong with passing `argument`, or nothing.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <vector>
 
+#include "conformance/adapters/launch.h"
 #include "conformance/errors.h"
 
 namespace ulpine::opencl {
@@ -33,14 +34,11 @@ cl_device_id choose(const std::string& selector) {
     }
   }
   if (devices.empty()) throw Unavailable(fmt::format("OpenCL has no device; {}", advice));
-  std::string known;
-  for (std::size_t i = 0; i < devices.size(); ++i) {
-    if (selector.empty() || selector == std::to_string(i)) return devices[i];
-    known +=
-        fmt::format("\n  {}  {}", i,
-                    query<std::string>(ULPINE_CL(clGetDeviceInfo), devices[i], CL_DEVICE_NAME));
-  }
-  throw InputError(fmt::format("OpenCL has no device '{}'; it has:{}", selector, known));
+  std::vector<std::string> names;
+  names.reserve(devices.size());
+  for (cl_device_id device : devices)
+    names.push_back(query<std::string>(ULPINE_CL(clGetDeviceInfo), device, CL_DEVICE_NAME));
+  return devices[selectDevice("OpenCL", names, selector)];
 }
 
 }  // namespace

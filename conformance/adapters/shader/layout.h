@@ -12,7 +12,6 @@ struct Field {
   std::size_t bytes = 4;
   std::size_t offset = 0;
 
-  bool isFloating() const { return kind == Value::Kind::floating; }
   /// "u32"
   std::string typeName() const;
 };

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "conformance/adapters/compiler.h"
+#include "conformance/adapters/launch.h"
 #include "conformance/adapters/shader/operands.h"
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
@@ -90,7 +91,7 @@ void mapConstants(const Pass& pass, Mapping& mapping) {
     for (const auto& [key, value] : pass.constants) {
       if (key != std::to_string(number) && key != field.name) continue;
       const std::string what = fmt::format("constant {} ('{}')", number, field.name);
-      if (!fits(value, field)) {
+      if (!fits(value, field.typeName())) {
         refuse(value.expression.where(),
                fmt::format("{} is {}, and is given {}", what, field.typeName(), value.typeName()));
       }
@@ -123,8 +124,7 @@ std::vector<Mapping> mapPasses(const KernelSpec& kernel) {
   std::vector<Mapping> mappings;
   for (const Pass& pass : kernel.passes) {
     mappings.push_back(openShader(pass));
-    if (pass.groups.empty())
-      refuse(pass.where(), "`groups` is missing, as in groups = [\"ceil(n / 64)\"]");
+    requireGroups(pass);
   }
   requireKnownConstants(kernel, mappings);
   requireOperandsFit(kernel, mappings);

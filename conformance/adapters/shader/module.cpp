@@ -7,6 +7,8 @@
 #include <set>
 #include <spirv-tools/libspirv.hpp>
 
+#include "conformance/adapters/compiler.h"
+#include "conformance/adapters/engine.h"
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
 #include "conformance/worker/memory_file.h"
@@ -41,8 +43,7 @@ void validate(const Words& words, const std::string& shownAs) {
   spvtools::ValidatorOptions options;
   options.SetScalarBlockLayout(true);
   options.SetAllowLocalSizeId(true);
-  if (!tools.Validate(words.data(), words.size(), options))
-    throw InputError(complaint.substr(0, complaint.find_last_not_of('\n') + 1));
+  if (!tools.Validate(words.data(), words.size(), options)) throw InputError(excerptOf(complaint));
 }
 
 spv_result_t append(void* module, const spv_parsed_instruction_t* parsed) {
@@ -90,27 +91,36 @@ void walk(const Module& module, Id function, std::set<Id>& seen,
   }
 }
 
-std::string compileGlsl(const Pass& pass, const Compiler& compiler) {
+/// glslc writes paths into #line directives without escaping them.
+bool upsetsGlslc(const std::filesystem::path& path) {
+  return path.string().find_first_of("\"\\") != std::string::npos;
+}
+
+/// The path of one of this process's descriptors, as another process reaches it.
+std::string forChild(const std::filesystem::path& ours) {
+  return fmt::format("/proc/{}/fd/{}", getpid(), ours.filename().string());
+}
+
+std::string compileGlsl(Pass pass, const Compiler& compiler) {
+  const std::filesystem::path& source = pass.sources.front();
+  const std::string text = readSource(source);
+  // glslc cannot read past a byte-order mark either. Such a source reaches it as a copy.
+  const bool copied = upsetsGlslc(source) || text != readFile(source);
+  const MemoryFile copy(copied ? text : "");
+  const std::string path = forChild(MemoryFile::pathOf(copy.descriptor()));
+  if (copied) pass.include.insert(pass.include.begin(), ("." / source).parent_path());
+  for (std::filesystem::path& folder : pass.include) {
+    if (upsetsGlslc(folder)) folder = forChild(plainNameOf(folder));
+  }
   std::vector<std::string> command{"glslc", "-fshader-stage=compute", "--target-env=vulkan1.2"};
   if (pass.flags) command.insert(command.end(), pass.flags->begin(), pass.flags->end());
-  for (const auto& folder : pass.include) command.push_back("-I" + folder.string());
-  for (const auto& [name, definition] : pass.defines)
-    command.push_back(fmt::format("-D{}={}", name, definition));
-  const std::filesystem::path& source = pass.sources.front();
-  const std::string text = readFile(source), byteOrderMark = "\xef\xbb\xbf";
-  command.push_back(source);
-  if (!text.starts_with(byteOrderMark)) return compiler(command, "glslc");
-
-  // glslc cannot read past the mark, so it gets a copy without.
-  const MemoryFile copy(text.substr(byteOrderMark.size()));
-  const std::string path = fmt::format("/proc/{}/fd/{}", getpid(), copy.descriptor());
-  command.back() = path;
-  command.insert(command.begin() + 1, "-I" + source.parent_path().string());
+  addPreprocessorFlags(pass, command);
+  command.push_back(copied ? path : asOperand(source));
   try {
     return compiler(command, "glslc");
   } catch (const InputError& error) {
     std::string message = error.what();
-    for (std::size_t at = 0; (at = message.find(path, at)) != std::string::npos; ++at)
+    for (std::size_t at = 0; (at = message.find(path + ':', at)) != std::string::npos; ++at)
       message.replace(at, path.size(), source.string());
     throw InputError(message);
   }
@@ -177,7 +187,7 @@ Module moduleOf(const Pass& pass, const Compiler& compiler) {
   if (pass.sources.size() != 1)
     throw InputError(pass.where("source") + ": a shader has one source; #include the others");
   const std::filesystem::path& source = pass.sources.front();
-  return parseModule(source.extension() == ".spv" ? readFile(source) : compileGlsl(pass, compiler),
+  return parseModule(extensionOf(source) == ".spv" ? readFile(source) : compileGlsl(pass, compiler),
                      source);
 }
 

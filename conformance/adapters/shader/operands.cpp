@@ -4,21 +4,16 @@
 #include <algorithm>
 #include <set>
 
+#include "conformance/adapters/launch.h"
 #include "conformance/errors.h"
 
 namespace ulpine::shader {
 namespace {
 
-/// Integers may hold anything's bits, though 16-bit ones around a wider type mean a wrong `type`.
-bool canHold(const Field& field, Type type) {
-  if (field.isFloating()) return field.typeName() == nameOf(type);
-  return field.bytes != 2 || bytesOf(type) == 2;
-}
-
 /// Why a view does not show a dense tensor of `type`; empty if it does.
 std::string misfit(const View& view, Type type) {
   for (const Field& field : view.layout.fields) {
-    if (!canHold(field, type)) return "holds " + field.typeName();
+    if (!canHold(field.typeName(), type)) return "holds " + field.typeName();
   }
   return view.layout.dense ? "" : "has gaps between its elements, as std140 and vec3 leave";
 }

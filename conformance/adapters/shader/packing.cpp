@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "conformance/adapters/launch.h"
 #include "conformance/errors.h"
 
 namespace ulpine::shader {
@@ -30,10 +31,6 @@ std::string listOf(const auto& items) {
 
 }  // namespace
 
-bool fits(const Value& value, const Field& field) {
-  return value.bytes == field.bytes && (value.kind == Value::Kind::floating) == field.isFloating();
-}
-
 Packing::Packing(const std::vector<Value>& values, const Layout& layout, const std::string& what,
                  const std::string& where) {
   const std::vector<Field> fields = layout.atLeast(values.size());
@@ -54,7 +51,7 @@ Packing::Packing(const std::vector<Value>& values, const Layout& layout, const s
     if (!unmet.contains(field.offset))
       refuse(fmt::format("{}, and none falls on {}", counts, describe(field)));
     const Value& value = *byOffset_.insert(unmet.extract(field.offset)).position->second;
-    if (!fits(value, field))
+    if (!fits(value, field.typeName()))
       refuse(fmt::format("'{}' does not fit {}", describe(value), describe(field)));
     bytes_ = (field.offset + field.bytes + 3) / 4 * 4;
   }

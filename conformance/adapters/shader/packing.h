@@ -5,9 +5,6 @@
 
 namespace ulpine::shader {
 
-/// Whether a value has a field's width, and both are integers or both are floating.
-bool fits(const Value& value, const Field& field);
-
 /// With one value for each field, each goes where its field lies. Otherwise they are laid out as a
 /// C struct, and those that meet no field must be constants, which are padding.
 class Packing {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "conformance/adapters/engine.h"
+#include "conformance/adapters/launch.h"
 #include "conformance/adapters/shader/gpu.h"
 #include "conformance/adapters/shader/mapping.h"
 #include "conformance/adapters/shader/needs.h"
@@ -80,20 +81,6 @@ class Shader final : public Program {
     return slot.uniform ? limits.maxUniformBufferRange : limits.maxStorageBufferRange;
   }
 
-  std::array<std::uint32_t, 3> groupsFor(const Variables& variables) const {
-    std::array<std::uint32_t, 3> groups{1, 1, 1};
-    for (std::size_t axis = 0; axis < pass_.groups.size(); ++axis) {
-      const double count = pass_.groups[axis].whole(variables, 0, 0x1p53);
-      const std::uint32_t most = gpu_.device.limits().maxComputeWorkGroupCount[axis];
-      if (count > most) {
-        throw KernelFault(fmt::format("asks for {} workgroups along {}, and the device allows {}",
-                                      count, "xyz"[axis], most));
-      }
-      groups[axis] = std::uint32_t(count);
-    }
-    return groups;
-  }
-
   /// A driver drops what strays outside a binding, so a tensor's runs on over the judge's canaries,
   /// unless the shader takes its length from it.
   vulkan::Range bindTensor(const Slot& slot, Region region) const {
@@ -113,7 +100,8 @@ class Shader final : public Program {
 
   void dispatch(const Invocation& invocation) {
     const Variables& variables = invocation.variables;
-    const auto groups = groupsFor(variables);
+    const Axes groups =
+        groupsOf(pass_, variables, std::to_array(gpu_.device.limits().maxComputeWorkGroupCount));
     Variant& variant = variantFor(variables);
     if (!variant.pipeline) {
       source_.constants = variant.constants;

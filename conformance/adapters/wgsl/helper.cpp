@@ -56,17 +56,11 @@ Helper::Helper(const std::string& selector) {
         "wgpu finds no Vulkan device; on Debian, install mesa-vulkan-drivers, which has one for "
         "the CPU");
   }
-  std::string known;
-  for (std::size_t i = 0; i < adapters.size(); ++i) {
-    known += fmt::format("\n  {}  {}", i, adapters[i]);
-    if (!selector.empty() && selector != std::to_string(i)) continue;
-    const json device = connection_->ask({{"do", "open"}, {"index", i}});
-    name_ = adapters[i];
-    device.at("driver").get_to(driver_);
-    device.at("limits").get_to(limits_);
-    return;
-  }
-  throw InputError(fmt::format("wgpu has no device '{}'; it has:{}", selector, known));
+  const std::size_t index = selectDevice("wgpu", adapters, selector);
+  const json device = connection_->ask({{"do", "open"}, {"index", index}});
+  name_ = adapters[index];
+  device.at("driver").get_to(driver_);
+  device.at("limits").get_to(limits_);
 }
 
 Helper::~Helper() = default;

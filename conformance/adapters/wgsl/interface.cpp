@@ -11,27 +11,16 @@ namespace ulpine::wgsl {
 namespace {
 
 const Declaration& entryOf(const Source& source, const Pass& pass) {
-  std::vector<std::string> names;
-  for (const Declaration& declared : source.declarations()) {
-    if (declared.attributes.contains("compute")) names.emplace_back(declared.name);
+  try {
+    return source.entry(pass.entry);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: `entry`: {}", pass.where("entry"), error.what()));
   }
-  const std::string entry = !pass.entry.empty() ? pass.entry
-                            : names.size() == 1 ? names[0]
-                                                : "main";
-  if (std::ranges::count(names, entry) != 0) return *source.find(entry);
-  throw InputError(fmt::format("{}: `entry`: {}", pass.where("entry"),
-                               unknownName("@compute function", entry, names)));
 }
 
 Access accessOf(const Declaration& variable) {
   if (variable.space.front() == "uniform") return Access::uniform;
   return std::ranges::count(variable.space, "read_write") != 0 ? Access::readWrite : Access::read;
-}
-
-/// The sign of an integer is left alone: a size has the same bits either way.
-bool fits(const Value& value, std::string_view scalar) {
-  return (value.kind == Value::Kind::floating) == scalar.starts_with('f') &&
-         value.typeName().substr(1) == scalar.substr(1);
 }
 
 class Matcher {
@@ -155,7 +144,7 @@ class Matcher {
     }
     if (!layout) return;
     for (const Field& field : layout->fields) {
-      const std::string why = elementMismatch(kernel_, operand.name, std::string(field.scalar));
+      const std::string why = elementMismatch(kernel_, operand.name, field.scalar);
       if (!why.empty()) refuse(argument.where, variable, why);
     }
   }

@@ -37,9 +37,9 @@ Layout repeated(const Layout& element, std::size_t count, std::size_t listed) {
 
 /// vec3<f32>, or its short name vec3f.
 std::optional<Layout> vectorLayout(const Source& source, std::string_view name,
-                                   const std::vector<Tokens>& arguments) {
+                                   const std::vector<Tokens>& arguments, int depth) {
   const std::string suffix(name.substr(4));
-  const auto element = !arguments.empty() ? layoutOf(source, arguments[0])
+  const auto element = !arguments.empty() ? layoutOf(source, arguments[0], depth)
                        : suffix == "h"    ? scalarLayout("f16")
                                           : scalarLayout(suffix + "32");
   if (!element) return std::nullopt;
@@ -49,9 +49,10 @@ std::optional<Layout> vectorLayout(const Source& source, std::string_view name,
   return layout;
 }
 
-std::optional<Layout> arrayLayout(const Source& source, const std::vector<Tokens>& arguments) {
+std::optional<Layout> arrayLayout(const Source& source, const std::vector<Tokens>& arguments,
+                                  int depth) {
   const bool unbounded = arguments.size() == 1;
-  const auto element = layoutOf(source, arguments.at(0));
+  const auto element = layoutOf(source, arguments[0], depth);
   const auto count = unbounded ? 1 : source.integer(arguments[1]);
   if (!element || !count) return std::nullopt;
   Layout layout = repeated(*element, *count, unbounded ? mostFields : *count);
@@ -59,10 +60,10 @@ std::optional<Layout> arrayLayout(const Source& source, const std::vector<Tokens
   return layout;
 }
 
-std::optional<Layout> structLayout(const Source& source, const Declaration& structure) {
+std::optional<Layout> structLayout(const Source& source, const Declaration& structure, int depth) {
   Layout layout{0, 1};
   for (const Declaration& member : membersOf(structure)) {
-    const auto inner = layoutOf(source, member.type);
+    const auto inner = layoutOf(source, member.type, depth);
     if (!inner) return std::nullopt;
     const auto attribute = [&](std::string_view name, std::size_t natural) {
       return member.attributes.contains(name) ? source.integer(member.attributes.at(name))
@@ -70,7 +71,7 @@ std::optional<Layout> structLayout(const Source& source, const Declaration& stru
     };
     const auto alignment = attribute("align", inner->alignment),
                size = attribute("size", inner->size);
-    if (!alignment || !size) return std::nullopt;
+    if (!alignment || *alignment == 0 || !size) return std::nullopt;
     const std::size_t offset = roundUp(layout.size, *alignment);
     append(layout, *inner, offset, '.' + std::string(member.name));
     layout.size = offset + *size;
@@ -83,18 +84,20 @@ std::optional<Layout> structLayout(const Source& source, const Declaration& stru
 
 }  // namespace
 
-std::optional<Layout> layoutOf(const Source& source, Tokens type) {
-  if (type.empty()) return std::nullopt;
+std::optional<Layout> layoutOf(const Source& source, Tokens type, int depth) {
+  if (type.empty() || ++depth > mostDepth) return std::nullopt;
   const std::string_view name = type.front();
   if (const Declaration* named = source.find(name)) {
-    return named->keyword == "struct" ? structLayout(source, *named)
-                                      : layoutOf(source, named->value);
+    return named->keyword == "struct" ? structLayout(source, *named, depth)
+                                      : layoutOf(source, named->value, depth);
   }
   const auto arguments =
       type.size() > 3 ? splitAtCommas(type.subspan(2, type.size() - 3)) : std::vector<Tokens>();
-  if (name == "array") return arrayLayout(source, arguments);
-  if (name == "atomic") return layoutOf(source, arguments.at(0));
-  return name.starts_with("vec") ? vectorLayout(source, name, arguments) : scalarLayout(name);
+  if (name == "array" && !arguments.empty()) return arrayLayout(source, arguments, depth);
+  if (name == "atomic" && !arguments.empty()) return layoutOf(source, arguments[0], depth);
+  const bool vector =
+      name.starts_with("vec2") || name.starts_with("vec3") || name.starts_with("vec4");
+  return vector ? vectorLayout(source, name, arguments, depth) : scalarLayout(name);
 }
 
 }  // namespace ulpine::wgsl

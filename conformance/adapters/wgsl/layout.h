@@ -22,6 +22,6 @@ struct Layout {
 };
 
 /// Nothing for a matrix, or where a length or an offset is more than a literal or a named one.
-std::optional<Layout> layoutOf(const Source& source, Tokens type);
+std::optional<Layout> layoutOf(const Source& source, Tokens type, int depth = 0);
 
 }  // namespace ulpine::wgsl

@@ -4,7 +4,9 @@
 #include <cctype>
 #include <charconv>
 
-#include "conformance/files/files.h"
+#include "conformance/adapters/compiler.h"
+#include "conformance/errors.h"
+#include "conformance/files/names.h"
 
 namespace ulpine::wgsl {
 namespace {
@@ -140,8 +142,7 @@ std::vector<Declaration> membersOf(const Declaration& structure) {
 Source::Source(const std::vector<std::filesystem::path>& files) {
   for (const auto& file : files) {
     filesByFirstLine_[1 + std::ranges::count(text_, '\n')] = file;
-    const std::string contents = readFile(file);
-    text_ += contents.substr(contents.starts_with("\xEF\xBB\xBF") ? 3 : 0) + '\n';
+    text_ += readSource(file) + '\n';
   }
   tokens_ = tokenize(text_);
   for (Reader reader{tokens_}; !reader.rest.empty();) {
@@ -167,17 +168,28 @@ const Declaration* Source::find(std::string_view name) const {
   return found == declarations_.end() ? nullptr : &*found;
 }
 
+const Declaration& Source::entry(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const Declaration& declared : declarations_) {
+    if (declared.attributes.contains("compute")) names.emplace_back(declared.name);
+  }
+  if (names.empty())
+    throw InputError(filesByFirstLine_.rbegin()->second.string() + " has no compute entry point");
+  const std::string chosen = !name.empty() ? name : names.size() == 1 ? names[0] : "main";
+  return *find(names[indexOfName("@compute function", chosen, names)]);
+}
+
 bool Source::mentions(std::string_view word) const {
   return std::ranges::count(tokens_, word) != 0;
 }
 
-std::optional<std::size_t> Source::integer(Tokens expression) const {
+std::optional<std::size_t> Source::integer(Tokens expression, int depth) const {
   if (expression.size() == 4 && (expression[0] == "u32" || expression[0] == "i32"))
-    return integer(expression.subspan(2, 1));
-  if (expression.size() != 1) return std::nullopt;
+    return integer(expression.subspan(2, 1), depth);
+  if (expression.size() != 1 || depth > mostDepth) return std::nullopt;
   std::string_view text = expression.front();
   if (const Declaration* constant = find(text))
-    return constant->keyword == "const" ? integer(constant->value) : std::nullopt;
+    return constant->keyword == "const" ? integer(constant->value, depth + 1) : std::nullopt;
   const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
   if (hexadecimal) text.remove_prefix(2);
   std::size_t value = 0;

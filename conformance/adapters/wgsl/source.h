@@ -1,5 +1,5 @@
-// A shader's text and its declarations. wgpu validates but does not reflect, so they are read here,
-// from text that wgpu has accepted.
+// A shader's text and its declarations. wgpu validates but does not reflect, so they are read here.
+// Of text that wgpu would refuse, they may be nonsense.
 #pragma once
 
 #include <filesystem>
@@ -31,6 +31,9 @@ struct Declaration {
   Tokens body;
 };
 
+/// How far types and constants are followed through one another, since they may form a cycle.
+inline constexpr int mostDepth = 64;
+
 /// The items of a comma-separated list.
 std::vector<Tokens> splitAtCommas(Tokens tokens);
 std::vector<Declaration> membersOf(const Declaration& structure);
@@ -49,9 +52,11 @@ class Source {
 
   const std::vector<Declaration>& declarations() const { return declarations_; }
   const Declaration* find(std::string_view name) const;
+  /// The @compute function of this name; for "", the only one or else `main`. Throws InputError.
+  const Declaration& entry(const std::string& name) const;
   bool mentions(std::string_view word) const;
   /// The value of a literal, or of a constant that is one.
-  std::optional<std::size_t> integer(Tokens expression) const;
+  std::optional<std::size_t> integer(Tokens expression, int depth = 0) const;
   /// The names at module scope that `entry` uses, directly or not. Where a function declares a name
   /// of its own, none of its uses there counts.
   std::set<std::string_view> usedBy(const Declaration& entry) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "conformance/adapters/compiler.h"
 #include "conformance/adapters/engine.h"
 #include "conformance/adapters/wgsl/interface.h"
 #include "conformance/adapters/wgsl/loop_watch.h"
@@ -31,7 +32,7 @@ std::string located(const Rejected& error, const Source& source) {
     const std::size_t line = text.find(':', at) + 1, end = text.find(':', line);
     text.replace(at, end - at, source.where(std::strtoul(&text[line], nullptr, 10)));
   }
-  return text.erase(text.find_last_not_of(" \n") + 1).substr(0, 6000);
+  return excerptOf(text);
 }
 
 class Shader final : public Program {
@@ -45,7 +46,8 @@ class Shader final : public Program {
         interface_(matchInterface(source_, kernel, pass)),
         margin_(source_.mentions("arrayLength") ? 0 : marginBytes),
         watched_(helper.deviceName().starts_with("llvmpipe")) {
-    requireLaunch(pass);
+    requireGroups(pass);
+    refuseSubgroupSize(pass);
     for (const Binding& binding : interface_.bindings) slots_.push_back(binding.slot);
     if (!watched_) return;
     std::uint32_t spare = 0;
@@ -64,12 +66,8 @@ class Shader final : public Program {
   }
 
   void run(const Invocation& invocation) override {
-    const Axes groups = axesOf(pass_.groups, invocation.variables, 0);
-    const std::uint64_t most = helper_.limit("max-compute-workgroups-per-dimension");
-    if (std::ranges::max(groups) > most) {
-      throw KernelFault(fmt::format("asks for {} workgroups on an axis, and the device allows {}",
-                                    std::ranges::max(groups), most));
-    }
+    const auto most = std::uint32_t(helper_.limit("max-compute-workgroups-per-dimension"));
+    const Axes groups = groupsOf(pass_, invocation.variables, {most, most, most});
     try {
       link(invocation.variables);
       dispatch(invocation, groups);
