@@ -123,6 +123,7 @@ def test_cheats_crashes_and_hangs_fail(check, function, key, expected):
         (["k.py:zeros"], "say which op zeros is"),
         (["k.py:zeroes", "--op", "add"], "the nearest is 'zeros'"),
         (["k.py:add,devise=cuda"], "the nearest is 'device'"),
+        (["k.py:add", "--alignment", "many"], "--alignment: invalid int value"),
         (["absent.py:add"], "there is no file absent.py"),
         (["broken.py:add"], "cannot import broken.py: SyntaxError"),
     ],
@@ -131,6 +132,11 @@ def test_a_bad_target_is_an_error(check, tmp_path, arguments, message):
     (tmp_path / "broken.py").write_text("def add(:\n")
     code, answer = brief(check, *arguments)
     assert (code, answer["verdict"]) == (2, "error") and message in answer["detail"]
+
+
+def test_only_a_verdict_can_be_brief(python_ulpine):
+    done = python_ulpine("probe", "cpu:scalar", "--brief")
+    assert (done.returncode, json.loads(done.stdout)["verdict"]) == (2, "error")
 
 
 def test_an_op_that_the_file_lacks_is_not_a_pass(check):

@@ -1,6 +1,5 @@
 """`python -m ulpine`: the program's command line, with Python functions as targets."""
 
-import argparse
 import os
 import signal
 import subprocess
@@ -22,11 +21,7 @@ def _run(arguments: list[str]) -> int:
     if _cluster.is_wanted(arguments):
         return _cluster.run(arguments)
     if "--brief" in arguments:
-        parser = argparse.ArgumentParser("ulpine", add_help=False, allow_abbrev=False)
-        parser.add_argument("--brief", action="store_true")
-        parser.add_argument("--json")
-        given, rest = parser.parse_known_args(arguments)
-        return _brief.run(rest, given.json)
+        return _brief.run(*_brief.parse(arguments))
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, which a program inherits.
     os.execve(PROGRAM, ["ulpine", *arguments], environment())
 

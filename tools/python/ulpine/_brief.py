@@ -8,8 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ulpine._arguments import Parser, with_flags
+from ulpine._native import InputError
 from ulpine._program import PROGRAM, environment
 
+_COMMANDS = ["check", "replay", "sweep", "golden", "certify", "verify", "merge"]
 _OF_FAILURE = ["op", "type", "case", "element", "detail", "gate", "cause", "replay"]
 
 
@@ -29,11 +32,22 @@ def refuse(message: str) -> None:
     print(json.dumps({"verdict": "error", "detail": message.strip()[:2000]}, ensure_ascii=False))
 
 
+def parse(arguments: Sequence[str]) -> tuple[list[str], str | None]:
+    """The arguments of `run`."""
+    parser = Parser()
+    parser.add_argument("--brief", action="store_true")
+    parser.add_argument("--json")
+    given, rest = parser.parse_known_args(arguments)
+    if not rest or rest[0] not in _COMMANDS:
+        raise InputError("--brief is for a command that gives a verdict, such as check")
+    return rest, given.json
+
+
 def run(arguments: Sequence[str], json_file: str | None) -> int:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
         done = subprocess.run(
-            [PROGRAM, *arguments, "--json", report],
+            [PROGRAM, *with_flags(arguments, f"--json={report}")],
             env=environment(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
@@ -45,7 +59,8 @@ def run(arguments: Sequence[str], json_file: str | None) -> int:
             refuse(f"\n{done.stderr}".rpartition("\nulpine: ")[2])
             return done.returncode if done.returncode > 0 else 2
         document = report.read_bytes()
-    if json_file is not None:
+    if json_file:
+        Path(json_file).parent.mkdir(parents=True, exist_ok=True)
         Path(json_file).write_bytes(document)
     print(json.dumps(_summary(json.loads(document)), ensure_ascii=False))
     return done.returncode

@@ -13,6 +13,7 @@ from itertools import count
 from pathlib import Path
 
 from ulpine import _brief, _job
+from ulpine._arguments import Parser, with_flags
 from ulpine._native import InputError
 from ulpine._program import PROGRAM
 
@@ -23,10 +24,8 @@ _MOST_SHARDS = 4096
 _WORST_FIRST = [1, 2, 3, 0]
 
 
-def flags() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        "ulpine", argparse.SUPPRESS, add_help=False, allow_abbrev=False
-    )
+def flags() -> Parser:
+    parser = Parser()
     group = parser.add_argument_group("For check, sweep and certify on a Dask cluster")
     group.add_argument("--scheduler", metavar="ADDRESS", help="Such as tcp://HOST:8786")
     group.add_argument("--shards", type=int, metavar="N", help="By default 4 for each worker")
@@ -63,7 +62,8 @@ def _parse(arguments: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
     if given.shards is not None and not 1 <= given.shards <= _MOST_SHARDS:
         raise InputError(f"--shards takes 1 to {_MOST_SHARDS}")
     if given.seed is not None:
-        rest += ["--seed", str(secrets.randbits(32)) if given.seed == "fresh" else given.seed]
+        seed = secrets.randbits(32) if given.seed == "fresh" else given.seed
+        rest = with_flags(rest, f"--seed={seed}")
     return given, rest
 
 

@@ -82,7 +82,7 @@ def _named_in(value: object) -> Iterator[str]:
         for item in value:
             yield from _named_in(item)
     elif isinstance(value, str):
-        yield value
+        yield value.strip().replace("\\", "/")  # As the program reads it.
 
 
 def _needed_by(word: str) -> Iterator[Path]:

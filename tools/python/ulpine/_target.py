@@ -3,16 +3,26 @@
 A target carries all its settings, so that a replay file or another machine needs nothing else.
 """
 
-import argparse
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ulpine import _native
+from ulpine._arguments import Parser, end_of_flags
 from ulpine._device import Function, Terms
 
 _KEYS = ["op", "type", "framework", "device", "requires", "alignment", "in_place"]
+_TAKE_TEXT = [
+    "--prompt",
+    "--binary",
+    "--send",
+    "--json",
+    "--junit",
+    "--html",
+    "--out",
+    "--failures",
+]
 # A comma that starts a setting, and not one inside `min(a, b)`.
 _SEPARATOR = re.compile(r",(?=\w+=(?!=))")
 
@@ -70,10 +80,8 @@ def target_of(function: Function, name: str, settings: Settings) -> str:
     return ",".join([f"{os.path.relpath(scope['__file__'])}:{name}", *settings.items()])
 
 
-def flags() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        "ulpine", argparse.SUPPRESS, add_help=False, allow_abbrev=False
-    )
+def flags() -> Parser:
+    parser = Parser()
     group = parser.add_argument_group("For a target FILE.py:FUNCTION, or FILE.py")
     group.add_argument(
         "--framework", help="numpy or torch; by default torch if the file imports it"
@@ -92,14 +100,15 @@ def flags() -> argparse.ArgumentParser:
 
 
 def _is_python(arguments: Sequence[str], index: int) -> bool:
-    is_text = arguments[index - 1] in ("--prompt", "--binary", "--send")
-    is_flag = arguments[index].startswith("-") and not arguments[index].startswith("--backend=")
-    return bool(re.search(r"\.py(:|$)", arguments[index])) and not is_text and not is_flag
+    word = arguments[index]
+    is_text = arguments[index - 1] in _TAKE_TEXT
+    is_flag = index < end_of_flags(arguments) and re.match("-(?!-backend=)", word)
+    return bool(re.search(r"\.py(:|$)", word)) and not is_text and not is_flag
 
 
 def _listed(arguments: Sequence[str], flag: str) -> list[str]:
     """The values of a flag of the program's own, which stays in the arguments."""
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser = Parser()
     parser.add_argument(flag, dest="values", action="append", nargs="?", const="", default=[])
     given = parser.parse_known_args(arguments)[0].values
     return [*dict.fromkeys(word for value in given for word in value.split(",") if word)]
