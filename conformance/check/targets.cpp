@@ -40,9 +40,11 @@ std::vector<Target> expand(const Target& target, const WorkerOptions& options) {
 }  // namespace
 
 std::unique_ptr<Subject> openSubject(const Target& target, const WorkerOptions& options) {
+  WorkerOptions own = options;
+  if (!own.stash) own.stash = std::make_shared<MemoryFile>();
   const auto open = [=, known = std::optional<DeviceInfo>()]() mutable -> std::unique_ptr<Device> {
     try {
-      std::unique_ptr<Device> device = openInWorker(target, options);
+      std::unique_ptr<Device> device = openInWorker(target, own);
       known = device->info();
       return device;
     } catch (const Unavailable& reason) {
@@ -51,7 +53,11 @@ std::unique_ptr<Subject> openSubject(const Target& target, const WorkerOptions& 
     }
   };
   auto subject = std::make_unique<Subject>(Subject{target.label(), Rig(open)});
-  subject->rig.device();
+  try {
+    subject->rig.device();
+  } catch (const KernelFault& fault) {
+    throw InputError(subject->label + " did not start: " + fault.what());
+  }
   return subject;
 }
 

@@ -65,8 +65,9 @@ std::string sweepText(const Result& result) {
                       : fmt::format("\n{} {}\n{}", result.op, nameOf(result.type), aligned(rows));
 }
 
-/// `word` as a POSIX shell reads it back.
-std::string quoted(const std::string& word) {
+/// A path as a POSIX shell reads it back, and no program takes for a flag.
+std::string quoted(const std::string& path) {
+  std::string word = path.starts_with('-') ? "./" + path : path;
   constexpr auto plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-./:";
   if (word.find_first_not_of(plain) == std::string::npos) return word;
   std::string out = "'";

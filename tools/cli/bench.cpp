@@ -5,6 +5,7 @@
 
 #include "conformance/files/files.h"
 #include "tools/cli/command.h"
+#include "tools/cli/values.h"
 
 namespace ulpine::cli {
 namespace {
@@ -28,18 +29,22 @@ Action declare(CLI::App& app) {
                  "Races, or their first words; all if none is named: " +
                      CLI::detail::join(bench::raceNames(), ", "));
   app.add_option("--without", options.without, "A peer to leave out; may be repeated")
+      ->type_name("PEER")
       ->allow_extra_args(false)
       ->delimiter(',');
-  app.add_flag("!--no-scaling", options.scaling, "Leave out the runs at ten times the size");
+  app.add_flag_callback(
+      "--no-scaling", [=] { arguments->options.scaling = false; },
+      "Leave out the runs at ten times the size");
+  declareThreads(app, options.threads);
   app.option_defaults()->always_capture_default();
-  app.add_option("--threads", options.threads, "The most threads on each side; 0 for all")
-      ->check(CLI::Range(0, 4096));
   app.add_option("--rounds", options.rounds, "How many turns each side takes")
-      ->check(CLI::Range(1, 100));
-  app.add_option("--openblas", options.openBlas, "OpenBLAS's shared library");
-  app.add_option("--onednn", options.oneDnn, "oneDNN's shared library");
-  app.add_option("--ggml", options.ggml, "The shared library of ggml's Vulkan backend");
-  app.add_option("--json", arguments->jsonFile, "Write the figures to this file too");
+      ->transform(wholeNumber(1, 100));
+  app.add_option("--openblas", options.openBlas, "OpenBLAS's shared library")->type_name("FILE");
+  app.add_option("--onednn", options.oneDnn, "oneDNN's shared library")->type_name("FILE");
+  app.add_option("--ggml", options.ggml, "The shared library of ggml's Vulkan backend")
+      ->type_name("FILE");
+  app.add_option("--json", arguments->jsonFile, "Write the figures to this file too")
+      ->check(outputFile());
   return [=] { return run(*arguments); };
 }
 

@@ -38,11 +38,13 @@ ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
                                                     : suiteNames().back();
   const Suite suite = writeSuite(folder / "suite", contentsOf(arguments.cases, name), false);
   fs::create_directories(folder / "answers");
-  if (subject) answerSuite(folder / "suite", suite, *subject, folder / "answers", options);
-  for (const SuiteCase& entry : suite.cases) {
-    if (subject) break;
-    const fs::path given = answerPath(arguments.answers, entry);
-    if (fs::exists(given)) writeFile(answerPath(folder / "answers", entry), readFile(given));
+  if (subject) {
+    answerSuite(folder / "suite", suite, *subject, folder / "answers", options);
+  } else {
+    for (const SuiteCase& entry : suite.cases) {
+      const fs::path given = answerPath(arguments.answers, entry);
+      if (fs::exists(given)) writeFile(answerPath(folder / "answers", entry), readFile(given));
+    }
   }
   if (subject && arguments.cases.selection().shard.index == 1) {
     writeFile(folder / probeFileName,
@@ -55,9 +57,7 @@ ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
     part.suite = suite.name;
     part.shard = arguments.cases.selection().shard;
     part.origin = std::move(origin);
-    part.origin["effort"] = arguments.cases.quick      ? "quick"
-                            : arguments.cases.thorough ? "thorough"
-                                                       : "normal";
+    part.origin["effort"] = arguments.cases.effortName();
     part.origin["--suite"] = name;
     for (const auto& [file, hash] : binaries) part.origin[hashPrefix + file] = hash;
     writeFile(folder / partReportName, toJson(part));
@@ -70,13 +70,18 @@ Action declare(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   app.add_option("target", arguments->target,
                  "As for check; a backend alone means its best device");
-  app.add_option("--out", arguments->folder, "An empty folder for the certificate")->required();
+  app.add_option("--out", arguments->folder, "An empty folder for the certificate")
+      ->type_name("DIR")
+      ->required();
   app.add_option("--suite", arguments->suite,
                  "full-1, or gpt2-1 for the GPT-2 ops in f32; by default, the least that holds "
-                 "all of the target's kernels");
+                 "all of the target's kernels")
+      ->type_name("NAME");
   app.add_option("--answers", arguments->answers,
-                 "In place of a target: answers to the suite from elsewhere");
+                 "In place of a target: answers to the suite from elsewhere")
+      ->type_name("DIR");
   app.add_option("--binary", arguments->binaries, "A further file whose hash to record")
+      ->type_name("FILE")
       ->allow_extra_args(false);
   arguments->cases.declare(app);
   arguments->cases.declareShard(app);

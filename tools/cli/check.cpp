@@ -2,7 +2,6 @@
 #include "conformance/check/targets.h"
 #include "conformance/model/checkpoint/checkpoint.h"
 #include "conformance/tensors/heap.h"
-#include "reference/threads/threads.h"
 #include "tools/cli/judging.h"
 #include "tools/cli/origin.h"
 
@@ -17,22 +16,17 @@ struct Arguments {
   JudgingFlags judging;
 };
 
-Report check(const Arguments& arguments) {
+ExitCode check(const Arguments& arguments, CheckOptions options) {
   keepFreedMemory();
   const CaseFlags& cases = arguments.cases;
   const Selection selection = cases.selection();
-  Progress progress;
-  const CheckOptions options{
-      .seed = cases.seedValue(),
-      .effort = cases.effort(),
-      .strict = arguments.strict,
-      .failFast = arguments.failFast,
-      .recordCases = arguments.judging.wantsCases(),
-      .profile = arguments.judging.profile,
-      .oracle = arguments.judging.oracle,
-      .failures = arguments.failures,
-      .progress = [&](const std::string& what, double done) { progress.show(what, done); }};
-  Report report{options.seed, cases.quick ? "quick" : cases.thorough ? "thorough" : "normal"};
+  options.seed = cases.seedValue();
+  options.effort = cases.effort();
+  options.strict = arguments.strict;
+  options.failFast = arguments.failFast;
+  options.recordCases = arguments.judging.wantsCases();
+  options.failures = arguments.failures;
+  Report report{options.seed, cases.effortName()};
   const auto subjects = openSubjects(arguments.targets, arguments.judging.worker, report.omissions);
   report.shard = selection.shard;
   report.origin = originOf("check", subjects, cases, arguments.judging);
@@ -49,7 +43,7 @@ Report check(const Arguments& arguments) {
     if (selection.shard.index == selection.shard.count)
       checkSeededModel(subjects, selection, options, report);
   }
-  return report;
+  return arguments.judging.deliver(report);
 }
 
 Action declare(CLI::App& app) {
@@ -66,14 +60,11 @@ Action declare(CLI::App& app) {
   app.add_flag("--fail-fast", arguments->failFast,
                "Leave an op at its first failure; the cause is less sure");
   app.add_option("--failures", arguments->failures, "The folder for replay files")
+      ->type_name("DIR")
       ->capture_default_str();
   arguments->judging.declare(app);
   arguments->judging.declareOracle(app);
-  return [=] {
-    arguments->judging.validate();
-    const reference::ThreadLimit limit(arguments->judging.worker.threads);
-    return arguments->judging.deliver(check(*arguments));
-  };
+  return [=] { return withSettings(arguments->judging, std::bind_front(check, *arguments)); };
 }
 
 const Command command("check", "Judge kernels", declare);

@@ -66,12 +66,32 @@ def test_a_seed_gives_one_report_on_any_number_of_threads(ulpine, tmp_path):
         (["check", "--json", "/dev/null/report.json"], "cannot write"),
         (["explain", "layernorm"], "nearest is 'layer_norm'"),
         (["replay", "absent.safetensors"], "absent.safetensors"),
-        (["chekc"], "chekc"),
+        (["chekc"], "nearest is 'check'"),
+        (["check", "--timeout", "nan"], "--timeout: 'nan' is not a number from"),
+        (["check", "--threads", "-1"], "--threads: '-1' is not a whole number from"),
+        (["generate", "--model", ".", "--prompt", "a", "--seed", "-1"], "--seed takes"),
     ],
 )
 def test_bad_usage_exits_2_and_names_the_cause(ulpine, arguments, message):
     done = ulpine(*arguments)
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"), [("--json", "would replace k.c"), ("--json=", "k.c:1")]
+)
+def test_a_forgotten_value_does_not_cost_a_kernel(ulpine, tmp_path, flag, message):
+    (tmp_path / "k.c").write_text("mine")
+    done = ulpine("check", "--quick", "--op", "add", flag, "k.c")
+    assert (tmp_path / "k.c").read_text() == "mine"
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+def test_a_target_that_dies_as_it_loads_is_a_set_up_error_for_every_command(ulpine, tmp_path):
+    (tmp_path / "k.c").write_text("__attribute__((constructor)) void f() { __builtin_trap(); }")
+    for command in (["check"], ["sweep"], ["probe"], ["certify", "--out", "out"]):
+        done = ulpine(*command, "k.c")
+        assert (done.returncode, "k.c did not start: crashed" in done.stderr) == (2, True)
 
 
 def test_explain_gives_the_signature_the_bound_and_the_claims(ulpine):

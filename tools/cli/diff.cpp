@@ -4,6 +4,7 @@
 
 #include "conformance/files/files.h"
 #include "tools/cli/command.h"
+#include "tools/cli/values.h"
 
 namespace ulpine::cli {
 namespace {
@@ -13,7 +14,8 @@ const Command command(
       const CLI::Option* before = app.add_option("old", "The baseline's report")->required();
       const CLI::Option* after = app.add_option("new", "The report to compare with it")->required();
       const CLI::Option* file =
-          app.add_option("--markdown", "Write the comparison, which is Markdown, to this file too");
+          app.add_option("--markdown", "Write the comparison, which is Markdown, to this file too")
+              ->check(outputFile());
       return [=] {
         const Comparison comparison =
             compareReports(before->as<std::string>(), after->as<std::string>());

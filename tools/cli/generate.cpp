@@ -2,23 +2,23 @@
 
 #include <fmt/core.h>
 
-#include "conformance/errors.h"
 #include "conformance/worker/worker.h"
 #include "reference/threads/threads.h"
 #include "tools/cli/command.h"
+#include "tools/cli/values.h"
 
 namespace ulpine::cli {
 namespace {
 
 struct Arguments {
-  std::string model, prompt, backend = "cpu", logitsFile;
+  std::string model, prompt, backend = "cpu", logitsFile, seed = "0";
   GenerateOptions options;
   WorkerOptions worker;
 };
 
 ExitCode run(Arguments& arguments) {
-  // CLI::Range lets NaN through.
-  if (std::isnan(arguments.options.sampling.temperature)) throw InputError("--temperature is NaN");
+  arguments.options.seed = seedNamed(arguments.seed);
+  if (arguments.seed == "fresh") fmt::print(stderr, "The seed is {}.\n", arguments.options.seed);
   const reference::ThreadLimit limit(arguments.worker.threads);
   std::unique_ptr<Device> device;
   if (arguments.backend != "reference") {
@@ -40,21 +40,26 @@ Action declare(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   GenerateOptions& options = arguments->options;
   app.option_defaults()->always_capture_default();
-  app.add_option("--model", arguments->model, "A folder, or a Hugging Face name")->required();
+  app.add_option("--model", arguments->model, "A folder, or a Hugging Face name")
+      ->type_name("MODEL")
+      ->required();
   app.add_option("--prompt", arguments->prompt, "The text to continue")->required();
-  app.add_option("--backend", arguments->backend, "A target, or 'reference' for the oracle");
+  app.add_option("--backend", arguments->backend, "A target, or 'reference' for the oracle")
+      ->type_name("TARGET");
   app.add_option("--tokens", options.tokens, "The most tokens to draw")
-      ->check(CLI::Range(0, 1 << 24));
-  app.add_option("--top-k", options.sampling.topK, "Draw among the K likeliest; 1 is greedy")
-      ->check(CLI::Range(1, 1 << 24));
+      ->transform(wholeNumber(0, 1 << 24));
+  app.add_option("--top-k", options.sampling.topK, "Draw among the N likeliest; 1 is greedy")
+      ->transform(wholeNumber(1, 1 << 24));
   app.add_option("--temperature", options.sampling.temperature, "Divides the logits")
-      ->check(CLI::Range(0.05, 10.0));
-  app.add_option("--seed", options.seed, "The sampler's first state");
+      ->check(realNumber(0.05, 10, "T"));
+  app.add_option("--seed", arguments->seed, "The sampler's first state, or 'fresh'")
+      ->type_name("N");
   app.add_option("--logits", arguments->logitsFile,
-                 "Write the prompt's tokens and their logits to this safetensors file");
-  app.add_option("--threads", arguments->worker.threads, "The most threads to use; 0 for all");
-  app.add_option("--timeout", arguments->worker.timeout, "Seconds that a backend may stay silent")
-      ->check(CLI::PositiveNumber);
+                 "Write the prompt's tokens and their logits to this safetensors file")
+      ->check(outputFile());
+  app.option_defaults()->always_capture_default(false);
+  declareThreads(app, arguments->worker.threads);
+  declareTimeout(app, arguments->worker.timeout);
   return [=] { return run(*arguments); };
 }
 

@@ -35,6 +35,7 @@ ExitCode write(const Arguments& arguments, const CheckOptions& options) {
       model ? writeModelSuite(arguments.folder, loadCheckpoint(*model, arguments.cases.prompt),
                               contents)
             : writeSuite(arguments.folder, contents, true);
+  clearProgress();
   fmt::print("Wrote {} cases to {}, seed {}.\n", suite.cases.size(), arguments.folder, suite.seed);
   if (!suite.leftOut.empty())
     fmt::print("{} calls did not fit in --max-bytes {:.0f}; suite.json lists them.\n",
@@ -47,6 +48,7 @@ ExitCode run(const Arguments& arguments, const CheckOptions& options) {
   const auto subject = openSubject(Target::parse(arguments.target), arguments.judging.worker);
   const auto [faults, skipped] =
       answerSuite(arguments.folder, suite, *subject, arguments.answers, options);
+  clearProgress();
   fmt::print(
       "Wrote {} answers to {}: {} crashed or misbehaved, {} were not run. `golden judge` judges "
       "the values.\n",
@@ -71,14 +73,17 @@ Action declare(CLI::App& app) {
   }
   arguments->cases.declare(*writing);
   arguments->cases.declareModel(*writing);
-  writing->add_option("--suite", arguments->suite, "A named suite: gpt2-1 or full-1");
+  writing->add_option("--suite", arguments->suite, "A named suite: gpt2-1 or full-1")
+      ->type_name("NAME");
   writing
       ->add_option_function<std::uint64_t>(
           "--max-bytes", [=](std::uint64_t bytes) { arguments->maxBytes = bytes; },
           "The most to write, such as 10MB; by default 256MB")
-      ->transform(CLI::AsSizeValue(true));
+      ->transform(CLI::AsSizeValue(true).description("SIZE"));
   running->add_option("target", arguments->target, "As for check")->required();
-  running->add_option("--out", arguments->answers, "An empty folder for the answers")->required();
+  running->add_option("--out", arguments->answers, "An empty folder for the answers")
+      ->type_name("DIR")
+      ->required();
   judging->add_option("answers", arguments->answers, "The answers' folder")->required();
   arguments->judging.declareReports(*judging);
   arguments->judging.declareOracle(*judging);

@@ -32,11 +32,16 @@ const Command command("init", "Print a draft manifest for a kernel", [](CLI::App
   app.add_option("file", arguments->file, "Its source: .comp, .spv, .wgsl, .cl, .c or .cpp")
       ->required()
       ->check(CLI::ExistingFile);
-  app.add_option("--entry", arguments->entry, "Its function, if the file has several");
-  app.add_option("--type", arguments->type, "f32, f16 or bf16, if its declarations do not tell");
+  app.add_option("--entry", arguments->entry, "Its function, if the file has several")
+      ->type_name("NAME");
+  app.add_option("--type", arguments->type, "f32, f16 or bf16, if its declarations do not tell")
+      ->type_name("TYPE");
   app.add_option("-I,--include", arguments->include, "A folder of headers")
+      ->type_name("DIR")
       ->allow_extra_args(false);
-  app.add_option("-D,--define", arguments->defines, "NAME=VALUE")->allow_extra_args(false);
+  app.add_option("-D,--define", arguments->defines, "A macro")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
   return [=] { return run(*arguments); };
 });
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
+#include <chrono>
 
-#include "conformance/errors.h"
 #include "conformance/files/files.h"
 #include "conformance/report/html.h"
 #include "conformance/report/json.h"
@@ -13,40 +13,64 @@
 
 namespace ulpine::cli {
 
+namespace {
+
+bool onTerminal() {
+  static const bool terminal = isatty(STDERR_FILENO) != 0;
+  return terminal;
+}
+
+/// Shows progress on standard error: one line that is redrawn on a terminal, and otherwise a new
+/// line every few seconds.
+class Progress {
+ public:
+  Progress() = default;
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() { clearProgress(); }
+
+  void show(const std::string& what, double done) {
+    using namespace std::chrono_literals;
+    const auto now = std::chrono::steady_clock::now();
+    if (now - last_ < (onTerminal() ? 100ms : 5s)) return;
+    last_ = now;
+    clearProgress();
+    fmt::print(stderr, "{:3.0f}%  {}{}", 100 * done, what, onTerminal() ? "" : "\n");
+  }
+
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace
+
 void JudgingFlags::declareSettings(CLI::App& app) {
   app.add_option("--profile", profile,
-                 "The arithmetic admitted to: ieee, vulkan, or changes such as multiplicands=tf32");
-  app.add_option("--timeout", worker.timeout, "Seconds that one call may take")
-      ->check(CLI::PositiveNumber);
+                 "The arithmetic admitted to: ieee, vulkan, or changes such as multiplicands=tf32")
+      ->type_name("PROFILE")
+      ->each([](const std::string& changes) { Profile().with(changes); });
+  declareTimeout(app, worker.timeout);
   app.add_option("--memory", worker.memory,
-                 "Gigabytes that a kernel may take; by default, half of the machine's")
-      ->check(CLI::PositiveNumber);
-  app.add_option("--threads", worker.threads, "The most threads to use; 0 for all")
-      ->check(CLI::Range(0, 4096));
+                 "What a kernel may take; by default, half of the machine's")
+      ->check(realNumber(1e-3, 1e6, "GB"));
+  declareThreads(app, worker.threads);
 }
 
 void JudgingFlags::declareOracle(CLI::App& app) {
   app.add_option_function<std::string>(
-      "--oracle", [this](const std::string& name) { oracle = oracleNamed(name); },
-      "binary64, with MPFR for close calls; or mpfr for every element, which is far slower");
+         "--oracle", [this](const std::string& name) { oracle = oracleNamed(name); },
+         "binary64, with MPFR for close calls; or mpfr for every element, which is far slower")
+      ->type_name("NAME");
 }
 
 void JudgingFlags::declareReports(CLI::App& app) {
-  app.add_option("--json", jsonFile, "Write the report to this file");
-  app.add_option("--junit", junitFile, "Write it as JUnit XML");
-  app.add_option("--html", htmlFile, "Write it as a page, with plots");
-}
-
-void JudgingFlags::validate() const {
-  Profile().with(profile);
-  if (std::isnan(worker.timeout)) throw InputError("--timeout is NaN");
-  if (std::isnan(worker.memory)) throw InputError("--memory is NaN");
-  for (const std::string& file : {jsonFile, junitFile, htmlFile}) {
-    if (!file.empty() && !std::filesystem::is_other(file)) const AtomicFile trial(file);
-  }
+  app.add_option("--json", jsonFile, "Write the report to this file")->check(outputFile());
+  app.add_option("--junit", junitFile, "Write it as JUnit XML")->check(outputFile());
+  app.add_option("--html", htmlFile, "Write it as a page, with plots")->check(outputFile());
 }
 
 ExitCode JudgingFlags::deliver(const Report& report) const {
+  clearProgress();
   std::cout << toText(report) << std::flush;
   if (!jsonFile.empty()) writeFile(jsonFile, toJson(report));
   if (!junitFile.empty()) writeFile(junitFile, toJunit(report));
@@ -57,24 +81,12 @@ ExitCode JudgingFlags::deliver(const Report& report) const {
                                     : ExitCode::notRun;
 }
 
-Progress::~Progress() {
-  if (drawn_) fmt::print(stderr, "\r\033[K");
-}
-
-void Progress::show(const std::string& what, double done) {
-  using namespace std::chrono_literals;
-  static const bool terminal = isatty(STDERR_FILENO) != 0;
-  const auto now = std::chrono::steady_clock::now();
-  if (now - last_ < (terminal ? 100ms : 5s)) return;
-  last_ = now;
-  drawn_ = terminal;
-  fmt::print(stderr, "{}{:3.0f}%  {}{}", terminal ? "\r\033[K" : "", 100 * done, what,
-             terminal ? "" : "\n");
+void clearProgress() {
+  if (onTerminal()) fmt::print(stderr, "\r\033[K");
 }
 
 ExitCode withSettings(const JudgingFlags& flags,
                       const std::function<ExitCode(const CheckOptions&)>& body) {
-  flags.validate();
   const reference::ThreadLimit limit(flags.worker.threads);
   Progress progress;
   return body(

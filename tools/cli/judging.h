@@ -1,11 +1,10 @@
 // The flags and the output that every command that judges has in common.
 #pragma once
 
-#include <chrono>
-
 #include "conformance/check/selection.h"
 #include "conformance/worker/worker.h"
 #include "tools/cli/command.h"
+#include "tools/cli/values.h"
 
 namespace ulpine::cli {
 
@@ -22,8 +21,8 @@ struct CaseFlags {
   void declareShard(CLI::App& app);
   void declareModel(CLI::App& app);
   Selection selection() const;
-  /// With "fresh", another each time.
-  std::uint64_t seedValue() const;
+  std::uint64_t seedValue() const { return seedNamed(seed); }
+  std::string effortName() const { return quick ? "quick" : thorough ? "thorough" : "normal"; }
   Effort effort() const {
     return quick ? Effort::quick : thorough ? Effort::thorough : Effort::normal;
   }
@@ -43,27 +42,12 @@ struct JudgingFlags {
   }
   /// Whether a report will show each case.
   bool wantsCases() const { return !jsonFile.empty() || !htmlFile.empty(); }
-  /// Refuses a bad profile or an unwritable report now, before any long work.
-  void validate() const;
   /// Prints the report, writes the files asked for, and gives the exit code.
   ExitCode deliver(const Report& report) const;
 };
 
-/// Shows progress on standard error: one line that is redrawn on a terminal, and otherwise a new
-/// line every few seconds.
-class Progress {
- public:
-  Progress() = default;
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress();
-
-  void show(const std::string& what, double done);
-
- private:
-  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-  bool drawn_ = false;
-};
+/// Wipes the line of progress from a terminal, so that a result starts on a clean one.
+void clearProgress();
 
 /// Runs `body` under the flags' limits, with their profile and a display of progress.
 ExitCode withSettings(const JudgingFlags& flags,

@@ -48,7 +48,8 @@ Action declare(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   app.add_option("parts", arguments->parts, "Every shard's JSON report, or its folder from certify")
       ->required();
-  app.add_option("--out", arguments->folder, "An empty folder for the certificate");
+  app.add_option("--out", arguments->folder, "An empty folder for the certificate")
+      ->type_name("DIR");
   arguments->judging.declareReports(app);
   return [=] { return withSettings(arguments->judging, std::bind_front(merge, *arguments)); };
 }

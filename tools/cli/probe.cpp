@@ -1,7 +1,6 @@
 #include "conformance/probe/probe.h"
 
 #include "conformance/check/targets.h"
-#include "conformance/errors.h"
 #include "conformance/files/files.h"
 #include "tools/cli/judging.h"
 
@@ -15,16 +14,10 @@ struct Arguments {
 
 ExitCode run(const Arguments& arguments) {
   const JudgingFlags& flags = arguments.judging;
-  flags.validate();
   const Target target = Target::parse(arguments.target);
   WorkerOptions worker = flags.worker;
   worker.stash = std::make_shared<MemoryFile>();
-  std::unique_ptr<Subject> subject;
-  try {
-    subject = openSubject(target, worker);
-  } catch (const KernelFault& fault) {
-    throw InputError(arguments.target + " did not start: " + fault.what());
-  }
+  const auto subject = openSubject(target, worker);
   const probe::Findings findings = probe::examine(*subject, target, worker);
   std::cout << toText(findings) << std::flush;
   if (!flags.jsonFile.empty()) writeFile(flags.jsonFile, toJson(findings));
@@ -40,7 +33,8 @@ const Command command("probe", "Measure what a device's arithmetic really does",
                         arguments->judging.declareSettings(app);
                         app.remove_option(app.get_option("--profile"));
                         app.add_option("--json", arguments->judging.jsonFile,
-                                       "Write the findings to this file");
+                                       "Write the findings to this file")
+                            ->check(outputFile());
                         return [=] { return run(*arguments); };
                       });
 

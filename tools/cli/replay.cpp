@@ -10,14 +10,11 @@ struct Arguments {
   JudgingFlags judging;
 };
 
-ExitCode run(const Arguments& arguments) {
-  arguments.judging.validate();
+ExitCode run(const Arguments& arguments, CheckOptions options) {
   const Replay replay = loadReplay(arguments.file);
   // The saved profile belongs to the saved target. Another target brings its own.
   const bool sameTarget = arguments.target.empty() || arguments.target == replay.target;
-  const CheckOptions options{
-      .profile = (sameTarget ? replay.profile + ',' : "") + arguments.judging.profile,
-      .oracle = arguments.judging.oracle};
+  if (sameTarget) options.profile = replay.profile + ',' + options.profile;
   Report report{.effort = "replay", .suite = "replay"};
   for (const auto& subject : openSubjects({sameTarget ? replay.target : arguments.target},
                                           arguments.judging.worker, report.omissions)) {
@@ -32,7 +29,7 @@ const Command command("replay", "Run one saved failure again", [](CLI::App& app)
   app.add_option("target", arguments->target, "By default, the one that failed");
   arguments->judging.declare(app);
   arguments->judging.declareOracle(app);
-  return [=] { return run(*arguments); };
+  return [=] { return withSettings(arguments->judging, std::bind_front(run, *arguments)); };
 });
 
 }  // namespace

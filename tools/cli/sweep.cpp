@@ -28,9 +28,7 @@ ExitCode sweep(const Arguments& arguments, CheckOptions options) {
                 .suite = (stride == 1 ? "every input" : "stride " + std::to_string(stride)) +
                          (options.strict ? " strict" : ""),
                 .shard = selection.shard};
-  WorkerOptions worker = arguments.judging.worker;
-  worker.stash = std::make_shared<MemoryFile>();
-  const auto subject = openSubject(Target::parse(arguments.target), worker);
+  const auto subject = openSubject(Target::parse(arguments.target), arguments.judging.worker);
   report.origin = originOf("sweep", std::span(&subject, 1), arguments.cases, arguments.judging);
   sweepKernels(*subject, selection, stride, options, report);
   return arguments.judging.deliver(report);
@@ -44,11 +42,12 @@ Action declare(CLI::App& app) {
   arguments->cases.declareShard(app);
   CLI::Option* stride =
       app.add_option("--stride", arguments->stride, "Try one f32 input in this many")
-          ->check(CLI::Range(1, 1 << bandBitsOf(Type::f32)));
+          ->transform(wholeNumber(1, 1 << bandBitsOf(Type::f32)));
   app.add_flag("--quick", arguments->cases.quick, "A stride of " + std::to_string(quickStride))
       ->excludes(stride);
   app.add_flag("--strict", arguments->strict, "Fail on an unexpected special value too");
   app.add_option("--failures", arguments->failures, "The folder for replay files")
+      ->type_name("DIR")
       ->capture_default_str();
   arguments->judging.declare(app);
   return [=] { return withSettings(arguments->judging, std::bind_front(sweep, *arguments)); };

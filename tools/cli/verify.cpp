@@ -8,6 +8,7 @@ Action declare(CLI::App& app) {
   const CLI::Option* folder = app.add_option("folder", "The certificate's folder")->required();
   const auto flags = std::make_shared<JudgingFlags>();
   flags->declare(app);
+  app.get_option("--profile")->group("");  // Out of the help, since it is only refused.
   return [=] {
     if (!flags->profile.empty())
       throw InputError("a certificate is verified under its own profile");
