@@ -25,6 +25,8 @@ def manifest_with(line):
         ("check", "k.toml", lambda: b"a." * 10**5 + b"a = 1", 0, "limit of 1000 dots"),
         ("check", "k.toml", lambda: b"a = " + b"[" * 10**5, 0, "nested"),
         ("check", "k.toml", lambda: manifest_with(f'requires = "{"(" * 10**5}"'), 0, "too long"),
+        ("check", "k.cpp", lambda: b"", 2**33, "the limit is 100000000 bytes"),
+        ("init exp", "k.cl", lambda: b"", 2**33, "the limit is 100000000 bytes"),
         ("diff r.json", "r.json", lambda: b"{", 2**33, "the limit is 100000000 bytes"),
         ("diff r.json", "r.json", lambda: b"[" * 10**6, 0, "nests over 64"),
         ("replay", "r.safetensors", lambda: (2**33).to_bytes(8, "little"), 2**33, "the limit is"),
