@@ -124,6 +124,7 @@ def test_cheats_crashes_and_hangs_fail(check, function, key, expected):
         (["k.py:zeroes", "--op", "add"], "the nearest is 'zeros'"),
         (["k.py:add,devise=cuda"], "the nearest is 'device'"),
         (["k.py:add", "--alignment", "many"], "--alignment: invalid int value"),
+        (["k.py:add", "--json", "broken.py"], "would replace broken.py"),
         (["absent.py:add"], "there is no file absent.py"),
         (["broken.py:add"], "cannot import broken.py: SyntaxError"),
     ],

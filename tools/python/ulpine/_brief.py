@@ -40,6 +40,9 @@ def parse(arguments: Sequence[str]) -> tuple[list[str], str | None]:
     given, rest = parser.parse_known_args(arguments)
     if not rest or rest[0] not in _COMMANDS:
         raise InputError("--brief is for a command that gives a verdict, such as check")
+    file = Path(given.json or "")
+    if file.is_file() and file.read_bytes()[:1] not in (b"", b"{"):
+        raise InputError(f"--json takes the name of a file to write, and would replace {file}")
     return rest, given.json
 
 
