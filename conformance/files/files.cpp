@@ -12,6 +12,17 @@
 
 namespace ulpine {
 namespace fs = std::filesystem;
+namespace {
+
+/// A pipe, a device, or a name for a descriptor: /dev/stdout may well lead to an ordinary file.
+bool isStream(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_symlink(path, ignored)) return fs::is_other(path, ignored);
+  const std::string folder = fs::canonical(fs::absolute(path).parent_path(), ignored);
+  return fs::is_other(path, ignored) || folder == "/dev" || folder.starts_with("/proc/");
+}
+
+}  // namespace
 
 void readPieces(const fs::path& path, const std::function<void(std::string_view)>& take) {
   if (fs::is_directory(path)) throw InputError(path.string() + " is a folder, not a file");
@@ -48,8 +59,8 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   if (fs::is_directory(path_, ignored)) {
     throw InputError(fmt::format("cannot write {}: it is a folder", path_.string()));
   }
-  if (fs::is_other(path_, ignored)) {  // A pipe or a device, such as /dev/stdout: never replaced.
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  if (isStream(path_)) {  // It is never replaced.
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   } else {
     const fs::path folder = fs::absolute(path_).parent_path();
     fs::create_directories(folder, ignored);
