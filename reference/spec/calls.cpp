@@ -4,7 +4,9 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <istream>
 #include <map>
+#include <ostream>
 #include <span>
 #include <tuple>
 #include <type_traits>
@@ -22,9 +24,6 @@ namespace {
 
 using Words = std::vector<Index>;
 using Texts = std::span<const std::string_view>;
-
-/// Enough for GPT-2's largest product at one position, and over in about a second.
-constexpr Index stepsPerCall = Index{1} << 26;
 
 /// The start of `text`, safe to print.
 std::string quoted(std::string_view text) {
@@ -139,9 +138,22 @@ std::string show(const Words& words) {
   return text;
 }
 
+/// `std::getline`, except that it gives up on what can be no call.
+bool readLine(std::istream& from, std::string& line) {
+  constexpr std::size_t longest = 1 << 30;  // GPT-2's largest matrix is written in 656 MB.
+  line.clear();
+  if (!std::istream::sentry(from, /*noskipws=*/true)) return false;
+  for (int next; (next = from.rdbuf()->sbumpc()) != '\n'; line += char(next)) {
+    if (next == std::istream::traits_type::eof()) return !line.empty();
+    if (next == '\0') throw std::invalid_argument("it holds a zero byte: is it saved as UTF-16?");
+    if (line.size() == longest) throw std::invalid_argument("it is past the limit of 2^30 bytes");
+  }
+  return true;
+}
+
 }  // namespace
 
-std::string answerCall(std::string_view call) {
+std::string answerCall(std::string_view call, Index mostSteps) {
   std::vector<std::string_view> fields = split(call, " \t\r");
   std::erase(fields, "");
   const std::string_view name = fields.empty() ? "" : fields[0];
@@ -149,14 +161,34 @@ std::string answerCall(std::string_view call) {
   if (function == functions().end())
     throw std::invalid_argument("unknown function " + quoted(name));
   try {
-    const StepLimit limit(stepsPerCall);
+    const StepLimit limit(mostSteps);
     return show(function->second(Texts(fields).subspan(1)));
   } catch (const std::length_error&) {
     throw std::invalid_argument(std::string(name) + ": these sizes need more than the " +
-                                std::to_string(stepsPerCall) + " loop steps that a call may take");
+                                std::to_string(mostSteps) + " loop steps that a call may take");
   } catch (const std::invalid_argument& error) {
     throw std::invalid_argument(std::string(name) + ": " + error.what());
   }
+}
+
+std::optional<std::size_t> answerCalls(std::istream& calls, std::ostream& answers,
+                                       Index mostSteps) {
+  constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
+  std::string line;
+  for (std::size_t number = 1; answers; ++number) {
+    try {
+      if (!readLine(calls, line)) break;
+      if (number == 1 && line.starts_with(byteOrderMark)) line.erase(0, byteOrderMark.size());
+      if (line.find_first_not_of(" \t\r") == std::string::npos) {
+        if (char more = 0; calls >> more) return number;
+        break;
+      }
+      answers << answerCall(line, mostSteps) << '\n';
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument("line " + std::to_string(number) + ": " + error.what());
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace ulpine::reference

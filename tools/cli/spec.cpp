@@ -1,6 +1,5 @@
 // ulpine spec: the specification's functions, one call a line.
 #include <iostream>
-#include <string>
 
 #include "conformance/errors.h"
 #include "reference/spec/calls.h"
@@ -10,22 +9,12 @@ namespace ulpine::cli {
 namespace {
 
 ExitCode answerCalls() {
-  constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-  std::string line;
-  for (std::size_t number = 1; std::cout && std::getline(std::cin, line); ++number) {
-    if (number == 1 && line.starts_with(byteOrderMark)) line.erase(0, byteOrderMark.size());
-    // Lean's evaluator stops here too, but says nothing of the calls that it leaves.
-    if (line.find_first_not_of(" \t\r") == std::string::npos) {
-      if (std::cin >> line) {
-        std::cerr << "ulpine: line " << number << " is blank, so the rest is not answered\n";
-      }
-      break;
+  try {
+    if (const auto blank = reference::answerCalls(std::cin, std::cout)) {
+      std::cerr << "ulpine: line " << *blank << " is blank, so the rest is not answered\n";
     }
-    try {
-      std::cout << reference::answerCall(line) << '\n';
-    } catch (const std::invalid_argument& error) {
-      throw InputError("line " + std::to_string(number) + ": " + error.what());
-    }
+  } catch (const std::invalid_argument& error) {
+    throw InputError(error.what());
   }
   if (!std::cout.flush()) throw InputError("cannot write to standard output");
   return ExitCode::pass;

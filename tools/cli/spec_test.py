@@ -54,6 +54,7 @@ def test_stops_at_a_blank_line_as_lean_does_and_says_so(ulpine):
     [
         ("cosh 0", "unknown function 'cosh'"),
         ("\x1b[2J 0", "unknown function '?[2J'"),
+        ("e\0x\0p\0", "it holds a zero byte: is it saved as UTF-16?"),
         ("exp", "exp: wrong number of arguments: 0 given, 1 expected"),
         ("exp 0 0", "exp: wrong number of arguments: 2 given, 1 expected"),
         ("exp 1.5", "exp: argument 1: '1.5' is not a 64-bit hexadecimal word"),
@@ -69,6 +70,12 @@ def test_a_bad_call_is_refused_with_its_line_and_cause(ulpine, call, cause):
     result = ulpine("spec", stdin=f"exp 0\n{call}\nexp 0\n")
     assert (result.returncode, result.stdout) == (2, f"{ONE}\n")
     assert f"line 2: {cause}" in result.stderr
+
+
+def test_an_endless_line_is_refused(capped):
+    with open("/dev/zero") as endless:
+        result = capped("spec", stdin=endless)
+    assert (result.returncode, "line 1: it holds a zero byte" in result.stderr) == (2, True)
 
 
 # Each function's arguments. `[n]` is an array that should have n elements; a bare expression is an
