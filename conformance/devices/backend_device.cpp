@@ -5,6 +5,7 @@
 #include <map>
 
 #include "conformance/devices/fenced_memory.h"
+#include "conformance/devices/plausible.h"
 #include "conformance/errors.h"
 
 namespace ulpine {
@@ -53,6 +54,11 @@ class BackendDevice final : public Device {
     require(backend_, backend_.open(&options, &device_));
     ulpine_device_info info{sizeof info};
     backend_.describe(device_, &info);
+    if (info.alignment > maxAlignment) {
+      backend_.close(device_);
+      throw InputError(fmt::format("the backend asks for an alignment of {} bytes; the limit is {}",
+                                   info.alignment, maxAlignment));
+    }
     info_ = {text(info.name), text(info.driver), text(info.profile),
              std::max<std::size_t>(info.alignment, 1), backend_.wrap != nullptr};
   }
@@ -70,9 +76,14 @@ class BackendDevice final : public Device {
     const ulpine_status status = backend_.supports(device_, &query, &claim);
     if (status == ULPINE_UNSUPPORTED) return {false, text(backend_.last_error())};
     require(backend_, status);
-    return {true, "",
-            Claim{claim.max_ulp, (claim.flags & ULPINE_CLAIM_REPEATABLE) != 0,
-                  (claim.flags & ULPINE_CLAIM_BATCH_INVARIANT) != 0}};
+    const Claim promised{claim.max_ulp, (claim.flags & ULPINE_CLAIM_REPEATABLE) != 0,
+                         (claim.flags & ULPINE_CLAIM_BATCH_INVARIANT) != 0};
+    if (!isPlausible(promised)) {
+      throw InputError(
+          fmt::format("the backend's max_ulp for {} is {}, but must be finite and not negative",
+                      call.op, claim.max_ulp));
+    }
+    return {true, "", promised};
   }
 
   BufferId allocate(std::uint64_t bytes, BufferOptions options) override {

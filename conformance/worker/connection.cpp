@@ -1,10 +1,7 @@
 #include "conformance/worker/connection.h"
 
 #include <fmt/core.h>
-#include <sys/socket.h>
 #include <unistd.h>
-#include <array>
-#include <cstring>
 
 #include "conformance/devices/raised.h"
 #include "conformance/errors.h"
@@ -23,10 +20,7 @@ constexpr double gigabyte = 1e9;
 
 Connection::Connection(const std::string& backend, const WorkerOptions& options)
     : mostMemory_(options.memory > 0 ? options.memory * gigabyte : memoryOfMachine() / 2) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw Unavailable(fmt::format("cannot connect to a worker: {}", strerror(errno)));
-  }
+  const auto ends = socketPair();
   socket_.emplace(ends[0]);
   const Socket theirs(ends[1]);
   allow(std::max(options.timeout, startingSeconds));
@@ -88,7 +82,7 @@ void Connection::explain(ChannelError::Kind kind) {
     throw KernelHang(
         fmt::format("gave no answer in {:.3g} s{} (--timeout sets the wait)", timeout_, held));
   }
-  throw KernelFault("corrupted its worker's messages");
+  throw KernelFault(protocol::corruption);
 }
 
 }  // namespace ulpine

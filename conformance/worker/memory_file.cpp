@@ -38,7 +38,8 @@ std::string MemoryFile::read() const { return readFile(pathOf(descriptor_)); }
 std::string stashed(const std::string& key, const std::function<std::string()>& make) {
   using nlohmann::json;
   const std::string stored = readFile(MemoryFile::pathOf(workerStash));
-  json stash = stored.empty() ? json::object() : json::from_cbor(stored);
+  json stash = json::from_cbor(stored, /*strict=*/true, /*allow_exceptions=*/false);
+  if (!stash.is_object()) stash = json::object();  // It is new, or a worker died as it wrote.
   if (!stash.contains(key)) {
     stash[key] = make();
     std::string encoded;

@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "conformance/devices/backend_device.h"
+#include "conformance/devices/plausible.h"
 #include "conformance/worker/socket.h"
 
 namespace ulpine::protocol {
@@ -37,6 +38,9 @@ struct Piece {
 };
 
 inline constexpr std::size_t longestList = 1 << 16;
+
+/// What a kernel is said to have done, when either side reads something that the other never sent.
+inline constexpr const char* corruption = "corrupted its worker's messages";
 
 template <class T, class... Types>
 concept OneOf = (std::is_same_v<std::remove_const_t<T>, Types> || ...);
@@ -98,6 +102,9 @@ T take(Socket& socket) {
     };
     T value;
     std::apply(fill, fieldsOf(value));
+    if constexpr (OneOf<T, DeviceInfo, Claim>) {
+      if (!isPlausible(value)) throw ChannelError(ChannelError::Kind::garbled);
+    }
     return value;
   }
 }

@@ -1,11 +1,7 @@
 #include "conformance/worker/python_process.h"
 
-#include <fmt/core.h>
-#include <sys/socket.h>
 #include <unistd.h>
-#include <cstring>
-
-#include "conformance/errors.h"
+#include <cstdlib>
 
 namespace ulpine {
 
@@ -15,9 +11,7 @@ std::string pythonCommand() {
 }
 
 PythonProcess::PythonProcess(const char* program) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    throw Unavailable(fmt::format("cannot connect to Python: {}", strerror(errno)));
+  const auto ends = socketPair();
   channel_.emplace(ends[0]);
   const Channel theirs(ends[1]);
   // -P keeps a wgpu.py or json.py in the user's folder from being imported.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 #include <fstream>
 #include <map>
 
@@ -42,57 +43,76 @@ class Server {
     switch (take<Verb>()) {
       case Verb::list: return reply(socket_, source_.list());
       case Verb::open: return open();
-      case Verb::supports: return reply(socket_, device_->supports(take<Call>()));
+      case Verb::supports: return reply(socket_, device().supports(take<Call>()));
       case Verb::allocate: return allocate();
-      case Verb::release: return device_->release(buffers_.extract(take<BufferId>()).mapped());
+      case Verb::release: return release();
       case Verb::upload: return upload();
       case Verb::run: return run();
       case Verb::fetch: return fetch();
     }
-    throw ChannelError(ChannelError::Kind::garbled);
+    require(false);
   }
 
  private:
+  /// Requests stop making sense once a kernel has read from the socket, or written over this
+  /// object.
+  static void require(bool sensible) {
+    if (!sensible) throw KernelFault(protocol::corruption);
+  }
+
+  Device& device() const {
+    require(device_ != nullptr);
+    return *device_;
+  }
+
   template <class T>
   T take() {
     return protocol::take<T>(socket_);
   }
 
   Region resolve(Region region) const {
+    require(buffers_.contains(region.buffer));
     region.buffer = buffers_.at(region.buffer);
     return region;
   }
 
   void open() {
+    require(device_ == nullptr);
     const auto selector = take<std::string>();
     device_ = source_.open(selector, take<unsigned>());
-    reply(socket_, device_->info());
+    reply(socket_, device().info());
   }
 
   void allocate() {
     const auto id = take<BufferId>();
     const auto bytes = take<std::uint64_t>();
-    buffers_[id] = device_->allocate(bytes, take<BufferOptions>());
+    buffers_[id] = device().allocate(bytes, take<BufferOptions>());
+  }
+
+  void release() {
+    const auto entry = buffers_.extract(take<BufferId>());
+    require(!entry.empty());
+    device().release(entry.mapped());
   }
 
   void upload() {
     const auto [region, at] = take<Piece>();
-    device_->upload(resolve(region), window_.at(at, region.bytes));
+    device().upload(resolve(region), window_.at(at, region.bytes));
   }
 
   void run() {
     const auto call = take<Call>();
     auto operands = take<std::vector<Region>>();
     for (Region& operand : operands) operand = resolve(operand);
-    device_->run(call, operands);
+    device().run(call, operands);
   }
 
   void fetch() {
     const auto finishFirst = take<bool>();
     const auto pieces = take<std::vector<Piece>>();
-    if (finishFirst) device_->finish();
+    if (finishFirst) device().finish();
     for (const auto& [region, at] : pieces) {
-      device_->download(resolve(region), window_.at(at, region.bytes));
+      device().download(resolve(region), window_.at(at, region.bytes));
     }
     reply(socket_, true);
   }
@@ -103,6 +123,13 @@ class Server {
   std::unique_ptr<Device> device_;
   std::map<BufferId, BufferId> buffers_;  // From the judge's names to the device's.
 };
+
+/// So that a kernel's stray `write` cannot change the code that the next worker loads.
+void holdStashReadOnly() {
+  const int reading = ::open(MemoryFile::pathOf(workerStash).c_str(), O_RDONLY);
+  dup2(reading, workerStash);
+  close(reading);
+}
 
 /// Throws ChannelError when the judge has no more to say.
 void answerAll(Socket& socket, const std::function<DeviceSource()>& load) {
@@ -136,6 +163,7 @@ void serve(const std::function<DeviceSource()>& load) {
     throw InputError("a worker is started by ulpine itself");
   }
   holdLifeline(workerSocket);
+  holdStashReadOnly();
   // If the system runs out of memory, the judge should live to say so.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   const rlimit noCoreFiles{0, 0};

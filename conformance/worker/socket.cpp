@@ -5,9 +5,21 @@
 #include <unistd.h>
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
+#include <string>
 #include <utility>
 
+#include "conformance/errors.h"
+
 namespace ulpine {
+
+std::array<int, 2> socketPair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw Unavailable(std::string("cannot connect to another process: ") + strerror(errno));
+  }
+  return ends;
+}
 
 Socket::~Socket() { close(descriptor_); }
 

@@ -1,6 +1,7 @@
 // One end of a stream of bytes to another process, buffered both ways.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <functional>
@@ -19,6 +20,9 @@ struct ChannelError : std::runtime_error {
   explicit ChannelError(Kind kind) : std::runtime_error("the channel broke"), kind(kind) {}
   Kind kind;
 };
+
+/// The descriptors of both ends of a new stream. Throws Unavailable.
+std::array<int, 2> socketPair();
 
 class Socket {
  public:

@@ -5,6 +5,8 @@ import json
 import os
 import re
 import signal
+import socket
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -153,6 +155,31 @@ def test_memory_that_is_never_touched_does_not_count(start, kernel):
 def test_the_way_that_a_worker_ends_is_named(start, kernel, tmp_path, before, detail):
     judge = start(kernel(before), "--fail-fast", "--json", "report.json")
     assert detail in result_of(judge, tmp_path)["detail"]
+
+
+def test_a_kernel_cannot_write_over_what_the_next_worker_loads(start, kernel, tmp_path):
+    source = kernel('if (n == 1 && write(4, "a log line\\n", 11)) abort()')
+    result = result_of(start(source, "--json", "report.json"), tmp_path)
+    assert "crashed (Aborted)" in result["detail"]
+
+
+OPEN, RELEASE, FINISH = struct.pack("=BQI", 1, 0, 1), struct.pack("=BI", 4, 7), b"\7\1" + bytes(8)
+
+
+@pytest.mark.parametrize(
+    "requests",
+    [FINISH, OPEN + RELEASE, OPEN + OPEN, b"\xff"],
+    ids=["no device", "no such buffer", "a second device", "no such verb"],
+)
+def test_a_worker_refuses_requests_that_make_no_sense(program, requests):
+    ours, theirs = socket.socketpair()
+    with ours, theirs, open(os.memfd_create("window", os.MFD_ALLOW_SEALING)) as window:
+        ours.sendall(requests)
+        ours.shutdown(socket.SHUT_WR)
+        command = ["sh", "-c", 'exec "$0" worker cpu 3<&0 5>&1', program]
+        subprocess.run(command, stdin=theirs, stdout=window, check=True)
+        theirs.close()
+        assert ours.makefile("rb").read().endswith(b"corrupted its worker's messages")
 
 
 def test_a_kernel_cannot_cut_the_shared_memory_from_under_the_judge(start, kernel):
