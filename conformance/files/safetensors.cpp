@@ -221,7 +221,9 @@ void writeSafetensors(const std::filesystem::path& path, const Safetensors& cont
   // Widest elements first, after a header padded to 8 bytes, so that a mapped tensor is aligned.
   std::vector<std::pair<std::string, Tensor>> order(contents.tensors.begin(),
                                                     contents.tensors.end());
-  std::ranges::stable_sort(order, std::greater(), [](auto& t) { return bytesOf(t.second.type()); });
+  std::ranges::sort(order, {}, [](const auto& named) {
+    return std::pair(-int(bytesOf(named.second.type())), std::string_view(named.first));
+  });
 
   json header = json::object();
   if (!contents.metadata.empty()) header[metadataKey] = contents.metadata;

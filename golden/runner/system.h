@@ -64,7 +64,7 @@ uint64_t runnerHashFile(uint64_t hash, const char* path);
 
 /// The length of the chunk that starts `done` bytes into `total`.
 static inline size_t chunkAt(uint64_t done, uint64_t total) {
-  return total - done < chunkBytes ? (size_t)(total - done) : chunkBytes;
+  return total - done < chunkBytes ? (size_t)(total - done) : (size_t)chunkBytes;
 }
 
 #endif

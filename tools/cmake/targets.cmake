@@ -10,12 +10,13 @@ function(ulpine_expose target path)
 endfunction()
 
 # Sets `sources` and `tests` from the C++ files in the given folders, so that adding an op or a
-# command edits no list. A test is a file whose name ends in _test.cpp.
+# command edits no list. A test is a file whose name ends in _test.cpp. Fuzz targets, in
+# _fuzz.cpp, are neither: see tools/testing/fuzz.
 function(ulpine_find_sources)
   list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   set(tests ${sources})
-  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "_(test|fuzz)\\.cpp$")
   list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
   set(sources ${sources} PARENT_SCOPE)
   set(tests ${tests} PARENT_SCOPE)

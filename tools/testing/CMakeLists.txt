@@ -9,3 +9,5 @@ if(Catch2_VERSION_MAJOR GREATER 2)
   # This one is a compiled library. conda-forge's needs the newer libstdc++ that lies beside it.
   target_link_directories(ulpine_testing PUBLIC "$<TARGET_FILE_DIR:Catch2::Catch2>")
 endif()
+
+add_subdirectory(fuzz)

@@ -1,0 +1,62 @@
+option(ULPINE_FUZZERS "Build the libFuzzer programs of docs/fuzzing.md, which need clang" OFF)
+
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
+
+add_library(ulpine_fuzz_settings INTERFACE)
+target_include_directories(ulpine_fuzz_settings INTERFACE .)
+target_link_libraries(ulpine_fuzz_settings INTERFACE
+  ulpine_conformance_headers ulpine_reference_headers ulpine_backend_header
+  Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json PkgConfig::PCRE2)
+
+set(targets
+  conformance/files/safetensors_fuzz.cpp
+  conformance/model/text/tokenizer_fuzz.cpp
+  conformance/worker/worker_fuzz.cpp
+  golden/runner/runner_fuzz.cpp
+  reference/spec/calls_fuzz.cpp)
+list(TRANSFORM targets PREPEND "${PROJECT_SOURCE_DIR}/")
+
+if(NOT ULPINE_FUZZERS)
+  # Compiled and never linked, so that they keep up with the code that they test.
+  add_library(ulpine_fuzz_targets OBJECT fuzzing.cpp ${targets})
+  target_link_libraries(ulpine_fuzz_targets PRIVATE ulpine_fuzz_settings)
+  target_compile_options(ulpine_fuzz_targets PRIVATE -O0)
+  return()
+endif()
+
+target_compile_definitions(ulpine_fuzz_settings INTERFACE _GLIBCXX_ASSERTIONS)
+target_compile_options(ulpine_fuzz_settings INTERFACE
+  -fsanitize=address,undefined -fno-sanitize-recover=all)
+target_link_options(ulpine_fuzz_settings INTERFACE -fsanitize=fuzzer,address,undefined)
+
+# A second copy of the parsers, which counts its branches. The libraries are not slowed by that.
+ulpine_find_sources("${PROJECT_SOURCE_DIR}/reference/spec")
+set(parsers
+  conformance/files/files.cpp conformance/files/json.cpp conformance/files/names.cpp
+  conformance/files/safetensors.cpp conformance/files/text.cpp
+  conformance/tensors/tensor.cpp conformance/tensors/type.cpp
+  conformance/model/checkpoint/settings_file.cpp conformance/model/text/tokenizer.cpp
+  conformance/model/text/unicode.cpp conformance/model/text/vocabulary.cpp
+  conformance/devices/backend_device.cpp conformance/devices/fenced_memory.cpp
+  conformance/worker/connection.cpp conformance/worker/memory_file.cpp conformance/worker/serve.cpp
+  conformance/worker/socket.cpp conformance/worker/window.cpp conformance/worker/worker.cpp
+  golden/runner/answer.c golden/runner/device.c golden/runner/folder.c golden/runner/header.c
+  golden/runner/suite.c golden/runner/system.c)
+list(TRANSFORM parsers PREPEND "${PROJECT_SOURCE_DIR}/")
+add_library(ulpine_fuzzed STATIC ${parsers} ${sources})
+target_link_libraries(ulpine_fuzzed PUBLIC ulpine_fuzz_settings)
+target_compile_options(ulpine_fuzzed PRIVATE -fsanitize=fuzzer-no-link)
+
+add_library(ulpine_fuzz_main OBJECT fuzzing.cpp)
+target_link_libraries(ulpine_fuzz_main PUBLIC ulpine_fuzzed)
+
+add_custom_target(fuzzers)
+foreach(source ${targets})
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(${name} "${source}")
+  target_link_libraries(${name} PRIVATE ulpine_fuzz_main)
+  add_dependencies(fuzzers ${name})
+  add_test(NAME ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+           COMMAND ${name} -seed=1 -runs=8000 -verbosity=0 "-artifact_prefix=${PROJECT_BINARY_DIR}/")
+  set_tests_properties(${name} PROPERTIES LABELS fuzz)
+endforeach()
