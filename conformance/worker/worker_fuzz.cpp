@@ -103,16 +103,22 @@ class CheckingDevice final : public Device {
 void serveAll() {
   static const MemoryFile window;
   const auto ends = socketPair();
-  const Socket judges(speakThrough(ends[0]));
+  const int judges = speakThrough(ends[0]);
   const int workers = fcntl(ends[1], F_DUPFD, workerWindow + 1);
   for (const int end : ends) close(end);
   dup2(workers, workerSocket);
   close(workers);
   dup2(window.descriptor(), workerWindow);
-  serve([] {
-    return DeviceSource{[] { return std::vector<DeviceEntry>(1); },
-                        [](auto&, unsigned) { return std::make_unique<CheckingDevice>(); }};
+  // Only this request is short enough for its unread answers to fill the socket.
+  const auto list = [judges] {
+    std::array<char, 1 << 12> answers{};
+    recv(judges, answers.data(), answers.size(), MSG_DONTWAIT);
+    return std::vector<DeviceEntry>(1);
+  };
+  serve([&] {
+    return DeviceSource{list, [](auto&, unsigned) { return std::make_unique<CheckingDevice>(); }};
   });
+  close(judges);
   close(workerWindow);
 }
 
@@ -151,7 +157,7 @@ fuzz::Start fuzz::start() {
 
 void fuzz::test(std::string_view input) {
   if (input.empty()) return;
-  incoming = input.substr(1, 1 << 12);
+  incoming = input.substr(1, 1 << 10);
   const auto reader = Reader(static_cast<unsigned char>(input[0]) % readers);
   if (reader == worker) return serveAll();
   // NOLINTBEGIN(bugprone-empty-catch): these three are how a worker may fail
