@@ -7,6 +7,7 @@ that it depends on: the tool, its settings, the compile command and every file i
 import hashlib
 import json
 import os
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +18,6 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 FOLDERS = ["reference", "kernels", "conformance", "golden", "tools", "docs"]
 CLEAN = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ulpine" / "tidy"
-# From version 22 it does not walk system headers, which makes it several times as fast.
 TIDY = "clang-tidy-22"
 # libstdc++ 12's own stable_sort calls a function that it deprecates. g++ still checks our calls.
 OPTIONS = ["--quiet", "--extra-arg=-Wno-deprecated-declarations"]
@@ -52,7 +52,7 @@ def included_files() -> dict[str, list[Path]]:
 
 def tidy() -> bool:
     commands = {
-        Path(entry["file"]): entry["command"]
+        Path(entry["file"]): shlex.split(entry["command"])
         for entry in json.loads((BUILD / "compile_commands.json").read_text())
     }
     includes = included_files()
@@ -63,8 +63,8 @@ def tidy() -> bool:
         if source not in commands:  # A kernel that ulpine compiles when it judges it.
             return succeeds(TIDY, *OPTIONS, source, "--", "-std=gnu++20", f"-I{ROOT}")
         command = commands[source]
-        read = includes[command.rpartition(" -o ")[2].partition(" -c ")[0]]
-        key = hashlib.sha256(settings + command.replace(str(ROOT), "").encode())
+        read = includes[command[command.index("-o") + 1]]
+        key = hashlib.sha256(settings + " ".join(command).replace(str(ROOT), "").encode())
         key.update(b"".join(map(digest, read)))
         mark = CLEAN / key.hexdigest()
         if not mark.exists() and succeeds(TIDY, *OPTIONS, "-p", BUILD, source):
@@ -89,6 +89,8 @@ def main() -> int:
         "mypy": lambda: succeeds("mypy", *python),
         "clang-tidy": tidy,
     }
+    if sys.argv[1:] == ["--without-tidy"]:
+        del checks["clang-tidy"]
     clean = True
     for name, check in checks.items():
         passed = check()

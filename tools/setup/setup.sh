@@ -4,16 +4,18 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ulpine
 
-# install_packages LIST: installs whichever packages of tools/setup/LIST.packages are missing.
+# install_packages LIST...: installs whichever packages of each tools/setup/LIST.packages are missing.
 install_packages() {
   local package missing=() as_root=()
-  for package in $(grep -v '^#' "$root/tools/setup/$1.packages"); do
+  for package in $(cd "$root/tools/setup" && grep -hv '^#' "${@/%/.packages}"); do
     [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
       missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   if ! command -v apt-get >/dev/null; then
-    echo "This system has no apt. If the build fails, install what Debian calls: ${missing[*]}"
+    # Once it has built, this system evidently has them under other names.
+    [[ $* == build && -x $root/build/ulpine ]] ||
+      echo "This system has no apt. If what follows fails, install what Debian calls: ${missing[*]}"
     return 0
   fi
   ((EUID == 0)) || as_root=(sudo)
@@ -22,7 +24,7 @@ install_packages() {
     ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
       apt-get install -qq -y --no-install-recommends "${missing[@]}"; then
     echo "Could not install packages. As root, run: apt-get install ${missing[*]}"
-    exit 2
+    return 2
   fi
 } </dev/null
 
