@@ -66,6 +66,22 @@ bool centreOnMean(Case& subject) {
   });
 }
 
+/// Keeps each row's offset and spread, but gives it a mean that the storage type holds exactly.
+bool makeMeanExact(Case& subject) {
+  editRows(subject, [format = formatOf(subject.call.type)](std::span<double> row) {
+    const auto [low, high] = std::ranges::minmax(row);
+    const double step = 2 * format.ulp(std::max(-low, high));
+    const double middle = std::trunc((low + high) / 2 / step) * step;
+    const double spread = std::max(std::floor((high - low) / 2 / step), 1.0) * step;
+    std::ranges::fill(row, middle);
+    for (std::size_t i = 0; i + 1 < row.size(); i += 2) {
+      row[i] += spread;
+      row[i + 1] -= spread;
+    }
+  });
+  return true;
+}
+
 /// Scales attention's queries until no score is past ±32, where exp is safe with no maximum.
 bool tameScores(Case& subject) {
   const auto largest = [&](const char* name) {
@@ -164,6 +180,10 @@ Finding explainHardInputs(Lab& lab) {
     return missingMaximum;
   }
   if (lab.op.name == "layer_norm" && lab.curedBy(centreOnMean)) {
+    if (lab.failsOnOrdinaryInputs() && lab.curedBy(makeMeanExact)) {
+      return Cause{"narrow-accumulator",
+                   "it passes wherever a row's mean is exact: the mean is kept in too few bits"};
+    }
     return Cause{
         "cancellation",
         "it passes once each row's mean is removed: the variance cancels, as E[x²] − E[x]² does"};
