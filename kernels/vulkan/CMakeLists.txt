@@ -8,6 +8,8 @@ find_package(SPIRV-Headers REQUIRED)
 # Optimising is left to the driver: glslc 2023.2 -O folds a branch on a specialisation constant
 # wrongly, which made top_k pad f16 with the bits of bf16.
 file(GLOB shaders CONFIGURE_DEPENDS ops/*.comp)
+# Each depends on them all, since glslc's own dependency files do not escape a space in a path.
+file(GLOB includes CONFIGURE_DEPENDS glsl/*.glsl)
 file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/spirv")
 set(modules)
 foreach(shader ${shaders})
@@ -17,10 +19,9 @@ foreach(shader ${shaders})
     add_custom_command(
       OUTPUT "${module}"
       COMMAND "${ULPINE_GLSLC}" --target-env=vulkan1.2 -Werror -DSTORAGE_BITS=${bits}
-              -I "${CMAKE_CURRENT_SOURCE_DIR}/glsl" -MD -MF "${module}.d" -o "${module}" "${shader}"
+              -I "${CMAKE_CURRENT_SOURCE_DIR}/glsl" -o "${module}" "${shader}"
       COMMAND "${ULPINE_SPIRV_VAL}" --target-env vulkan1.2 "${module}"
-      DEPENDS "${shader}"
-      DEPFILE "${module}.d"
+      DEPENDS "${shader}" ${includes}
       COMMENT "Compiling and validating ${name}.comp for ${bits}-bit storage"
       VERBATIM)
     list(APPEND modules "${module}")
