@@ -25,6 +25,10 @@ khronos_validation.log_filename = stdout
 """
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--build", default="build", help="the folder of the program to test")
+
+
 @pytest.fixture(scope="session")
 def root() -> Path:
     """The top of the source tree."""
@@ -32,8 +36,8 @@ def root() -> Path:
 
 
 @pytest.fixture(scope="session")
-def program() -> Path:
-    return ROOT / "build" / "ulpine"
+def program(pytestconfig: pytest.Config) -> Path:
+    return ROOT / str(pytestconfig.getoption("build")) / "ulpine"
 
 
 @pytest.fixture(scope="session")
