@@ -2,6 +2,7 @@
 
 #include "conformance/bounds/rotation.h"
 #include "conformance/cases/families.h"
+#include "conformance/cases/variation.h"
 #include "reference/math/functions.h"
 
 namespace ulpine {
@@ -58,6 +59,7 @@ Op rotary(Op op) {
   // There is no σ, so no family need follow the first to the large shapes.
   for (Family& family : op.families) family.inputs = Inputs::any;
   op.complete = drawFrequencies;
+  op.confine = [](Case& c) { clampEach(c["freqs"], Domain(Type::f32, {}).smallest, 1); };
   // The first few differ in one size each, as a decoder's calls do.
   op.landmarks = {{1, 8, 32, 128, 0},   {1, 8, 32, 128, 8},    {1, 9, 32, 128, 8},
                   {1, 9, 32, 64, 8},    {3, 5, 7, 6, 131071},  {2, 33, 3, 64, 131072},

@@ -43,12 +43,6 @@ double clampMagnitude(double x, const Domain& domain) {
   return x == 0 ? 0 : std::copysign(std::clamp(std::abs(x), domain.smallest, domain.largest), x);
 }
 
-void clampEach(Tensor& tensor, double low, double high) {
-  for (std::size_t at = 0; at < tensor.size(); ++at) {
-    tensor.set(at, std::clamp(tensor[at], low, high));
-  }
-}
-
 }  // namespace
 
 void Variation::varyElements(Case& subject, std::size_t operand, std::size_t from, std::size_t to) {
@@ -78,14 +72,9 @@ void Variation::varyScalar(Case& subject, std::size_t scalar) {
   value = float(std::clamp(clampMagnitude(move(value), widestDomain()), range.low, range.high));
 }
 
-void confine(Case& subject) {
-  const std::string& op = subject.op->name;
-  if (op.starts_with("rope")) clampEach(subject["freqs"], widestDomain().smallest, 1);
-  if (op == "sigmoid_bwd") clampEach(subject["y"], 0, 1);
-  if (op == "softcap_bwd") {
-    const double cap = subject.scalar("cap"), spacing = formatOf(subject.call.type).ulp(cap);
-    const double stored = std::floor(cap / spacing) * spacing;
-    clampEach(subject["y"], -stored, stored);
+void clampEach(Tensor& tensor, double low, double high) {
+  for (std::size_t at = 0; at < tensor.size(); ++at) {
+    tensor.set(at, std::clamp(tensor[at], low, high));
   }
 }
 

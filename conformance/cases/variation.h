@@ -20,7 +20,7 @@ class Variation {
   Domain domain_;
 };
 
-/// Brings varied values back within what their op adds to the general domain.
-void confine(Case& subject);
+/// For an op's `confine`.
+void clampEach(Tensor& tensor, double low, double high);
 
 }  // namespace ulpine

@@ -101,6 +101,8 @@ struct Op {
   /// Runs after each family: fills the integer inputs that it left, poisons unused elements and
   /// brings values into the op's domain. Optional.
   std::function<void(Draft&)> complete;
+  /// Brings values that a search has varied back into the op's domain. Optional.
+  std::function<void(Case&)> confine;
   /// Shapes that are always judged: a real model's, and some large enough for the precision gate.
   std::vector<Sizes> landmarks;
   /// Raises sizes until they suit each other. Optional.

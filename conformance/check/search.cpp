@@ -171,7 +171,7 @@ class Expedition {
     if (!op_.scalars.empty() && random_.oneIn(6)) {
       variation.varyScalar(next, random_.below(op_.scalars.size()));
     }
-    confine(next);
+    if (op_.confine) op_.confine(next);
     if (samples_) {
       const double share = climber.height + random_.logUniform(0x1p-12, 0x1p-3);
       aimPastEdge(next, search_.profile, share, random_);

@@ -1,5 +1,6 @@
 #include "conformance/bounds/activations.h"
 #include "conformance/cases/families.h"
+#include "conformance/cases/variation.h"
 #include "conformance/catalogue/forms.h"
 #include "reference/math/sigmoid.h"
 
@@ -30,6 +31,7 @@ near 1 and carries up to 3u·y² more. The product with dy rounds, and may join 
     H = 4u|dy·y| + u|dx| + u|result|.)",
     .expect = gradientOf(slope),
     .complete = applyForward,
+    .confine = [](Case& subject) { clampEach(subject["y"], 0, 1); },
 }));
 
 }  // namespace

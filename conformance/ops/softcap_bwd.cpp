@@ -1,5 +1,6 @@
 #include "conformance/bounds/activations.h"
 #include "conformance/cases/families.h"
+#include "conformance/cases/variation.h"
 #include "conformance/catalogue/forms.h"
 #include "reference/math/softcap.h"
 
@@ -27,6 +28,12 @@ void applyForward(Draft& draft) {
   }
 }
 
+void confine(Case& subject) {
+  const double cap = subject.scalar("cap"), spacing = formatOf(subject.call.type).ulp(cap);
+  const double stored = std::floor(cap / spacing) * spacing;
+  clampEach(subject["y"], -stored, stored);
+}
+
 const Registration softcapBwd(elementwise({
     .name = "softcap_bwd",
     .result = "dx + dy·(1 − (y/cap)²), from the forward output y",
@@ -42,6 +49,7 @@ rounds, and may join dx in two parts:
     H = (8 + slope)u|dy| + u|dx| + u|result|.)",
     .expect = expect,
     .complete = applyForward,
+    .confine = confine,
 }));
 
 }  // namespace
