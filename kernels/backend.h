@@ -3,13 +3,17 @@
  * A backend is a table of functions, `ulpine_backend`. A plug-in exports it through
  * `ulpine_backend_entry`; the built-in backends hand over the same table.
  *
- * Versions.   A struct starts with its own size and only ever grows at its end. Whoever fills a
- *             struct sets `struct_size`; whoever reads it ignores fields that lie past that size.
- * Strings.    UTF-8 and NUL-terminated. One that a backend returns stays valid until the next call
- *             into that backend; one that it receives is valid during the call only.
- * Threads.    Calls come from one thread at a time.
+ * Versions.   A struct with a `struct_size` only ever grows at its end. Whoever provides its memory
+ *             sets that size, and neither side reads or writes past it. Ignore unknown flags. A
+ *             backend works with any ulpine whose ULPINE_BACKEND_VERSION is no lower than its own.
+ * Lifetimes.  What an argument points to, strings and arrays included, is valid during that call
+ *             only: a `run` that enqueues must copy what it needs. Devices, buffers and the memory
+ *             given to `wrap` last longer. A string from `describe` or `last_error` stays valid
+ *             until the next call into the backend.
+ * Strings.    UTF-8 and NUL-terminated.
+ * Threads.    Calls come from one thread at a time. No exception may leave one.
  * Order.      `upload`, `run`, `download` and `free` take effect in the order of the calls, though
- *             `run` may only enqueue its work. */
+ *             `run` may only enqueue its work, and leave a later call to report its failure. */
 #ifndef ULPINE_BACKEND_H
 #define ULPINE_BACKEND_H
 
@@ -51,7 +55,7 @@ typedef struct ulpine_open_options {
 
 typedef struct ulpine_device_info {
   uint32_t struct_size;
-  uint32_t alignment;  /* In bytes, of every operand's offset; 1 if an element's own is enough. */
+  uint32_t alignment;  /* Of operands' offsets: a power of two; 1 if an element's own is enough. */
   const char* name;    /* "llvmpipe (LLVM 15.0.6, 256 bits)" */
   const char* driver;  /* "Mesa 22.3.6, subgroup 8" */
   const char* profile; /* The arithmetic admitted to, as --profile takes it: "ieee". */
@@ -64,7 +68,8 @@ typedef struct ulpine_region {
   uint64_t bytes;
 } ulpine_region;
 
-/* An op at one shape. Sizes, scalars and operands are in the order that `ulpine explain` prints. */
+/* An op at one shape. Sizes, scalars and operands are in the order that `ulpine explain` prints.
+ * An operand has the storage type unless that names another for it, such as u32 for tokens. */
 typedef struct ulpine_call {
   uint32_t struct_size;
   uint32_t size_count;
@@ -82,7 +87,8 @@ enum {
   ULPINE_CLAIM_BATCH_INVARIANT = 2 /* A row's bits do not depend on which rows come with it. */
 };
 
-/* What a kernel promises beyond its profile. A broken promise fails the kernel. */
+/* What a kernel promises beyond its profile. A broken promise fails the kernel. Give the same claim
+ * at every shape. */
 typedef struct ulpine_claim {
   uint32_t struct_size;
   uint32_t flags;
@@ -100,7 +106,7 @@ enum {
 typedef struct ulpine_backend {
   uint32_t struct_size;
   uint32_t version; /* The ULPINE_BACKEND_VERSION that the backend was compiled with. */
-  const char* name; /* "cpu" */
+  const char* name; /* "cpu". It lives as long as the table. */
 
   /* Why the latest call failed and, if the user can put it right, how. */
   const char* (*last_error)(void);
@@ -114,8 +120,9 @@ typedef struct ulpine_backend {
   /* `info` arrives zeroed but for its size. */
   void (*describe)(ulpine_device* device, ulpine_device_info* info);
 
-  /* ULPINE_OK if `run` would accept `call`. With `size_count` 0 it asks about the op and type at
-   * any shape. `claim` arrives zeroed but for its size. */
+  /* ULPINE_OK if `run` would accept `call`, and ULPINE_UNSUPPORTED if not, as for an unknown op or
+   * type. With `size_count` 0 it asks whether the op and type have a kernel for some shape, and
+   * there may be no scalars. `claim` arrives zeroed but for its size. */
   ulpine_status (*supports)(ulpine_device* device, const ulpine_call* call, ulpine_claim* claim);
 
   /* `bytes` is at least 1. The new buffer's contents are unspecified. */
