@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "conformance/bounds/weights.h"
-#include "reference/math/expm1_each.h"
 #include "reference/math/functions.h"
 
 namespace ulpine {

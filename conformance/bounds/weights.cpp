@@ -1,6 +1,6 @@
 #include "conformance/bounds/weights.h"
 
-#include "reference/math/expm1_each.h"
+#include "reference/math/functions.h"
 #include "reference/ordered/elementwise.h"
 #include "reference/spec/elementary.h"
 

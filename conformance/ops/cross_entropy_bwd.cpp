@@ -4,7 +4,7 @@
 #include "conformance/cases/labels.h"
 #include "conformance/catalogue/forms.h"
 #include "reference/math/cross_entropy.h"
-#include "reference/math/expm1_each.h"
+#include "reference/math/functions.h"
 
 namespace ulpine {
 namespace {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "reference/math/expm1_each.h"
 #include "reference/math/series.h"
 
 namespace ulpine::reference::math {

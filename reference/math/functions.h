@@ -4,6 +4,8 @@
 // MPFR.
 #pragma once
 
+#include <span>
+
 #include "reference/spec/elementary.h"
 
 namespace ulpine::reference::math {
@@ -14,6 +16,9 @@ double expm1(double x);
 double log(double x);
 double log1p(double x);
 double tanh(double x);
+
+/// `expm1` of each element, in place and with the same bits, several times as fast.
+void expm1Each(std::span<double> xs);
 
 /// 1/(1 + e⁻ˣ).
 double sigmoid(double x);

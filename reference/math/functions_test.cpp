@@ -7,7 +7,6 @@
 
 #include "reference/exact/activations.h"
 #include "reference/math/erf.h"
-#include "reference/math/expm1_each.h"
 #include "reference/math/gelu.h"
 #include "reference/math/relu2.h"
 #include "reference/math/silu.h"
