@@ -47,10 +47,10 @@ install_python() {
   pip install --quiet --disable-pip-version-check -r "$root/tools/setup/$1.requirements"
 }
 
-# install_conda NAME PACKAGE: puts a conda-forge package in $cache/NAME. Without micromamba, the
-# tests that need it are skipped, and say so.
+# install_conda NAME PACKAGE...: puts conda-forge packages in $cache/NAME. Without micromamba, the
+# tests that need them are skipped, and say so.
 install_conda() {
   [[ -d $cache/$1/conda-meta ]] && return 0
   command -v micromamba >/dev/null || return 1
-  micromamba create --yes --quiet --prefix "$cache/$1" --channel conda-forge "$2"
+  micromamba create --yes --quiet --prefix "$cache/$1" --channel conda-forge "${@:2}"
 }

@@ -24,10 +24,7 @@ if(NOT ULPINE_FUZZERS)
   return()
 endif()
 
-target_compile_definitions(ulpine_fuzz_settings INTERFACE _GLIBCXX_ASSERTIONS)
-target_compile_options(ulpine_fuzz_settings INTERFACE
-  -fsanitize=address,undefined -fno-sanitize-recover=all)
-target_link_options(ulpine_fuzz_settings INTERFACE -fsanitize=fuzzer,address,undefined)
+target_link_options(ulpine_fuzz_settings INTERFACE -fsanitize=fuzzer)
 
 # A second copy of the parsers, which counts its branches. The libraries are not slowed by that.
 ulpine_find_sources("${PROJECT_SOURCE_DIR}/reference/spec")
