@@ -35,6 +35,14 @@ std::string numberAt(const Tensor& tensor, std::size_t index) {
   return fmt::format("{}", float(tensor[index]));
 }
 
+/// Whether it is several copies of one number other than 0.
+bool isConstant(const Tensor& tensor) {
+  if (tensor.size() < 3 || tensor[0] == 0) return false;
+  const auto bytes = tensor.bytes();
+  const std::size_t width = bytesOf(tensor.type());
+  return std::ranges::equal(bytes.subspan(width), bytes.first(bytes.size() - width));
+}
+
 }  // namespace
 
 Case::Case(Call call) : op(&opAdmitting(call)), call(std::move(call)) {
@@ -105,6 +113,11 @@ std::string describeCase(const Case& subject) {
   for (std::size_t i = 0; i < subject.operands.size(); ++i) {
     if (!subject.op->operands[i].isRead()) continue;
     const Tensor& tensor = subject.operands[i];
+    if (isConstant(tensor)) {
+      listed.push_back(
+          fmt::format("{}[:] = {}", subject.op->operands[i].name, numberAt(tensor, 0)));
+      continue;
+    }
     for (std::size_t at = 0; at < tensor.size() && listed.size() <= mostListed; ++at) {
       anyZero = anyZero || tensor[at] == 0;
       if (tensor[at] != 0)

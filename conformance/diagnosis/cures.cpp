@@ -59,6 +59,27 @@ bool centreOnMaximum(Case& subject) {
   });
 }
 
+/// Leaves each row's maximum as it is, so a kernel that does not subtract it is no better off.
+bool raiseTheUnlikely(Case& subject) {
+  return editRows(subject, [](std::span<double> row) {
+    const double floor = std::ranges::max(row) - 64;
+    for (double& x : row) x = std::isfinite(x) ? std::max(x, floor) : x;
+  });
+}
+
+/// Whether each wrong element is the logarithm of a number at the foot of f32's range, or below it.
+bool onlyTinyProbabilitiesFail(const Probe& probe) {
+  for (std::size_t at = 0; at < probe.expected().size(); ++at) {
+    const Estimate& estimate = probe.expected()[at];
+    const double got = probe.got()[at];
+    const double allowed = estimate.bound + formatOf(probe.subject.call.type).ulp(estimate.value);
+    if (estimate.judged() && std::abs(estimate.value) < 80 &&
+        !(std::abs(got - estimate.value) <= allowed))
+      return false;
+  }
+  return true;
+}
+
 bool centreOnMean(Case& subject) {
   return editRows(subject, [](std::span<double> row) {
     const double mean = std::accumulate(row.begin(), row.end(), 0.0) / double(row.size());
@@ -178,6 +199,11 @@ Finding explainHardInputs(Lab& lab) {
        lab.curedBy(centreOnMaximum)) ||
       (lab.op.name == "attention" && alwaysBreaksDown(lab) && lab.curedBy(tameScores))) {
     return missingMaximum;
+  }
+  if (lab.op.name == "log_softmax" && std::ranges::all_of(lab.failing, onlyTinyProbabilitiesFail) &&
+      lab.curedBy(raiseTheUnlikely)) {
+    return Cause{"formula-variant",
+                 "it is wrong only where the probability underflows, as log(softmax(x)) is"};
   }
   if (lab.op.name == "layer_norm" && lab.curedBy(centreOnMean)) {
     if (lab.failsOnOrdinaryInputs() && lab.curedBy(makeMeanExact)) {
