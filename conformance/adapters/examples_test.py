@@ -1,5 +1,6 @@
 """The examples in docs do what the documents say of them."""
 
+import platform
 import shutil
 import subprocess
 from pathlib import Path
@@ -15,6 +16,14 @@ EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 def test_a_host_example_gets_its_verdict(ulpine, example, status):
     result = ulpine("check", EXAMPLES / example)
     assert result.returncode == status, result.stdout + result.stderr
+
+
+def test_the_readme_shows_a_real_report(ulpine, root, tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "docs/examples")
+    block = (root / "README.md").read_text().partition("```\n$ tools/run ")[2].partition("```")[0]
+    command, _, shown = block.partition("\n")
+    assert shown.startswith("FAIL")
+    assert shown.replace("x86_64", platform.machine()) in ulpine(*command.split()).stdout
 
 
 @pytest.fixture(scope="module")
