@@ -43,6 +43,7 @@ def test_unwritten_outputs_and_stray_reads_come_back_as_nan(board):
     assert np.array_equal(board.y(1), [np.nan, 1, 2, 3, 4], equal_nan=True)
 
 
+@pytest.mark.unsanitized
 def test_memory_is_one_cases_buffers_and_a_constant(board):
     operand = 16 << 20
     board.write("copies", "copies", n=operand // 4)

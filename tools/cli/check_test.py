@@ -20,7 +20,11 @@ def listed(ulpine, pattern):
 
 @pytest.mark.parametrize(
     "flags",
-    [[], ["--quick", "--type", "f16,bf16"], pytest.param(ALL_TYPES, marks=pytest.mark.full)],
+    [
+        pytest.param([], marks=pytest.mark.unsanitized),
+        ["--quick", "--type", "f16,bf16"],
+        pytest.param(ALL_TYPES, marks=pytest.mark.full),
+    ],
     ids=["plain", "16 bits", "all types"],
 )
 def test_every_built_in_kernel_passes(ulpine, tmp_path, flags):

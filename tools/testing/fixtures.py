@@ -29,6 +29,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--build", default="build", help="the folder of the program to test")
 
 
+def pytest_itemcollected(item: pytest.Item) -> None:
+    if "capped" in getattr(item, "fixturenames", ()):
+        item.add_marker("unsanitized")
+
+
 @pytest.fixture(scope="session")
 def root() -> Path:
     """The top of the source tree."""
