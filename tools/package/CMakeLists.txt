@@ -6,7 +6,9 @@ include(CMakePackageConfigHelpers)
 function(ulpine_shared_library name)
   add_library(ulpine_shared_${name} SHARED "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
   target_link_libraries(ulpine_shared_${name} PRIVATE ${ARGN})
-  target_link_options(ulpine_shared_${name} PRIVATE LINKER:--as-needed LINKER:--no-undefined)
+  # A sanitizer's functions are defined only in the program.
+  target_link_options(ulpine_shared_${name}
+    PRIVATE LINKER:--as-needed $<$<NOT:$<CONFIG:Sanitizer>>:LINKER:--no-undefined>)
   target_include_directories(ulpine_shared_${name} INTERFACE
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>"
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/ulpine>")

@@ -85,6 +85,7 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** given) {
   arguments.insert(arguments.begin() + 1, {"-dict=" + saveDictionary(words), "-len_control=100"});
   arguments.push_back(saveSeeds(seeds));
   static std::vector<char*> pointers;
+  pointers.reserve(arguments.size() + 1);
   for (std::string& argument : arguments) pointers.push_back(argument.data());
   pointers.push_back(nullptr);
   *count = int(arguments.size());
