@@ -53,7 +53,7 @@ endforeach()
 set(cmake "${CMAKE_INSTALL_LIBDIR}/cmake/ulpine")
 configure_package_config_file(ulpine-config.cmake.in ulpine-config.cmake
   INSTALL_DESTINATION "${cmake}" PATH_VARS CMAKE_INSTALL_BINDIR)
-write_basic_package_version_file(ulpine-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(ulpine-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT ulpine NAMESPACE ulpine:: FILE ulpine-targets.cmake DESTINATION "${cmake}")
 install(FILES ../cmake/ulpine_add_test.cmake "${CMAKE_CURRENT_BINARY_DIR}/ulpine-config.cmake"
               "${CMAKE_CURRENT_BINARY_DIR}/ulpine-config-version.cmake" DESTINATION "${cmake}")
