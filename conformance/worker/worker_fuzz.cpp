@@ -1,6 +1,5 @@
 // The input's first byte says who reads the rest: a judge that lists devices, a judge that runs a
 // case, or a worker. Processes are replaced below, so that the bytes wait in a real socket.
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 #include <cmath>
@@ -29,7 +28,7 @@ std::string_view incoming;
 int speakThrough(int socket) {
   require(write(socket, incoming.data(), incoming.size()) == std::ssize(incoming), "input is sent");
   shutdown(socket, SHUT_WR);
-  return fcntl(socket, F_DUPFD, workerWindow + 1);
+  return dup(socket);
 }
 
 std::string encoded(const auto&... values) {
@@ -100,14 +99,18 @@ class CheckingDevice final : public Device {
   BufferId next_ = 100;
 };
 
+/// Keeps others off a worker's fixed descriptors: a sanitizer's symbolizer would lose its pipes.
+void reserveDescriptors() {
+  for (const int descriptor : {workerSocket, workerStash, workerWindow})
+    dup2(STDIN_FILENO, descriptor);
+}
+
 void serveAll() {
   static const MemoryFile window;
   const auto ends = socketPair();
   const int judges = speakThrough(ends[0]);
-  const int workers = fcntl(ends[1], F_DUPFD, workerWindow + 1);
+  dup2(ends[1], workerSocket);
   for (const int end : ends) close(end);
-  dup2(workers, workerSocket);
-  close(workers);
   dup2(window.descriptor(), workerWindow);
   // Only this request is short enough for its unread answers to fill the socket.
   const auto list = [judges] {
@@ -119,7 +122,7 @@ void serveAll() {
     return DeviceSource{list, [](auto&, unsigned) { return std::make_unique<CheckingDevice>(); }};
   });
   close(judges);
-  close(workerWindow);
+  reserveDescriptors();
 }
 
 }  // namespace
@@ -156,6 +159,7 @@ fuzz::Start fuzz::start() {
 }
 
 void fuzz::test(std::string_view input) {
+  reserveDescriptors();
   if (input.empty()) return;
   incoming = input.substr(1, 1 << 10);
   const auto reader = Reader(static_cast<unsigned char>(input[0]) % readers);
