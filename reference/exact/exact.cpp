@@ -9,6 +9,11 @@
 namespace ulpine::reference::exact {
 namespace {
 
+/// MPFR keeps constants and scratch integers for each thread, and does not free them when it ends.
+struct ThreadCaches {
+  ~ThreadCaches() { mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE); }
+};
+
 Real evaluate(auto function, const auto&... operands) {
   Real result;
   function(result.get(), operands.get()..., MPFR_RNDN);
@@ -18,6 +23,7 @@ Real evaluate(auto function, const auto&... operands) {
 }  // namespace
 
 Real::Real(double x) {
+  thread_local const ThreadCaches caches;
   mpfr_custom_init(limbs_.data(), precision);
   mpfr_custom_init_set(value_, MPFR_ZERO_KIND, 0, precision, limbs_.data());
   if (x != 0 || std::signbit(x)) mpfr_set_d(value_, x, MPFR_RNDN);

@@ -8,6 +8,9 @@ import sys
 
 import pytest
 
+# They run the Python package, which the sanitized build does not have.
+pytestmark = pytest.mark.unsanitized
+
 ODD = """-é "a", 'b': $c"""
 
 # Each is `scale`, too large by FACTOR, which a header in another folder defines where there is one.
