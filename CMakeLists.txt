@@ -17,7 +17,7 @@ option(ULPINE_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
 
 # A seed names the same bits everywhere only if the compiler fuses nothing by itself.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers)
-# From version 19, clang sees libstdc++ 12's own stable_sort call a function that it deprecates.
+# clang 19 sees libstdc++ 12's own stable_sort call a function that it deprecates.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
   add_compile_options(-Wno-deprecated-declarations)
 endif()
