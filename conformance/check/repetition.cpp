@@ -32,7 +32,7 @@ void repeat(Rig& rig, Counterexample& met, const Profile& profile, const Expecta
   const auto passed = [&](const Case& subject, const Trial& trial) {
     if (trial.outcome.kind == Outcome::Kind::unsupported) result.skip(trial.outcome.reason);
     if (trial.failed()) met = {subject, met.layout, trial};
-    return trial.ran() && !trial.failed();
+    return trial.passed();
   };
   const auto record = [&](std::optional<bool>& seen, bool holds, bool claimed, const char* broken) {
     seen = seen.value_or(true) && holds;

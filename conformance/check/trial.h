@@ -14,6 +14,7 @@ struct Trial {
     return outcome.kind != Outcome::Kind::unsupported && outcome.kind != Outcome::Kind::declined;
   }
   bool failed() const { return measurement.fault.has_value(); }
+  bool passed() const { return ran() && !failed(); }
 };
 
 Trial tryCase(Rig& rig, const Case& subject, const Layout& layout, const Profile& profile,

@@ -70,12 +70,7 @@ bool raiseTheUnlikely(Case& subject) {
 /// Whether each wrong element is the logarithm of a number at the foot of f32's range, or below it.
 bool onlyTinyProbabilitiesFail(const Probe& probe) {
   for (std::size_t at = 0; at < probe.expected().size(); ++at) {
-    const Estimate& estimate = probe.expected()[at];
-    const double got = probe.got()[at];
-    const double allowed = estimate.bound + formatOf(probe.subject.call.type).ulp(estimate.value);
-    if (estimate.judged() && std::abs(estimate.value) < 80 &&
-        !(std::abs(got - estimate.value) <= allowed))
-      return false;
+    if (std::abs(probe.expected()[at].value) < 80 && probe.isWrongAt(at)) return false;
   }
   return true;
 }

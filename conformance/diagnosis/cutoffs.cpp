@@ -37,9 +37,7 @@ const char* behaviourFurtherOut(Lab& lab, std::size_t operand, const Side& side)
   for (std::size_t at = 0; at < near.expected().size() && !far.trial.outcome.after.empty(); ++at) {
     const double before = near.expected()[at].value, after = far.expected()[at].value;
     const double gotBefore = near.got()[at], gotAfter = far.got()[at];
-    if (!(std::abs(gotBefore - before) >
-          near.expected()[at].bound + formatOf(lab.type).ulp(before)))
-      continue;
+    if (!near.isWrongAt(at) || std::isnan(gotBefore)) continue;
     const bool gross = !(std::abs(gotBefore - before) < 0x1p-8 * std::abs(before));
     if (gross && gotAfter == gotBefore && after != before)
       return "the result stops following it: a clamp, a cut-off or an underflow";

@@ -38,6 +38,12 @@ const Tensor& Probe::got() const {
                                 operands.begin());
 }
 
+bool Probe::isWrongAt(std::size_t at) const {
+  const Estimate& estimate = expected()[at];
+  const double allowed = estimate.bound + formatOf(subject.call.type).ulp(estimate.value);
+  return estimate.judged() && !(std::abs(got()[at] - estimate.value) <= allowed);
+}
+
 Lab::Lab(Rig& rig, const Profile& profile, const History& history, const Counterexample& smallest)
     : rig(rig),
       profile(profile),
@@ -97,7 +103,7 @@ Trial Lab::run(const Case& subject, const Layout& layout) {
 
 bool Lab::passes(const Case& subject, const Layout& layout) {
   const Trial trial = run(subject, layout);
-  return trial.ran() && !trial.failed() && trial.measurement.evidence > 0;
+  return trial.passed() && trial.measurement.evidence > 0;
 }
 
 bool Lab::failsOnOrdinaryInputs() const {

@@ -27,6 +27,8 @@ struct Probe {
   /// The oracle's estimates of the first output, and what the kernel wrote there.
   const std::vector<Estimate>& expected() const { return expectation.front().elements; }
   const Tensor& got() const;
+  /// Whether that output's element `at` is judged, and is off by more than its bound and one ULP.
+  bool isWrongAt(std::size_t at) const;
 };
 
 /// Edits a case, and says whether the edit applies to it.

@@ -108,11 +108,8 @@ bool wrongOnlyAtTheEnd(Lab& lab, const std::string& size) {
   if (!probe.trial.failed() || probe.trial.outcome.after.empty()) return false;
   const Shape& shape = probe.got().shape();
   for (std::size_t at = 0; at < probe.expected().size(); ++at) {
-    const Estimate& estimate = probe.expected()[at];
-    const bool right =
-        !estimate.judged() || std::abs(probe.got()[at] - estimate.value) <=
-                                  estimate.bound + formatOf(lab.type).ulp(estimate.value);
-    if (!right && at / strideOf(shape, axis) % shape[axis] + 4 < shape[axis]) return false;
+    if (probe.isWrongAt(at) && at / strideOf(shape, axis) % shape[axis] + 4 < shape[axis])
+      return false;
   }
   return true;
 }

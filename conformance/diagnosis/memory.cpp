@@ -126,7 +126,7 @@ Finding explainSurroundings(Lab& lab) {
   if (Finding cause = misaligned(lab, lab.failing)) return cause;
   const auto passesOnZeros = [&](const Probe& other) {
     const Trial trial = runOnOutputs(lab, other, 0, other.layout.poison);
-    return trial.ran() && !trial.failed();
+    return trial.passed();
   };
   if (std::ranges::all_of(lab.failing, passesOnZeros)) {
     if (runOnOutputs(lab, probe, 1, probe.layout.poison).failed()) {

@@ -112,7 +112,7 @@ class Sweeper {
 
   bool passes(const Case& subject) {
     const Trial trial = tryCase(subject_.rig, subject, {}, terms_.profile);
-    return trial.ran() && !trial.failed();
+    return trial.passed();
   }
 
   std::string save(const Case& subject) const {

@@ -6,7 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from zoo.zoo import ROOT, exam, judge, kernels, labels
+from zoo.zoo import ROOT, ZOO, exam, judge, kernels, labels
 
 
 def name(kernel):
@@ -29,6 +29,17 @@ def test_every_wrong_kernel_fails_and_most_causes_are_named(record_property):
     record_property("causes", f"{len(named)} named of {len(wrong)}; mistaken: {mistaken}")
     assert len(named) - len(mistaken) >= 0.70 * len(wrong)
     assert len(mistaken) <= 0.05 * len(wrong), mistaken
+
+
+@pytest.mark.parametrize(
+    ("kernel", "words"),
+    [
+        ("layer_norm--bf16-mean.c", "the mean is kept in too few bits"),
+        ("log_softmax--log-of-softmax.c", "only where the probability underflows"),
+    ],
+)
+def test_a_cause_is_told_from_the_commoner_one_with_the_same_cure(kernel, words):
+    assert words in judge(ZOO / "wrong" / kernel).output
 
 
 @pytest.mark.full

@@ -90,7 +90,7 @@ void scaleCase(Track& track, const char* name, const Sizes& usual) {
     const auto run = [&op, sizes, subjects = std::make_shared<Opened>(openBestCpu())] {
       const Case drawn = makeCase(op, Type::f32, Domain(Type::f32, {}), {sizes});
       const Trial trial = tryCase(subjects->front()->rig, drawn, {}, {});
-      if (!trial.ran() || trial.failed()) throw KernelFault("a timed case did not pass");
+      if (!trial.passed()) throw KernelFault("a timed case did not pass");
     };
     return SizedJob{op.work(sizes), run};
   });
