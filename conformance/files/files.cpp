@@ -37,9 +37,18 @@ void readPieces(const fs::path& path, const std::function<void(std::string_view)
   }
 }
 
-std::string readFile(const fs::path& path) {
+std::string readFile(const fs::path& path, std::size_t mostBytes) {
+  const auto limit = [&](std::uintmax_t bytes) {
+    if (bytes <= mostBytes) return;
+    throw InputError(
+        fmt::format("{} is too large: the limit is {} bytes", path.string(), mostBytes));
+  };
+  if (std::error_code unknown; is_regular_file(path, unknown)) limit(file_size(path));
   std::string text;
-  readPieces(path, [&](std::string_view piece) { text += piece; });
+  readPieces(path, [&](std::string_view piece) {
+    limit(text.size() + piece.size());
+    text += piece;
+  });
   return text;
 }
 
@@ -60,7 +69,10 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
     throw InputError(fmt::format("cannot write {}: it is a folder", path_.string()));
   }
   if (isStream(path_)) {  // It is never replaced.
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    // Opened anew, it would have an offset of its own, and later output would land on top of it.
+    descriptor_ = fs::equivalent(path_, "/dev/stdout", ignored)
+                      ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                      : open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   } else {
     const fs::path folder = fs::absolute(path_).parent_path();
     fs::create_directories(folder, ignored);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <span>
@@ -10,8 +11,9 @@
 
 namespace ulpine {
 
-/// Throws InputError, with the path and the system's reason.
-std::string readFile(const std::filesystem::path& path);
+/// Throws InputError, with the path and the system's reason, or as soon as the file or pipe is seen
+/// to hold more than `mostBytes`.
+std::string readFile(const std::filesystem::path& path, std::size_t mostBytes = SIZE_MAX);
 /// The same in order, a piece at a time, for a file that may not fit in memory.
 void readPieces(const std::filesystem::path& path,
                 const std::function<void(std::string_view)>& take);

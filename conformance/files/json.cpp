@@ -17,7 +17,7 @@ using nlohmann::json;
 /// callback could do the same in one pass, but takes time quadratic in an object's size.
 class Inspector final : public nlohmann::json_sax<json> {
  public:
-  explicit Inspector(std::string_view name) : name_(name) {}
+  Inspector(std::string_view name, std::size_t mostValues) : name_(name), mostValues_(mostValues) {}
 
   bool null() override { return count(); }
   bool boolean(bool) override { return count(); }
@@ -46,7 +46,7 @@ class Inspector final : public nlohmann::json_sax<json> {
     throw InputError(fmt::format("{} {}", name_, reason));
   }
   bool count() {
-    if (++values_ > maxJsonValues) refuse(fmt::format("has over {} values", maxJsonValues));
+    if (++values_ > mostValues_) refuse(fmt::format("has over {} values", mostValues_));
     return true;
   }
   bool enter() {
@@ -60,20 +60,20 @@ class Inspector final : public nlohmann::json_sax<json> {
   }
 
   std::string_view name_;
-  std::size_t values_ = 0;
+  std::size_t mostValues_, values_ = 0;
   std::vector<std::set<std::string>> keys_;  // Of each open object or array.
 };
 
 }  // namespace
 
-json parseJson(std::string_view text, std::string_view name) {
-  Inspector inspector(name);
+json parseJson(std::string_view text, std::string_view name, std::size_t mostValues) {
+  Inspector inspector(name, mostValues);
   json::sax_parse(text, &inspector);
   return json::parse(text);
 }
 
-json readJson(const std::filesystem::path& path) {
-  return parseJson(readText(path, maxJsonBytes), path.string());
+json readJson(const std::filesystem::path& path, JsonLimits most) {
+  return parseJson(readText(path, most.bytes), path.string(), most.values);
 }
 
 }  // namespace ulpine

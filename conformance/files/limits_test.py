@@ -26,8 +26,10 @@ def manifest_with(line):
         ("check", "k.toml", lambda: b"a = " + b"[" * 10**5, 0, "nested"),
         ("check", "k.toml", lambda: manifest_with(f'requires = "{"(" * 10**5}"'), 0, "too long"),
         ("check", "k.cpp", lambda: b"", 2**33, "the limit is 100000000 bytes"),
+        ("check", "k.so", lambda: b"", 2**33, "the limit is 4294967296 bytes"),
+        ("init exp", "k.spv", lambda: b"", 2**33, "the limit is 100000000 bytes"),
         ("init exp", "k.cl", lambda: b"", 2**33, "the limit is 100000000 bytes"),
-        ("diff r.json", "r.json", lambda: b"{", 2**33, "the limit is 100000000 bytes"),
+        ("diff r.json", "r.json", lambda: b"{", 2**33, "the limit is 500000000 bytes"),
         ("diff r.json", "r.json", lambda: b"[" * 10**6, 0, "nests over 64"),
         ("replay", "r.safetensors", lambda: (2**33).to_bytes(8, "little"), 2**33, "the limit is"),
     ],
@@ -41,9 +43,10 @@ def test_a_file(capped, tmp_path, command, name, start, holes, cause):
     assert_refused(done, cause)
 
 
-def test_a_pipe_that_never_ends(capped):
+def test_a_pipe_that_never_ends(capped, tmp_path):
+    (tmp_path / "k.cl").symlink_to("/dev/stdin")
     with subprocess.Popen(["yes", ""], stdout=subprocess.PIPE) as endless:
-        assert_refused(capped("diff", "/dev/stdin", "r.json", stdin=endless.stdout), "the limit is")
+        assert_refused(capped("init", "exp", "k.cl", stdin=endless.stdout), "the limit is")
 
 
 @pytest.mark.parametrize(

@@ -16,17 +16,7 @@ std::optional<std::uint64_t> parseWhole(std::string_view text, std::uint64_t mos
 }
 
 std::string readText(const std::filesystem::path& path, std::size_t mostBytes) {
-  const auto limit = [&](std::uintmax_t bytes) {
-    if (bytes <= mostBytes) return;
-    throw InputError(
-        fmt::format("{} is too large: the limit is {} bytes", path.string(), mostBytes));
-  };
-  if (std::error_code unknown; is_regular_file(path, unknown)) limit(file_size(path));
-  std::string text;
-  readPieces(path, [&](std::string_view piece) {
-    limit(text.size() + piece.size());
-    text += piece;
-  });
+  std::string text = readFile(path, mostBytes);
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
     throw InputError(path.string() + " is saved as UTF-16; save it as UTF-8");
   }

@@ -78,6 +78,13 @@ def test_an_endless_line_is_refused(capped):
     assert (result.returncode, "line 1: it holds a zero byte" in result.stderr) == (2, True)
 
 
+@pytest.mark.full
+def test_a_line_past_the_limit_is_refused(program):
+    line = b"1" * (2**30 + 1)
+    result = subprocess.run([program, "spec"], input=line, capture_output=True, check=False)
+    assert (result.returncode, b"line 1: it is past the limit" in result.stderr) == (2, True)
+
+
 # Each function's arguments. `[n]` is an array that should have n elements; a bare expression is an
 # integer; `real` is a double, `word` any 64 bits, `tokens` t token ids and `top` a sorted buffer.
 NORM, SQUARE = "[layers*d] [layers*d]", "[layers*d*d] [layers*d]"

@@ -89,7 +89,8 @@ std::string plainName(const std::string& symbol) {
 }
 
 Library load(const std::string& path, const std::string& shownAs) {
-  const std::string image = readFile(path);
+  constexpr std::size_t mostBytes = std::size_t{1} << 32;
+  const std::string image = readFile(path, mostBytes);
   if (!image.starts_with(ELFMAG)) throw InputError(shownAs + " is not a shared library");
   // Before the loader sees it, since a truncated library makes the loader crash.
   const auto symbols = definedFunctions(image);

@@ -187,8 +187,8 @@ Module moduleOf(const Pass& pass, const Compiler& compiler) {
   if (pass.sources.size() != 1)
     throw InputError(pass.where("source") + ": a shader has one source; #include the others");
   const std::filesystem::path& source = pass.sources.front();
-  return parseModule(extensionOf(source) == ".spv" ? readFile(source) : compileGlsl(pass, compiler),
-                     source);
+  return parseModule(
+      extensionOf(source) == ".spv" ? readSource(source) : compileGlsl(pass, compiler), source);
 }
 
 }  // namespace ulpine::shader

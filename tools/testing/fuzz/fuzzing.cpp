@@ -70,7 +70,7 @@ std::vector<std::string> samples(const std::string& folder) {
     if (entry.is_regular_file()) paths.insert(entry);
   }
   std::vector<std::string> contents(paths.size());
-  std::ranges::transform(paths, contents.begin(), readFile);
+  std::ranges::transform(paths, contents.begin(), [](const auto& path) { return readFile(path); });
   return contents;
 }
 
