@@ -17,6 +17,10 @@ void copy(const float* x, float* y, size_t n) {
   for (size_t i = 0; i < n; i++) y[i] = x[i];
 }
 """
+SCALE = """void scale_f32(const float* x, float* y, unsigned long n, float s) {
+  %s;
+  while (n--) y[n] = x[n] * s;
+}"""
 MANIFEST = """op = "scale"
 source = "kernel.c"
 entry = "scaled"
@@ -72,7 +76,32 @@ def test_restrictions_are_kept_and_printed(check):
 
 
 def test_a_restriction_that_excludes_everything_is_no_pass(check):
-    assert check(MANIFEST + 'requires = ["n < 0"]').returncode == 3
+    done = check(MANIFEST + 'requires = ["n < 0"]')
+    assert (done.returncode, "meets what it requires" in done.stdout) == (3, True)
+
+
+@pytest.mark.parametrize("condition", ["n == 4096 || n == 5120", "n <= 5120", "n < 5121"])
+def test_a_size_that_a_restriction_names_is_tried(ulpine, tmp_path, condition):
+    (tmp_path / "k.c").write_text(SCALE % "if (n == 5120) return")
+    (tmp_path / "k.toml").write_text(f'op = "scale"\nsource = "k.c"\nrequires = ["{condition}"]')
+    done = ulpine("check", "k.toml", "--quick")
+    assert (done.returncode, "n=5120" in done.stdout) == (1, True)
+
+
+def test_a_signature_is_suspected_only_if_nearly_every_case_fails(ulpine, tmp_path):
+    def suspected(source):
+        (tmp_path / "k.c").write_text(source)
+        done = ulpine("check", "k.c", "--quick")
+        assert done.returncode == 1
+        return "ulpine explain scale" in done.stdout
+
+    assert suspected(SCALE.replace("float s", "double s") % "")
+    assert not suspected(SCALE % "if (n > 4000) __builtin_trap()")
+
+
+def test_comparisons_that_are_kept_apart_are_no_chain(check):
+    condition = "1 <= n && (n < 9) == (n != 9) || (n > 20 ? n < 30 : max(n < 2, n > 3) == 1)"
+    assert check(MANIFEST + f'requires = ["{condition}"]').returncode == 0
 
 
 def test_a_claim_is_held_to(check):
@@ -113,6 +142,7 @@ entry = "copy"
         (MANIFEST.replace("i32 n", "int32 n"), 4, "nearest is 'i32'"),
         (MANIFEST.replace("i32 n", "n"), 4, "needs a type"),
         (MANIFEST + 'requires = ["n = 4"]', 5, "=="),
+        (MANIFEST + 'requires = ["1 <= n <= 128"]', 5, "a <= x && x <= b"),
         (MANIFEST + 'groups = ["n"]', 5, "does not apply"),
         (MANIFEST + 'profile = { multiplicand = "tf32" }', 5, "nearest is 'multiplicands'"),
         (MANIFEST + "alignment = 12", 5, "power of two"),

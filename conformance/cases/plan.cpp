@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "conformance/cases/named_shapes.h"
 #include "conformance/cases/shapes.h"
 
 namespace ulpine {
 namespace {
+
+constexpr double mostWork = 0x1p27;
 
 std::vector<std::uint64_t> levelsOf(const Size& size) {
   std::vector<std::uint64_t> levels{size.least, 8, 64, 128, 131, 1024, 1031};
@@ -16,11 +19,13 @@ std::vector<std::uint64_t> levelsOf(const Size& size) {
 
 class Planner {
  public:
-  Planner(const Op& op, std::uint64_t seed, Effort effort, const Restriction& restriction)
+  Planner(const Op& op, std::uint64_t seed, Effort effort, const Restriction& restriction,
+          const std::vector<std::string>& conditions)
       : op_(op), effort_(effort), random_(seed, op.name), shapes_(op, restriction) {
     for (std::size_t family = 0; family < op.families.size(); ++family) {
       if (op.families[family].inputs != Inputs::special) inDomain_.push_back(family);
     }
+    growNamed(namedShapes(op, conditions, restriction));
   }
 
   std::vector<PlannedCase> plan() && {
@@ -32,6 +37,10 @@ class Planner {
     for (int round = 0; round < rounds; ++round) drawEachFamily(round);
     for (std::size_t second = 1; second < op_.sizes.size(); ++second) {
       for (std::size_t first = 0; first < second; ++first) crossAxes(first, second);
+    }
+    for (const Sizes& sizes : named_) {
+      visit(sizes);
+      cases_.back().repeated = true;
     }
     return std::move(cases_);
   }
@@ -54,17 +63,50 @@ class Planner {
 
   void visitLandmarks() {
     for (const Sizes& sizes : op_.landmarks) {
-      const double work = op_.work(sizes);
-      if (!shapes_.admits(sizes) || work > workLimit()) continue;
-      for (const std::size_t family : inDomain_) {
-        const bool essential = family == 0 || op_.families[family].inputs == Inputs::independent;
-        if (essential || work <= workLimit() / 256) add(sizes, family);
-      }
+      if (shapes_.admits(sizes) && op_.work(sizes) <= workLimit()) visit(sizes);
     }
   }
 
+  void visit(const Sizes& sizes) {
+    for (const std::size_t family : inDomain_) {
+      const bool essential = family == 0 || op_.families[family].inputs == Inputs::independent;
+      if (essential || op_.work(sizes) <= workLimit() / 256) add(sizes, family);
+    }
+  }
+
+  /// Keeps each shape, and the same grown along one axis at a time.
+  void growNamed(const std::vector<Sizes>& shapes) {
+    if (shapes.empty()) return;
+    // A kernel that takes only large shapes is judged on them at any effort.
+    const double limit = std::clamp(2 * op_.work(shapes.front()), workLimit(), mostWork);
+    const auto keep = [&](const Sizes& sizes, double most) {
+      if (op_.work(sizes) <= most && op_.admits(sizes) && shapes_.admits(sizes))
+        named_.push_back(sizes);
+    };
+    for (const Sizes& least : shapes) {
+      keep(least, limit);
+      for (std::size_t axis = 0; axis < least.size(); ++axis) {
+        for (const std::uint64_t value : {3, 8, 64, 131}) {
+          Sizes sizes = least;
+          sizes[axis] = value;
+          if (value > least[axis]) keep(sizes, value == 3 ? limit : workLimit() / 4);
+        }
+      }
+    }
+    std::ranges::stable_sort(named_, {}, [&](const Sizes& sizes) { return op_.work(sizes); });
+  }
+
+  /// A fixed size is seldom drawn, so the smaller named shapes stand in, for a bounded cost.
+  std::optional<Sizes> drawOrNamed(double budget) {
+    std::optional<Sizes> sizes = shapes_.draw(random_.word(), budget);
+    if (sizes || named_.empty() || namedWork_ > 8 * workLimit()) return sizes;
+    sizes = named_[random_.below(1 + random_.below(1 + named_.size() / 2))];
+    namedWork_ += op_.work(*sizes);
+    return sizes;
+  }
+
   double workLimit() const {
-    return effort_ == Effort::quick ? 0x1p18 : effort_ == Effort::normal ? 0x1p23 : 0x1p27;
+    return effort_ == Effort::quick ? 0x1p18 : effort_ == Effort::normal ? 0x1p23 : mostWork;
   }
 
   void drawEachFamily(int round) {
@@ -74,7 +116,7 @@ class Planner {
       if (op_.families[family].inputs == Inputs::special && round >= 2) continue;
       for (int copy = 0; copy < op_.families[family].weight; ++copy) {
         const double budget = budgets[(round + copy) % budgets.size()];
-        if (add(shapes_.draw(random_.word(), budget), family)) followUp();
+        if (add(drawOrNamed(budget), family)) followUp();
       }
     }
   }
@@ -126,14 +168,17 @@ class Planner {
   Random random_;
   ShapeSpace shapes_;
   std::vector<std::size_t> inDomain_;  // Indices of families.
+  std::vector<Sizes> named_;           // Least work first.
+  double namedWork_ = 0;
   std::vector<PlannedCase> cases_;
 };
 
 }  // namespace
 
 std::vector<PlannedCase> planCases(const Op& op, std::uint64_t seed, Effort effort,
-                                   const Restriction& restriction) {
-  return Planner(op, seed, effort, restriction).plan();
+                                   const Restriction& restriction,
+                                   const std::vector<std::string>& conditions) {
+  return Planner(op, seed, effort, restriction, conditions).plan();
 }
 
 }  // namespace ulpine

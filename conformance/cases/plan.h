@@ -47,8 +47,10 @@ struct PlannedCase {
 using Restriction = std::function<bool(const Sizes&)>;
 
 /// In order: every telling value of each size; the op's landmarks; every family at drawn shapes,
-/// some followed by a call with other contents or other scalars; each pair of sizes at once.
+/// some followed by a call with other contents or other scalars; each pair of sizes at once; the
+/// shapes named in `conditions`, which are the restriction in words.
 std::vector<PlannedCase> planCases(const Op& op, std::uint64_t seed, Effort effort,
-                                   const Restriction& restriction = {});
+                                   const Restriction& restriction = {},
+                                   const std::vector<std::string>& conditions = {});
 
 }  // namespace ulpine

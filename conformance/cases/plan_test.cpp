@@ -72,6 +72,20 @@ TEST_CASE("A restriction is kept, and still leaves many cases") {
   CHECK(std::ranges::all_of(plan, [&](const PlannedCase& c) { return tiles(c.recipe.sizes); }));
 }
 
+TEST_CASE("Sizes that a kernel names are met together, though no ladder has them") {
+  const Restriction fixed = [](const Sizes& s) {
+    return s[0] < 90 && s[1] == 1536 && (s[2] == 300 || s[2] == 700);
+  };
+  const auto plan = planCases(opNamed("matmul"), 1, Effort::normal, fixed,
+                              {"m < 90", "k == 1536", "n == 300 || n == 7e2"});
+  const auto sizesOf = [](const PlannedCase& c) { return c.recipe.sizes; };
+  CHECK(plan.size() > 50);
+  CHECK(std::ranges::all_of(plan, fixed, sizesOf));
+  CHECK(std::ranges::any_of(plan, &PlannedCase::repeated));
+  for (const Sizes& sizes : {Sizes{1, 1536, 300}, {1, 1536, 700}, {8, 1536, 700}, {89, 1536, 300}})
+    CHECK(std::ranges::count(plan, sizes, sizesOf) > 0);
+}
+
 TEST_CASE("Shrinking finds the least failing shape") {
   const ShapeSpace shapes(opNamed("softmax"), {});
   CHECK(shapes.shrink({77, 4099}, [](const Sizes& s) { return s[0] > 2 && s[1] > 300; }) ==

@@ -7,6 +7,7 @@
 #include "conformance/check/record.h"
 #include "conformance/check/repetition.h"
 #include "conformance/check/search.h"
+#include "conformance/errors.h"
 
 namespace ulpine {
 namespace {
@@ -26,12 +27,22 @@ auto rankOf(const Counterexample& failure) {
 }  // namespace
 
 Candidate::Candidate(Subject& subject, const Op& op, Type type, const CheckOptions& options)
-    : subject_(subject),
-      options_(options),
-      support_(subject.rig.device().supports({op.name, type})),
-      profile_(subject.profileFor(support_, options)),
-      result_(subject.newResult(op, type, support_, options)) {
-  if (!support_.supported) result_.skip(support_.reason);
+    : subject_(subject), options_(options) {
+  std::optional<Fault> fault;
+  try {
+    support_ = subject.rig.device().supports({op.name, type});
+  } catch (const KernelFault& crash) {
+    fault = Fault{Gate::behaviour, "the device", crash.what()};
+    subject.rig.restart();
+  }
+  profile_ = subject.profileFor(support_, options);
+  result_ = subject.newResult(op, type, support_, options);
+  if (fault) {
+    result_.add({.fault = fault});
+    result_.failure = {*fault, "none: it was only asked whether it supports this op"};
+  } else if (!support_.supported) {
+    result_.skip(support_.reason);
+  }
   if (support_.restrictions.empty()) return;
   Call call{op.name, type};
   for (const Scalar& scalar : op.scalars) call.scalars.push_back(float(scalar.usual));
@@ -87,6 +98,15 @@ Result Candidate::finish() && {
   if (found_) {
     result_.failure = explainFailure(subject_, std::move(*found_), foundFrom_, history_, profile_,
                                      restriction_, options_);
+    const bool unexplained =
+        result_.failure->cause.empty() || result_.failure->fault.gate == Gate::behaviour;
+    if (unexplained &&
+        history_.failed.size() > std::max<std::size_t>(4, 9 * history_.passed.size())) {
+      result_.notes.push_back(fmt::format(
+          "nearly every case fails: are its arguments those of `ulpine explain {}`?", result_.op));
+    }
+  } else if (restriction_ && result_.cases + result_.skippedCases == 0) {
+    result_.skip("no size that ulpine tries meets what it requires");
   }
   return std::move(result_);
 }

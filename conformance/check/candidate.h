@@ -16,6 +16,7 @@ class Candidate {
   bool active() const;
   const Profile& profile() const { return profile_; }
   const Restriction& restriction() const { return restriction_; }
+  const std::vector<std::string>& conditions() const { return support_.restrictions; }
   bool sharesCasesWith(const Candidate& other) const {
     return profile_ == other.profile_ && !restriction_ && !other.restriction_;
   }

@@ -1,7 +1,8 @@
 // A backend of exp and tanh whose device gives up, for fading_test.py, which defines:
 //   EXP       its exp of x;
 //   GIVES_UP  whether it gives up on a call, from the call's number and its first x;
-//   FOR_GOOD  whether it then never opens again.
+//   FOR_GOOD  whether it then never opens again;
+//   DAMAGED   whether a question about tanh crashes it, once it has run a kernel.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,8 @@
 #include <unistd.h>
 
 #include "backend.h"
+
+static int number;  // Of the last call.
 
 static const char* lastError(void) { return "the device is gone"; }
 
@@ -30,6 +33,7 @@ static void describe(ulpine_device* device, ulpine_device_info* info) {
 }
 
 static ulpine_status supports(ulpine_device* device, const ulpine_call* call, ulpine_claim* claim) {
+  if (DAMAGED && number != 0 && !strcmp(call->op, "tanh")) abort();
   const int known = !strcmp(call->op, "exp") || !strcmp(call->op, "tanh");
   return known && !strcmp(call->type, "f32") ? ULPINE_OK : ULPINE_UNSUPPORTED;
 }
@@ -59,7 +63,6 @@ static ulpine_status download(ulpine_device* device, const ulpine_region* from, 
 static void vanish(void) { fclose(fopen("gone", "w")); }
 
 static ulpine_status run(ulpine_device* device, const ulpine_call* call) {
-  static int number;
   const float* xs = addressOf(&call->operands[0]);
   float *y = addressOf(&call->operands[1]), x = xs[0];
   ++number;

@@ -13,8 +13,9 @@ SWEEP = ["sweep", "k.so", "--op", "exp", "--stride", 2**20]
 
 @pytest.fixture
 def build(root, tmp_path):
-    def compile_backend(exp, gives_up="0", for_good=False):
+    def compile_backend(exp, gives_up="0", for_good=False, damaged=False):
         defines = [f"-DEXP={exp}", f"-DGIVES_UP={gives_up}", f"-DFOR_GOOD={int(for_good)}"]
+        defines.append(f"-DDAMAGED={int(damaged)}")
         source = Path(__file__).with_name("fading_backend.c")
         command = ["cc", "-O1", "-shared", "-fPIC", "-I", root / "kernels", *defines, source]
         subprocess.run([*command, "-o", tmp_path / "k.so", "-lm"], check=True)
@@ -63,6 +64,12 @@ def test_a_check_keeps_its_failure_and_skips_the_rest(build, judge, exp, gives_u
     code, first, second = judge("check", "k.so", "--quick")
     assert (code, first["verdict"], first["cause"]) == (1, "fail", None)
     assert (second["verdict"], "did not open again" in second["reason"]) == ("skipped", True)
+
+
+def test_a_crash_between_two_ops_fails_the_second_and_keeps_the_first(build, judge):
+    build(RIGHT, damaged=True)
+    code, first, second = judge("check", "k.so", "--quick")
+    assert (code, first["verdict"], second["gate"]) == (1, "pass", "behaviour")
 
 
 def test_a_search_that_is_cut_short_is_no_pass(build, judge):

@@ -59,7 +59,8 @@ void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
              const CheckOptions& options) {
   const Profile& profile = group.front()->profile();
 
-  const auto plan = planCases(op, options.seed, options.effort, group.front()->restriction());
+  const auto plan = planCases(op, options.seed, options.effort, group.front()->restriction(),
+                              group.front()->conditions());
   const Batches batches = divide(op, plan);
   const std::size_t threads = reference::threadCount();
   std::mutex turn;

@@ -45,6 +45,25 @@ bool assigns(const std::string& text) {
   return false;
 }
 
+/// muparser would take "1 <= n <= 128" as "(1 <= n) <= 128", which always holds.
+bool chains(const std::string& text) {
+  const auto compares = [](char c) {
+    return std::string_view("<>!=").find(c) != std::string::npos;
+  };
+  std::vector<bool> compared{false};  // At each depth of parentheses.
+  for (char previous = ' '; const char c : text) {
+    if (c == '(') compared.push_back(false);
+    if (c == ')' && compared.size() > 1) compared.pop_back();
+    if (std::strchr("&|?:,", c) != nullptr) compared.back() = false;
+    if (compares(c) && !compares(previous)) {
+      if (compared.back()) return true;
+      compared.back() = true;
+    }
+    previous = c;
+  }
+  return false;
+}
+
 }  // namespace
 
 struct Expression::Compiled {
@@ -58,6 +77,7 @@ Expression::Expression(std::string text, std::string where, const std::vector<st
     throw InputError(fmt::format("{}: in '{:.200}': {}", where_, text_, why));
   };
   if (assigns(text_)) refuse("compare with ==, not =");
+  if (chains(text_)) refuse("write a <= x && x <= b, not a <= x <= b");
   mu::Parser& parser = compiled_->parser;
   try {
     parser.DefineOprt(
