@@ -119,7 +119,7 @@ Json toJson(const Result& result, bool inShard) {
 
 std::string toJson(const Report& report) {
   Json json{{"format", reportFormat},       {"verdict", report.verdictName()},
-            {"seed", report.seed},          {"bounds", boundsVersion},
+            {"seed", report.seed},          {"bounds", report.bounds},
             {"effort", report.effort},      {"suite", report.suite},
             {"shard", report.shard.name()}, {"not_run", Json::array()}};
   const bool inShard = !report.origin.empty();

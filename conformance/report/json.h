@@ -8,8 +8,6 @@
 namespace ulpine {
 
 inline constexpr int reportFormat = 1;
-/// Raised whenever a bound's derivation changes.
-inline constexpr int boundsVersion = 1;
 
 std::string toJson(const Report& report);
 

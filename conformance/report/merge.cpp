@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "conformance/errors.h"
-#include "conformance/report/json.h"
 #include "conformance/report/sweep.h"
 
 namespace ulpine {
@@ -13,6 +12,7 @@ namespace {
 std::map<std::string, std::string> identityOf(const Report& report) {
   auto facts = report.origin;
   facts["suite"] = report.suite;
+  facts["version of the bounds"] = std::to_string(report.bounds);
   facts["seed"] = std::to_string(report.seed);
   facts["number of shards"] = std::to_string(report.shard.count);
   return facts;
@@ -52,11 +52,6 @@ void requireWholeRun(std::vector<StoredReport>& parts) {
   for (const StoredReport& part : parts) {
     if (part.report.origin.empty())
       throw InputError(part.path.string() + " is not a shard: it was made without --shard");
-    if (part.bounds != boundsVersion) {
-      throw InputError(
-          fmt::format("{} was judged by version {} of the bounds, and this is version {}",
-                      part.path.string(), part.bounds, boundsVersion));
-    }
     requireSameRun(parts.front(), part);
   }
   const auto indexOf = [](const StoredReport& part) { return part.report.shard.index; };

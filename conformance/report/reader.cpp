@@ -167,7 +167,8 @@ Report reportOf(const Field& file) {
   Report report{.seed = file["seed"].whole(),
                 .effort = file["effort"].text(),
                 .suite = file["suite"].text(),
-                .shard = Shard::parse(file["shard"].text())};
+                .shard = Shard::parse(file["shard"].text()),
+                .bounds = int(file["bounds"].whole(INT_MAX))};
   if (const auto origin = file.find("origin")) report.origin = origin->textsByKey();
   for (const Field& one : file["not_run"].items()) {
     one.allowOnly({"what", "why", "asked"});
@@ -182,12 +183,13 @@ Report reportOf(const Field& file) {
 }  // namespace
 
 StoredReport readReport(const std::filesystem::path& path) {
-  const nlohmann::json parsed = readJson(path);
+  // A case takes 42 bytes and 5 values, or about twice that in a shard, and a thorough run of
+  // every type on five targets has 2.5 million.
+  const nlohmann::json parsed = readJson(path, {.bytes = 500'000'000, .values = 50'000'000});
   try {
     const Field file(parsed);
     file.requireFormat(reportFormat);
-    Report report = reportOf(file);
-    return {path, int(file["bounds"].whole(INT_MAX)), std::move(report)};
+    return {path, reportOf(file)};
   } catch (const std::exception& error) {
     throw InputError(fmt::format("cannot use the report {}: {}", path.string(), error.what()));
   }

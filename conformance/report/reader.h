@@ -9,8 +9,6 @@ namespace ulpine {
 
 struct StoredReport {
   std::filesystem::path path;
-  /// The version of the bounds that it was judged by.
-  int bounds = 0;
   /// A shard's report holds all that any form of report shows. Others lack their cases' sizes.
   Report report;
 };

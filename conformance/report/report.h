@@ -90,6 +90,9 @@ struct Omission {
   bool asked = false;
 };
 
+/// Raised whenever a bound's derivation changes.
+inline constexpr int boundsVersion = 1;
+
 struct Report {
   std::uint64_t seed = 0;
   std::string effort;
@@ -100,6 +103,8 @@ struct Report {
   Shard shard;
   /// In a shard's report alone: all else that the shards of one run must have in common, by name.
   std::map<std::string, std::string> origin;
+  /// The version that it was judged by.
+  int bounds = boundsVersion;
 
   /// `skipped` stands for incomplete, which an empty report is too.
   Verdict verdict() const;

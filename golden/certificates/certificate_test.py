@@ -120,6 +120,13 @@ def test_answers_from_elsewhere_are_not_probed(ulpine, partial):
     assert ulpine("verify", folder).returncode == 3
 
 
+def test_a_report_cannot_be_written_into_a_certificate(ulpine, partial):
+    for command in (["verify", "c/"], ["certify", "cpu", "--op", "add", "--out", "new"]):
+        done = ulpine(*command, "--html", f"{command[-1]}/mine.html")
+        assert (done.returncode, "which is sealed" in done.stderr) == (2, True), done.stderr
+    assert ulpine("verify", partial, "--html", "c.html").returncode == 3
+
+
 def test_older_bounds_are_superseded_and_not_altered(ulpine, partial):
     reseal(partial, bounds=0)
     done = ulpine("verify", partial)
@@ -136,6 +143,8 @@ def test_a_wrong_kernel_fails_and_its_name_stays_text(ulpine, root, tmp_path):
     assert (case.get("classname"), case[0].tag) == (HOSTILE, "failure")
 
 
-def test_a_certificate_of_format_1_still_opens(ulpine, root):
-    done = ulpine("verify", root / "golden/formats/certificate-1")
+@pytest.mark.parametrize("name", ["certificate-1", "certificate-1-figures"])
+def test_a_certificate_of_format_1_still_opens(ulpine, root, name):
+    """The second has errors, which must come out the same until `boundsVersion` is raised."""
+    done = ulpine("verify", root / "golden/formats" / name)
     assert (done.returncode, "evidence is intact" in done.stdout) == (3, True)

@@ -19,16 +19,13 @@ def stored(name):
         return json.loads(file.metadata()[REPLAY_KEY])
 
 
-@pytest.fixture
-def whole_run(ulpine, tmp_path):
-    """A sample shard as the only one of a run by today's bounds, which is all that merges."""
-    ulpine("golden", "write", "today", "--op", "add", "--max-bytes", "8KB")
-    bounds = json.loads((tmp_path / "today/suite.json").read_text())["bounds"]
-    return lambda name: stored(name) | {"bounds": bounds, "shard": "1/1"}
+def whole_run(name):
+    """A sample shard as the only one of its run."""
+    return stored(name) | {"shard": "1/1"}
 
 
 @pytest.fixture
-def part(whole_run, tmp_path):
+def part(tmp_path):
     """A certificate's shard: the sample certificate's evidence, with a report."""
     folder = shutil.copytree(SAMPLES / "certificate-1", tmp_path / "part")
     (folder / "part.json").write_text(json.dumps(whole_run("report-1-part.json")))
@@ -36,8 +33,9 @@ def part(whole_run, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["report-1-shard.json", "report-1-sweep.json"])
-def test_all_of_a_shard_is_read(ulpine, whole_run, tmp_path, name):
-    shard = whole_run(name)
+@pytest.mark.parametrize("change", [{}, {"bounds": 0}])
+def test_all_of_a_shard_is_read(ulpine, tmp_path, name, change):
+    shard = whole_run(name) | change
     (tmp_path / "shard.json").write_text(json.dumps(shard))
     assert ulpine("merge", "shard.json", "--json", "merged.json").returncode == 1
     merged = json.loads((tmp_path / "merged.json").read_text())
@@ -52,6 +50,14 @@ def test_all_of_a_shard_is_read(ulpine, whole_run, tmp_path, name):
         assert result == {key: read[key] for key in result}
     del shard["origin"]
     assert shard == {key: merged[key] for key in shard}
+
+
+def test_shards_of_different_bounds_do_not_merge(ulpine, tmp_path):
+    for i in (1, 2):
+        shard = stored("report-1-shard.json") | {"shard": f"{i}/2", "bounds": i}
+        (tmp_path / f"{i}.json").write_text(json.dumps(shard))
+    done = ulpine("merge", "1.json", "2.json")
+    assert (done.returncode, "version of the bounds is '2'" in done.stderr) == (2, True)
 
 
 def test_a_certificates_shard_and_its_probe_still_open(ulpine, part, tmp_path):

@@ -40,7 +40,7 @@ Backends backendsOf(const Report& report) {
   for (const Result& result : report.results) {
     const std::string name = fmt::format("{} {}{}{}", result.op, nameOf(result.type),
                                          result.model.empty() ? "" : " in ", result.model);
-    // A target that is named twice has its results twice, and the worse must not be hidden.
+    // If a file has one result twice, the worse must not be hidden.
     const Result*& kept = backends[result.backend][name];
     if (!kept || kept->verdict() == Verdict::pass || result.verdict() == Verdict::fail)
       kept = &result;
@@ -48,9 +48,31 @@ Backends backendsOf(const Report& report) {
   return backends;
 }
 
-std::string suiteOf(const StoredReport& stored) {
-  return fmt::format("{}, seed {}, bounds {}, shard {}", stored.report.suite, stored.report.seed,
-                     stored.bounds, stored.report.shard.name());
+std::string suiteOf(const Report& report) {
+  return fmt::format("{}, seed {}, bounds {}, shard {}", report.suite, report.seed, report.bounds,
+                     report.shard.name());
+}
+
+/// The same without what an upgrade changes: the versions of the bounds and of the generators.
+std::string requestOf(const Report& report) {
+  std::string suite = report.suite;
+  if (suite.starts_with("generated-")) suite.erase(0, suite.find(' '));
+  return suiteOf({.seed = report.seed, .suite = suite, .shard = report.shard});
+}
+
+/// Shares of other bounds, or of other cases, cannot be compared. A failure still counts.
+Comparison superseded(const Report& old, const Report& now) {
+  Comparison out;
+  out.regressed = now.verdict() == Verdict::fail;
+  out.incomplete = true;
+  out.markdown = fmt::format(
+      "### ulpine: {}\n\nAnother version of ulpine wrote the baseline ({}), so its errors cannot "
+      "be "
+      "compared with the new report's ({}). The verdict was {}, and is {}. Write the baseline "
+      "again.\n",
+      out.regressed ? "a kernel fails" : "the baseline is superseded", escapeMarkdown(suiteOf(old)),
+      escapeMarkdown(suiteOf(now)), old.verdictName(), now.verdictName());
+  return out;
 }
 
 /// Over the cases that both reports have.
@@ -143,18 +165,18 @@ class Table {
     rows_ += fmt::format("| {} | **absent** | | | | | | {} |\n", escapeMarkdown(name), old.cases);
   }
 
-  Comparison finish(const StoredReport& now) && {
+  Comparison finish(const Report& now) && {
     std::string notRun;
-    for (const auto& [what, why, asked] : now.report.omissions) {
+    for (const auto& [what, why, asked] : now.omissions) {
       out_.incomplete = out_.incomplete || asked;
       notRun += fmt::format("\n- Not run: {}: {}", escapeMarkdown(what), escapeMarkdown(why));
     }
     std::string& text = out_.markdown;
     text = fmt::format("### ulpine: {}\n\n{} kernels are bit-identical ({}).\n",
-                       now.report.verdict() == Verdict::fail ? "a kernel fails"
-                       : out_.regressed                      ? "accuracy was lost"
-                       : out_.incomplete                     ? "some cases were not run"
-                                                             : "no accuracy was lost",
+                       now.verdict() == Verdict::fail ? "a kernel fails"
+                       : out_.regressed               ? "accuracy was lost"
+                       : out_.incomplete              ? "some cases were not run"
+                                                      : "no accuracy was lost",
                        identical_, escapeMarkdown(suiteOf(now)));
     if (unhashed_ != 0)
       text += fmt::format("{} results have no hashes, and the same errors as before.\n", unhashed_);
@@ -178,14 +200,15 @@ class Table {
 }  // namespace
 
 Comparison compareReports(const std::filesystem::path& before, const std::filesystem::path& after) {
-  const StoredReport first = readReport(before), second = readReport(after);
-  if (first.report.results.empty()) throw InputError(before.string() + " has no results");
-  if (suiteOf(first) != suiteOf(second)) {
+  const Report first = readReport(before).report, second = readReport(after).report;
+  if (first.results.empty()) throw InputError(before.string() + " has no results");
+  if (requestOf(first) != requestOf(second)) {
     throw InputError(fmt::format("the reports are of different suites: {}; and {}", suiteOf(first),
                                  suiteOf(second)));
   }
-  const Backends old = backendsOf(first.report);
-  Backends now = backendsOf(second.report);
+  if (suiteOf(first) != suiteOf(second)) return superseded(first, second);
+  const Backends old = backendsOf(first);
+  Backends now = backendsOf(second);
   // Two versions of one kernel are often two files.
   const bool oneEach = old.size() == 1 && now.size() == 1;
   Table table;

@@ -113,28 +113,51 @@ def test_the_built_in_kernels_have_lost_no_accuracy(ulpine, root):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.parametrize("change", [{"bounds": 0}, {"suite": "generated-0 quick"}])
+def test_a_baseline_of_another_version_is_superseded(ulpine, report, tmp_path, change):
+    good = report("good", EXP % "1", "--quick")
+    old = json.loads((tmp_path / good).read_text()) | change
+    (tmp_path / "old.json").write_text(json.dumps(old))
+    done = ulpine("diff", "old.json", good)
+    assert (done.returncode, "Write the baseline again" in done.stdout) == (3, True)
+    (tmp_path / "bad.c").write_text(EXP % "2")
+    ulpine("check", "bad.c", "--quick", "--json", "bad.json")
+    assert ulpine("diff", "old.json", "bad.json").returncode == 1
+
+
+@pytest.mark.full
+def test_a_report_of_a_million_cases_opens(ulpine, report, tmp_path):
+    large = json.loads((tmp_path / report("k", EXP % "1", "--quick")).read_text())
+    result = large["results"][0]
+    result["each_case"] = [[str(i), *result["each_case"][0][1:]] for i in range(10**6)]
+    result["cases"] = 10**6
+    (tmp_path / "large.json").write_text(json.dumps(large))
+    assert ulpine("diff", "large.json", "large.json").returncode == 0
+
+
 def test_a_report_of_format_1_still_opens(ulpine, root):
     sample = root / "golden/formats/report-1.json"
     done = ulpine("diff", sample, sample)
     assert (done.returncode, "still fails" in done.stdout) == (1, True)
 
 
-def test_the_cmake_function(report, root, program, tmp_path):
-    shutil.move(tmp_path / report("k", EXP % "1", "--quick"), tmp_path / "baseline.json")
+@pytest.mark.parametrize("folder", ["b", "."])
+def test_the_cmake_function(report, root, program, tmp_path, folder):
+    shutil.move(tmp_path / report("k", EXP % "1", "--quick"), tmp_path / "exp.json")
     (tmp_path / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.25)
 project(user NONE)
 enable_testing()
 include("{root}/tools/cmake/ulpine_add_test.cmake")
-ulpine_add_test(NAME exp TARGET k.c BASELINE baseline.json ARGS --quick)
+ulpine_add_test(NAME exp TARGET k.c BASELINE exp.json ARGS --quick)
 """)
 
     def run(*command):
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
-    assert run("cmake", "-GNinja", "-B", "b", f"-DULPINE_EXECUTABLE={program}").returncode == 0
-    assert run("ctest", "--test-dir", "b").returncode == 0
+    assert run("cmake", "-GNinja", "-B", folder, f"-DULPINE_EXECUTABLE={program}").returncode == 0
+    assert run("ctest", "--test-dir", folder).returncode == 0
     (tmp_path / "k.c").write_text(EXP % "(1 + 0x1p-23)")
-    assert "exp.accuracy (Failed)" in run("ctest", "--test-dir", "b").stdout
+    assert "exp.accuracy (Failed)" in run("ctest", "--test-dir", folder).stdout
 
 
 def test_a_report_from_windows_is_the_same_and_a_misspelt_key_is_refused(ulpine, report, tmp_path):

@@ -196,6 +196,12 @@ Report judgeAnswers(const fs::path& folder, const Suite& suite, const fs::path& 
                 .effort = "stored",
                 .suite = suite.name + ' ' + identity.finish().substr(0, 16)};
   for (auto& [key, tally] : tallies) report.results.push_back(std::move(tally.result()));
+  if (suite.bounds != boundsVersion) {
+    report.omissions.push_back(
+        {"the suite's own bounds",
+         fmt::format("they are of version {}, and these answers were judged by version {}",
+                     suite.bounds, boundsVersion)});
+  }
   if (!suite.leftOut.empty())
     report.omissions.push_back(
         {fmt::format("{} calls", suite.leftOut.size()), "they did not fit in the suite"});

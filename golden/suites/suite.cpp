@@ -186,6 +186,7 @@ Case readCase(const fs::path& folder, const SuiteCase& entry) {
 }
 
 void requireEmpty(const fs::path& folder) {
+  if (folder.empty()) throw InputError("the name of the folder to write is empty");
   if (!fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder))) return;
   throw InputError(folder.string() + " is not an empty folder; remove it, or name another");
 }

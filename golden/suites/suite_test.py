@@ -23,6 +23,13 @@ PINNED = {
 }
 
 
+# That of the inputs' hashes alone, which no version of the bounds may change.
+PINNED_INPUTS = {
+    "gpt2-1": "73531c3dc181c1404d44854f5bac2ab663b19416b21559b696700e832f7dd6eb",
+    "full-1": "38fe3a54805736b08a739f5181f2305d09c52ebc3f9f5289dda17f55388b48a3",
+}
+
+
 def contents(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
@@ -50,9 +57,19 @@ def test_the_oracle_has_not_drifted_from_the_committed_suite(ulpine, root, tmp_p
 @pytest.mark.parametrize("name", ["gpt2-1", pytest.param("full-1", marks=pytest.mark.full)])
 def test_a_named_suite_never_changes(ulpine, tmp_path, name):
     ulpine("golden", "write", "suite", "--suite", name)
-    digest = hashlib.sha256((tmp_path / "suite/suite.json").read_bytes()).hexdigest()
+    index = (tmp_path / "suite/suite.json").read_bytes()
     shutil.rmtree(tmp_path / "suite")
-    assert digest == PINNED[name]
+    inputs = [digest for path, digest in json.loads(index)["files"].items() if "inputs/" in path]
+    assert hashlib.sha256("".join(inputs).encode()).hexdigest() == PINNED_INPUTS[name]
+    assert hashlib.sha256(index).hexdigest() == PINNED[name]
+
+
+def test_a_suite_of_other_bounds_says_so(ulpine, answered):
+    assert "own bounds" not in ulpine("golden", "judge", "suite", "answers").stdout
+    index = answered / "suite/suite.json"
+    index.write_text(json.dumps(json.loads(index.read_text()) | {"bounds": 0}))
+    done = ulpine("golden", "judge", "suite", "answers")
+    assert (done.returncode, "they are of version 0" in done.stdout) == (0, True)
 
 
 def test_right_wrong_and_missing_answers(ulpine, answered):

@@ -162,7 +162,7 @@ std::string toJson(const Report& report) {
                        {"bytes", growth.bytes},
                        {"keeps_pace", keepsPace(growth)}});
   }
-  const Json whole{{"format", 2},
+  const Json whole{{"format", 1},
                    {"device", report.device},
                    {"threads", report.threads},
                    {"rounds", report.rounds},

@@ -26,6 +26,7 @@ ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
   if (!arguments.answers.empty() && !fs::is_directory(arguments.answers))
     throw InputError("there is no folder " + arguments.answers);
   const fs::path folder = arguments.folder;
+  requireReportsOutside(arguments.judging, folder);
   requireEmpty(folder);
   const auto subject = arguments.target.empty()
                            ? nullptr

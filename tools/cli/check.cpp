@@ -59,9 +59,7 @@ Action declare(CLI::App& app) {
                "Fail on NaN, infinities, subnormals and signed zeros too");
   app.add_flag("--fail-fast", arguments->failFast,
                "Leave an op at its first failure; the cause is less sure");
-  app.add_option("--failures", arguments->failures, "The folder for replay files")
-      ->type_name("DIR")
-      ->capture_default_str();
+  declareFailures(app, arguments->failures);
   arguments->judging.declare(app);
   arguments->judging.declareOracle(app);
   return [=] { return withSettings(arguments->judging, std::bind_front(check, *arguments)); };

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 
@@ -70,6 +71,8 @@ def test_a_seed_gives_one_report_on_any_number_of_threads(ulpine, tmp_path):
         (["check", "--json", "/dev/null/report.json"], "cannot write"),
         (["explain", "layernorm"], "nearest is 'layer_norm'"),
         (["replay", "absent.safetensors"], "absent.safetensors"),
+        (["golden", "write", "", "--op", "add"], "folder to write is empty"),
+        (["certify", "cpu", "--op", "add", "--out="], "folder to write is empty"),
         (["chekc"], "nearest is 'check'"),
         (["check", "--timeout", "nan"], "--timeout: 'nan' is not a number from"),
         (["check", "--threads", "-1"], "--threads: '-1' is not a whole number from"),
@@ -82,7 +85,8 @@ def test_bad_usage_exits_2_and_names_the_cause(ulpine, arguments, message):
 
 
 @pytest.mark.parametrize(
-    ("flag", "message"), [("--json", "would replace k.c"), ("--json=", "k.c:1")]
+    ("flag", "message"),
+    [("--json", "would replace k.c"), ("--json=", "k.c:1"), ("--failures", "k.c is a file")],
 )
 def test_a_forgotten_value_does_not_cost_a_kernel(ulpine, tmp_path, flag, message):
     (tmp_path / "k.c").write_text("mine")
@@ -91,9 +95,24 @@ def test_a_forgotten_value_does_not_cost_a_kernel(ulpine, tmp_path, flag, messag
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
 
 
+@pytest.mark.parametrize("flag", ["--json", "--failures"])
+def test_a_forgotten_value_does_not_swallow_a_python_target(ulpine, tmp_path, flag):
+    (tmp_path / "k.py").touch()
+    done = ulpine("check", "--quick", "--op", "add", flag, "k.py:f")
+    assert (done.returncode, "k.py:f is a" in done.stderr) == (2, True), done.stderr
+
+
+def test_a_report_on_standard_output_is_not_written_over(program, tmp_path):
+    script = '{ "$0" check cpu:scalar --quick --op add --json /dev/stdout; echo END; } >log'
+    subprocess.run(["sh", "-c", script, program], cwd=tmp_path, check=True)
+    text = (tmp_path / "log").read_text()
+    assert json.loads(text[text.index("{") :].removesuffix("END\n"))["verdict"] == "pass"
+
+
 def test_a_target_that_dies_as_it_loads_is_a_set_up_error_for_every_command(ulpine, tmp_path):
     (tmp_path / "k.c").write_text("__attribute__((constructor)) void f() { __builtin_trap(); }")
-    for command in (["check"], ["sweep"], ["probe"], ["certify", "--out", "out"]):
+    generate = ["generate", "--model", ".", "--prompt", "a", "--backend"]
+    for command in (["check"], ["sweep"], ["probe"], ["certify", "--out", "out"], generate):
         done = ulpine(*command, "k.c")
         assert (done.returncode, "k.c did not start: crashed" in done.stderr) == (2, True)
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "conformance/worker/worker.h"
+#include "conformance/check/targets.h"
 #include "reference/threads/threads.h"
 #include "tools/cli/command.h"
 #include "tools/cli/values.h"
@@ -20,13 +20,13 @@ ExitCode run(Arguments& arguments) {
   arguments.options.seed = seedNamed(arguments.seed);
   if (arguments.seed == "fresh") fmt::print(stderr, "The seed is {}.\n", arguments.options.seed);
   const reference::ThreadLimit limit(arguments.worker.threads);
-  std::unique_ptr<Device> device;
-  if (arguments.backend != "reference") {
-    device = openInWorker(Target::parse(arguments.backend), arguments.worker);
-  }
+  std::unique_ptr<Subject> subject;
+  if (arguments.backend != "reference")
+    subject = openSubject(Target::parse(arguments.backend), arguments.worker);
+  Device* const device = subject ? &subject->rig.device() : nullptr;
   const Checkpoint checkpoint = loadCheckpoint(arguments.model, arguments.prompt);
   arguments.options.logitsFile = arguments.logitsFile;
-  const Ending ending = generate(checkpoint, device.get(), arguments.options,
+  const Ending ending = generate(checkpoint, device, arguments.options,
                                  [](const std::string& text) { std::cout << text << std::flush; });
   std::cout << '\n' << std::flush;
   if (ending == Ending::contextFull) {

@@ -25,6 +25,7 @@ ExitCode certify(const Arguments& arguments, const std::vector<StoredReport>& pa
   for (const auto& [name, value] : origin) {
     if (name.starts_with(hashPrefix)) binaries[name.substr(hashPrefix.size())] = value;
   }
+  requireReportsOutside(arguments.judging, arguments.folder);
   gatherEvidence(parts, arguments.folder);
   return deliver(arguments.judging, issueCertificate(arguments.folder, binaries, options));
 }

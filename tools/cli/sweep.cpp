@@ -46,9 +46,7 @@ Action declare(CLI::App& app) {
   app.add_flag("--quick", arguments->cases.quick, "A stride of " + std::to_string(quickStride))
       ->excludes(stride);
   app.add_flag("--strict", arguments->strict, "Fail on an unexpected special value too");
-  app.add_option("--failures", arguments->failures, "The folder for replay files")
-      ->type_name("DIR")
-      ->capture_default_str();
+  declareFailures(app, arguments->failures);
   arguments->judging.declare(app);
   return [=] { return withSettings(arguments->judging, std::bind_front(sweep, *arguments)); };
 }

@@ -20,6 +20,7 @@ CLI::Validator outputFile();
 /// A number, or for "fresh" another each time. Throws InputError.
 std::uint64_t seedNamed(const std::string& text);
 
+void declareFailures(CLI::App& app, std::string& folder);
 void declareThreads(CLI::App& app, unsigned& threads);
 void declareTimeout(CLI::App& app, double& seconds);
 

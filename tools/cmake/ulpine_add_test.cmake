@@ -12,7 +12,8 @@ function(ulpine_add_test)
   if(TARGET "${arg_TARGET}")
     set(arg_TARGET "$<TARGET_FILE:${arg_TARGET}>")
   endif()
-  set(stem "${CMAKE_CURRENT_BINARY_DIR}/${arg_NAME}")
+  # Not NAME.json, which in an in-source build is the likeliest name of the baseline.
+  set(stem "${CMAKE_CURRENT_BINARY_DIR}/${arg_NAME}.ulpine")
   add_test(NAME "${arg_NAME}"
            COMMAND "${ULPINE_EXECUTABLE}" check "${arg_TARGET}" ${arg_ARGS} --json "${stem}.json"
                    --junit "${stem}.xml" --failures "${stem}-failures"

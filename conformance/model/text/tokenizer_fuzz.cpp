@@ -161,6 +161,9 @@ void test(std::string_view input) {
     checkEncoding(vocabulary, Tokenizer(vocabulary), text);
   } catch (const InputError& error) {
     require(*error.what() != '\0', "a refusal has a reason");
+    TextStream stream;
+    const bool isUtf8 = stream.add(text) == text;
+    require(text.size() != input.size() || !isUtf8, "the small tokenizer takes any UTF-8");
   }
 }
 
