@@ -38,16 +38,15 @@ install(FILES "${CMAKE_CURRENT_BINARY_DIR}/ulpine" TYPE BIN)
 set(headers "${CMAKE_INSTALL_INCLUDEDIR}/ulpine")
 install(FILES catch2.h DESTINATION "${headers}")
 install(FILES "${PROJECT_SOURCE_DIR}/kernels/backend.h" DESTINATION "${headers}/kernels")
-install(FILES "${PROJECT_SOURCE_DIR}/conformance/errors.h" DESTINATION "${headers}/conformance")
-install(FILES "${PROJECT_SOURCE_DIR}/conformance/exact/oracle.h"
-  DESTINATION "${headers}/conformance/exact")
-foreach(folder
-    reference/math reference/ordered reference/spec reference/threads
-    conformance/bounds conformance/cases conformance/catalogue conformance/check conformance/devices
-    conformance/diagnosis conformance/report conformance/tensors conformance/verdict conformance/worker)
-  # Those that are left out need a JSON library, and no other header includes them.
-  install(DIRECTORY "${PROJECT_SOURCE_DIR}/${folder}/" DESTINATION "${headers}/${folder}"
-    FILES_MATCHING PATTERN "*.h" REGEX "/(call_json|channel|python_process)\\.h$" EXCLUDE)
+foreach(folder math ordered spec threads)
+  install(DIRECTORY "${PROJECT_SOURCE_DIR}/reference/${folder}" DESTINATION "${headers}/reference"
+    FILES_MATCHING PATTERN "*.h" PATTERN product_kernels.h EXCLUDE)
+endforeach()
+# What catch2.h includes, and no more: a header that is installed has to stay.
+foreach(header errors bounds/estimate bounds/profile catalogue/case catalogue/op devices/device
+    tensors/tensor tensors/type verdict/gates verdict/given)
+  get_filename_component(folder "conformance/${header}" DIRECTORY)
+  install(FILES "${PROJECT_SOURCE_DIR}/conformance/${header}.h" DESTINATION "${headers}/${folder}")
 endforeach()
 
 set(cmake "${CMAKE_INSTALL_LIBDIR}/cmake/ulpine")
