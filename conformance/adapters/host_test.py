@@ -95,7 +95,7 @@ def test_a_signature_is_suspected_only_if_nearly_every_case_fails(ulpine, tmp_pa
         assert done.returncode == 1
         return "ulpine explain scale" in done.stdout
 
-    assert suspected(SCALE.replace("float s", "double s") % "")
+    assert suspected(SCALE.replace("float* y, unsigned long n", "unsigned long n, float* y") % "")
     assert not suspected(SCALE % "if (n > 4000) __builtin_trap()")
 
 

@@ -67,8 +67,7 @@ Comparison superseded(const Report& old, const Report& now) {
   out.incomplete = true;
   out.markdown = fmt::format(
       "### ulpine: {}\n\nAnother version of ulpine wrote the baseline ({}), so its errors cannot "
-      "be "
-      "compared with the new report's ({}). The verdict was {}, and is {}. Write the baseline "
+      "be compared with the new report's ({}). The verdict was {}, and is {}. Write the baseline "
       "again.\n",
       out.regressed ? "a kernel fails" : "the baseline is superseded", escapeMarkdown(suiteOf(old)),
       escapeMarkdown(suiteOf(now)), old.verdictName(), now.verdictName());
