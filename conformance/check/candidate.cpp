@@ -28,18 +28,17 @@ auto rankOf(const Counterexample& failure) {
 
 Candidate::Candidate(Subject& subject, const Op& op, Type type, const CheckOptions& options)
     : subject_(subject), options_(options) {
-  std::optional<Fault> fault;
+  std::optional<std::string> crash;
   try {
     support_ = subject.rig.device().supports({op.name, type});
-  } catch (const KernelFault& crash) {
-    fault = Fault{Gate::behaviour, "the device", crash.what()};
+  } catch (const KernelFault& fault) {
+    crash = fault.what();
     subject.rig.restart();
   }
   profile_ = subject.profileFor(support_, options);
   result_ = subject.newResult(op, type, support_, options);
-  if (fault) {
-    result_.add({.fault = fault});
-    result_.failure = {*fault, "none: it was only asked whether it supports this op"};
+  if (crash) {
+    result_.addCrash(*crash, "none: it was only asked whether it supports this op");
   } else if (!support_.supported) {
     result_.skip(support_.reason);
   }

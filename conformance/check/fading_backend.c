@@ -2,7 +2,7 @@
 //   EXP       its exp of x;
 //   GIVES_UP  whether it gives up on a call, from the call's number and its first x;
 //   FOR_GOOD  whether it then never opens again;
-//   DAMAGED   whether a question about tanh crashes it, once it has run a kernel.
+//   DAMAGED   the op, if any, that it crashes when asked about, once it has run a kernel.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,7 +33,7 @@ static void describe(ulpine_device* device, ulpine_device_info* info) {
 }
 
 static ulpine_status supports(ulpine_device* device, const ulpine_call* call, ulpine_claim* claim) {
-  if (DAMAGED && number != 0 && !strcmp(call->op, "tanh")) abort();
+  if (number != 0 && !strcmp(call->op, DAMAGED)) abort();
   const int known = !strcmp(call->op, "exp") || !strcmp(call->op, "tanh");
   return known && !strcmp(call->type, "f32") ? ULPINE_OK : ULPINE_UNSUPPORTED;
 }

@@ -13,9 +13,9 @@ SWEEP = ["sweep", "k.so", "--op", "exp", "--stride", 2**20]
 
 @pytest.fixture
 def build(root, tmp_path):
-    def compile_backend(exp, gives_up="0", for_good=False, damaged=False):
+    def compile_backend(exp, gives_up="0", for_good=False, damaged=""):
         defines = [f"-DEXP={exp}", f"-DGIVES_UP={gives_up}", f"-DFOR_GOOD={int(for_good)}"]
-        defines.append(f"-DDAMAGED={int(damaged)}")
+        defines.append(f'-DDAMAGED="{damaged}"')
         source = Path(__file__).with_name("fading_backend.c")
         command = ["cc", "-O1", "-shared", "-fPIC", "-I", root / "kernels", *defines, source]
         subprocess.run([*command, "-o", tmp_path / "k.so", "-lm"], check=True)
@@ -67,9 +67,24 @@ def test_a_check_keeps_its_failure_and_skips_the_rest(build, judge, exp, gives_u
 
 
 def test_a_crash_between_two_ops_fails_the_second_and_keeps_the_first(build, judge):
-    build(RIGHT, damaged=True)
+    build(RIGHT, damaged="tanh")
     code, first, second = judge("check", "k.so", "--quick")
     assert (code, first["verdict"], second["gate"]) == (1, "pass", "behaviour")
+
+
+def test_a_crash_before_the_model_fails_it_and_keeps_the_ops(build, judge):
+    build(RIGHT, damaged="embed")
+    code, *ops, model = judge("check", "k.so", "--quick")
+    assert [op["verdict"] for op in ops] == ["pass", "pass"]
+    assert (code, model["op"], model["gate"]) == (1, "logits", "behaviour")
+
+
+def test_a_probe_does_not_take_a_lost_device_for_a_missing_op(ulpine, build, tmp_path):
+    build(RIGHT, "1", for_good=True)
+    ulpine("probe", "k.so", "--json", "probe.json")
+    missing = json.loads((tmp_path / "probe.json").read_text())["not_measured"]
+    assert missing["a multiply-add"] == "it has no axpy in f32"
+    assert "did not open again" in missing["the error of tanh"]
 
 
 def test_a_search_that_is_cut_short_is_no_pass(build, judge):

@@ -34,17 +34,22 @@ Profile loosestProfile(const std::vector<Result>& results) {
   return loosest;
 }
 
+Result newLogitsResult(Subject& subject) {
+  return {.backend = subject.label,
+          .device = subject.rig.device().info(),
+          .op = "logits",
+          .bound = fmt::format("{}× the RMS error of the reference in f32", mostYardsticks)};
+}
+
 // The text runs twice. Judging an op makes the device wait, which would hide a missing barrier,
 // so the logits come from a second run, in which it is left alone.
 std::vector<Result> checkSubject(Subject& subject, const std::vector<const Op*>& ops,
                                  Baseline& baseline, const CheckOptions& options) {
   Audit audit(subject, ops, options);
   const Profile profile = loosestProfile(audit.results());
-  Result logits{.backend = subject.label, .device = subject.rig.device().info()};
+  Result logits = newLogitsResult(subject);
   logits.device.profile = profile.name();
   Result sampling = logits;
-  logits.op = "logits";
-  logits.bound = fmt::format("{}× the RMS error of the reference in f32", mostYardsticks);
   sampling.op = "sampling";
   sampling.bound = "the oracle's draw, within the logits' error";
 
@@ -62,11 +67,8 @@ std::vector<Result> checkSubject(Subject& subject, const std::vector<const Op*>&
     judgeLogits(run, baseline, profile, audit.firstFault(), logits);
     judgeDraws(run, baseline, profile, sampling);
   } catch (const KernelFault& crash) {
-    if (audit.firstFault().empty()) {
-      const Fault fault{Gate::behaviour, "the device", crash.what()};
-      logits.add({.fault = fault});
-      logits.failure = {fault, "a point that no single op explains"};
-    }
+    if (audit.firstFault().empty())
+      logits.addCrash(crash.what(), "a point that no single op explains");
     abandon("the device failed");
   } catch (const Unavailable& reason) {
     abandon(reason.what());
@@ -162,15 +164,23 @@ void checkModel(Subjects subjects, const std::string& name, const Model& model,
 void checkSeededModel(Subjects subjects, const Selection& selection, const CheckOptions& options,
                       Report& report) {
   if (!selection.ops.empty() || !selects(selection.types, Type::f32)) return;
+  const std::string name = "seeded GPT-2";
   std::vector<Subject*> able;
   for (const auto& subject : subjects) {
-    if (runsAnyModel(*subject)) able.push_back(subject.get());
+    try {
+      if (runsAnyModel(*subject)) able.push_back(subject.get());
+    } catch (const KernelFault& crash) {
+      subject->rig.restart();
+      Result& logits = report.results.emplace_back(newLogitsResult(*subject));
+      logits.model = name;
+      logits.addCrash(crash.what(), "none: it was only asked whether it supports the model's ops");
+    }
   }
   Random random(options.seed, "model");
   const Model model = seededModel(random.word());
   std::vector<Token> prompt(37);  // Past one tile of 32 rows.
   for (Token& token : prompt) token = random.below(model.sizes.vocabulary);
-  checkEach(able, "seeded GPT-2", model, prompt, selection, options, report);
+  checkEach(able, name, model, prompt, selection, options, report);
 }
 
 }  // namespace ulpine

@@ -134,9 +134,10 @@ class Examiner {
   }
 
   bool has(const std::string& op, Type type) {
-    bool supported = false;
-    attempt(findings_, kernelName(op, type), [&] { supported = support({op, type}).supported; });
-    return supported;
+    Support answer{.reason = "it failed when asked"};
+    attempt(findings_, kernelName(op, type), [&] { answer = support({op, type}); });
+    lastRefusal_ = answer.reason;
+    return answer.supported;
   }
 
   Support support(const Call& call) {
@@ -149,8 +150,12 @@ class Examiner {
   }
 
   void lacks(const std::string& subject, const std::vector<std::string>& ops, bool onlyF32) {
+    const std::string wanted =
+        fmt::format("{}{}", fmt::join(ops, " or "), onlyF32 ? " in f32" : "");
+    // After a fault, a refusal may come from a lost device and not from a missing kernel.
     findings_.notMeasured.emplace_back(
-        subject, fmt::format("it has no {}{}", fmt::join(ops, " or "), onlyF32 ? " in f32" : ""));
+        subject, findings_.interrupted ? fmt::format("it offered no {}: {}", wanted, lastRefusal_)
+                                       : "it has no " + wanted);
   }
 
   /// Runs `experiment` on the first of `calls` that the kernel takes.
@@ -166,6 +171,7 @@ class Examiner {
 
   Rig& rig_;
   Findings& findings_;
+  std::string lastRefusal_;
 };
 
 }  // namespace

@@ -15,6 +15,12 @@ void Result::add(const Measurement& measurement) {
   closeCalls += measurement.closeCalls;
 }
 
+void Result::addCrash(const std::string& what, const std::string& when) {
+  const Fault fault{Gate::behaviour, "the device", what};
+  add({.fault = fault});
+  failure = {fault, when};
+}
+
 void Result::skip(const std::string& reason) {
   if (skippedCases++ == 0) skipReason = reason;
 }

@@ -77,6 +77,8 @@ struct Result {
 
   /// Counts one case. It does not set `failure`, which says more than a measurement knows.
   void add(const Measurement& measurement);
+  /// Counts a crash that no case explains, as the failure. `when` stands in place of the case.
+  void addCrash(const std::string& what, const std::string& when);
   void skip(const std::string& reason);
   /// A pass needs evidence, and every case run.
   Verdict verdict() const;
