@@ -163,6 +163,9 @@ Sealed readIntact(const fs::path& folder) {
     for (const std::string& name : filesIn(folder)) {
       if (!files.contains(name)) throw InputError(name + " has been added to the evidence");
     }
+    if (file["bounds"].whole() > boundsVersion)
+      throw InputError(fmt::format("its bounds are of version {}, so it needs a newer ulpine",
+                                   file["bounds"].whole()));
     const bool sameBounds = file["bounds"].whole() == boundsVersion;
     std::string profileChanges = file["profile_changes"].text();
     return {std::move(certificate), sameBounds, std::move(profileChanges)};

@@ -133,6 +133,12 @@ def test_older_bounds_are_superseded_and_not_altered(ulpine, partial):
     assert (done.returncode, "SUPERSEDED: the evidence is intact" in done.stdout) == (3, True)
 
 
+def test_newer_bounds_ask_for_a_newer_ulpine(ulpine, partial):
+    reseal(partial, bounds=1000)
+    done = ulpine("verify", partial)
+    assert (done.returncode, "needs a newer ulpine" in done.stderr) == (2, True), done.stdout
+
+
 def test_a_wrong_kernel_fails_and_its_name_stays_text(ulpine, root, tmp_path):
     shutil.copy(root / "conformance/zoo/wrong/gelu--erf-form.c", tmp_path / HOSTILE)
     done = ulpine("certify", HOSTILE, "--op", "gelu", "--quick", "--out", "c", "--junit", "r.xml")
