@@ -238,3 +238,12 @@ def test_a_suite_of_format_1_still_opens(ulpine, root):
     suite = root / "golden/formats/suite-1"
     assert ulpine("golden", "run", suite, "cpu", "--out", "answers").returncode == 0
     assert ulpine("golden", "judge", suite, "answers").returncode == 0
+
+
+def test_a_models_suite_of_format_1_still_opens(ulpine, root):
+    """It is of a one-layer model with seeded weights, and its last two calls did not fit."""
+    suite = root / "golden/formats/suite-1-model"
+    assert ulpine("golden", "run", suite, "cpu", "--out", "answers").returncode == 0
+    done = ulpine("golden", "judge", suite, "answers")
+    assert (done.returncode, "14 cases" in done.stdout) == (0, True), done.stdout
+    assert "2 calls: they did not fit" in done.stdout
