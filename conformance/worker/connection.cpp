@@ -47,12 +47,15 @@ void Connection::countBuffer(double bytes) {
 void Connection::requireDone() {
   using protocol::Status;
   const auto reason = [this] { return protocol::take<std::string>(*socket_); };
-  switch (protocol::take<Status>(*socket_)) {
+  Status status = Status::excuse;
+  while ((status = protocol::take<Status>(*socket_)) == Status::excuse) excuse_ = reason();
+  switch (status) {
     case Status::done: return;
     case Status::input: throw InputError(reason());
     case Status::unavailable: throw Unavailable(reason());
     case Status::raised: throw KernelRaised(reason());
     case Status::fault: throw KernelFault(reason());
+    case Status::excuse: break;
   }
   throw ChannelError(ChannelError::Kind::garbled);
 }

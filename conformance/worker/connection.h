@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "conformance/errors.h"
 #include "conformance/worker/process.h"
 #include "conformance/worker/protocol.h"
 #include "conformance/worker/window.h"
@@ -45,9 +46,14 @@ class Connection {
   template <class Exchange>
   std::invoke_result_t<Exchange> guarded(Exchange exchange) {
     try {
-      return exchange();
-    } catch (const ChannelError& error) {
-      explain(error.kind);
+      try {
+        return exchange();
+      } catch (const ChannelError& error) {
+        explain(error.kind);
+      }
+    } catch (const KernelFault& fault) {
+      if (excuse_.empty()) throw;
+      throw Unavailable(excuse_ + ' ' + fault.what());
     }
   }
 
@@ -55,6 +61,7 @@ class Connection {
   void watchMemory();
   [[noreturn]] void explain(ChannelError::Kind kind);
 
+  std::string excuse_;  // The culprit of the worker's Excuse, while it has one.
   double timeout_ = 0;
   double mostMemory_, memory_ = 0;  // In bytes, beyond what the buffers explain.
   double bufferBytes_ = 0, mostBufferBytes_ = 0;

@@ -28,8 +28,8 @@ enum class Verb : std::uint8_t {
 };
 
 /// Starts an answer. The reason follows any but the first. What a kernel writes to the socket by
-/// mistake is unlikely to be one of these.
-enum class Status : std::uint32_t { done = 0xa5c3e100, input, unavailable, raised, fault };
+/// mistake is unlikely to be one of these. An `excuse` is no answer, and may come before any.
+enum class Status : std::uint32_t { done = 0xa5c3e100, input, unavailable, raised, fault, excuse };
 
 /// A part of a transfer, and where in the Window its bytes are.
 struct Piece {

@@ -1,0 +1,29 @@
+#include "conformance/worker/excuse.h"
+
+#include <fcntl.h>
+
+#include "conformance/worker/lifeline.h"
+#include "conformance/worker/process.h"
+#include "conformance/worker/protocol.h"
+
+namespace ulpine {
+namespace {
+
+/// An answer is sent whole once its request is dealt with, so this never falls inside one.
+void announce(const std::string& culprit) noexcept {
+  try {
+    Socket socket(fcntl(workerSocket, F_DUPFD_CLOEXEC, 0));
+    protocol::put(socket, protocol::Status::excuse);
+    protocol::put(socket, culprit);
+    socket.flush();
+  } catch (const ChannelError&) {
+    endIfOrphaned(workerSocket);
+  }
+}
+
+}  // namespace
+
+Excuse::Excuse(const std::string& culprit) { announce(culprit); }
+Excuse::~Excuse() { announce(""); }
+
+}  // namespace ulpine
