@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <sstream>
 #include <vector>
 
+#include "conformance/bounds/accuracy.h"
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
 #include "conformance/files/text.h"
@@ -14,7 +16,8 @@
 namespace ulpine {
 namespace {
 
-const std::vector<std::string> baseNames{"ieee", "vulkan", "pytorch"};
+const std::vector<std::string> baseNames{"ieee",   "vulkan",          "pytorch",
+                                         "opencl", "opencl_embedded", "wgsl"};
 const std::vector<std::string> precisionNames{"f32", "tf32", "f16", "bf16"};
 const std::vector<std::string> roundingNames{"nearest", "directed"};
 const std::vector<std::string> keys{"multiplicands", "accumulator", "probabilities", "rounding",
@@ -36,7 +39,7 @@ void set(Profile& profile, const std::string& key, const std::string& value) {
   }
 }
 
-Profile plain(Profile::Base base) { return {base, base == Profile::Base::vulkan}; }
+Profile plain(Profile::Base base) { return {base, accuracyOf(base).shading}; }
 
 }  // namespace
 
@@ -92,38 +95,50 @@ double Profile::probability() const {
   return std::max(multiplicand(), formatOf(probabilities).unitRoundoff() * (directed ? 2 : 1));
 }
 
-// Vulkan: x/y within 2.5 ULP, inversesqrt within 2, and sqrt as 1/inversesqrt.
 double Profile::division() const {
-  return (base == Base::vulkan ? 5 * u : rounding()) + rounding();
+  const double ulps = accuracyOf(base).quotient;
+  return (ulps > 0 ? 2 * u * ulps : rounding()) + rounding();
 }
-double Profile::root() const { return base == Base::vulkan ? 9 * u : 4 * u; }
+double Profile::root() const { return 2 * u * accuracyOf(base).root; }
 
 double Profile::builtinExp(double x) const {
-  return 2 * u * (base == Base::vulkan ? 3 + 2 * std::abs(x) : 4);
+  const Accuracy table = accuracyOf(base);
+  return 2 * u * (table.shading ? table.exp + 2 * std::abs(x) : table.exp);
 }
 
 // Rounding log₂e and its product with x moves the exponent by two roundings of |x|.
 double Profile::exp(double x) const { return builtinExp(x) + 2 * rounding() * std::abs(x); }
 
-// Vulkan: 3 ULP, or 2⁻²¹ absolute for arguments in [0.5, 2].
+// A shading language allows 2⁻²¹ absolute for arguments in [0.5, 2].
 double Profile::log(double result) const {
-  if (base != Base::vulkan) return 8 * u * std::abs(result);
-  return std::max(6 * u * std::abs(result), 0x1p-21);
+  const Accuracy table = accuracyOf(base);
+  const double relative = 2 * u * table.log * std::abs(result);
+  return table.shading ? std::max(relative, 0x1p-21) : relative;
 }
 
-// Vulkan inherits it from (eˣ − e⁻ˣ)/(eˣ + e⁻ˣ). Opposite errors δ in the two exponentials move x
-// by δ, and so the result by δ(1 − t²); the sum, the difference and the quotient round.
+// A shading language inherits it from (eˣ − e⁻ˣ)/(eˣ + e⁻ˣ). Opposite errors δ in the exponentials
+// move x by δ, and so the result by δ(1 − t²); the sum, the difference and the quotient round.
 double Profile::tanh(double x, double result) const {
-  if (base != Base::vulkan) return 8 * u * std::abs(result);
+  const Accuracy table = accuracyOf(base);
+  if (!table.shading) return 2 * u * table.tanh * std::abs(result);
   const double slope = 1 - result * result;
-  return (slope > 0 ? builtinExp(x) * slope : 0) + (2 * rounding() + division()) * std::abs(result);
+  const double inherited =
+      (slope > 0 ? builtinExp(x) * slope : 0) + (2 * rounding() + division()) * std::abs(result);
+  return std::max(inherited, table.tanhFloor);
 }
 
-// Vulkan has no erf, so a shader brings its own and is held to the same figure.
-double Profile::erf(double result) const { return 8 * u * std::abs(result); }
+double Profile::erf(double result) const { return 2 * u * accuracyOf(base).erf * std::abs(result); }
 
 double Profile::sinCos(double result) const {
-  return base == Base::vulkan ? 0x1p-11 : 8 * u * std::abs(result);
+  const Accuracy table = accuracyOf(base);
+  return table.shading ? 0x1p-11 : 2 * u * table.sinCos * std::abs(result);
+}
+
+// Beyond ±π a shading language promises nothing, and a device reduces the angle θ in f32: as the
+// fraction of θ·(1/2π), or as θ − k·2π. Either way a constant is rounded to nearest, for uθ, and a
+// product may be truncated, for 2uθ, however the shader's own arithmetic rounds. The rest is exact.
+double Profile::reduction(double angle) const {
+  return accuracyOf(base).shading && angle > std::numbers::pi ? 3 * u * angle : 0;
 }
 
 // Errors spread evenly within a bound have a root mean square of about half of it. Most libraries
@@ -136,6 +151,19 @@ double Profile::typicalExp(double x) const { return builtinExp(x) / 2; }
 double Profile::drift(double n) const {
   const double worst = n * accumulation();
   return (directed ? worst / 2 : 0) + worst * std::sqrt(worst) / 8;
+}
+
+Profile looser(const Profile& a, const Profile& b) {
+  using enum Profile::Base;
+  constexpr std::array bases{pytorch, ieee, opencl, openclEmbedded, vulkan, wgsl};
+  const auto rank = [&](Profile::Base base) { return std::ranges::find(bases, base); };
+  // The formats are listed from the most bits to the fewest, and f16 has less range than tf32.
+  return {.base = std::ranges::max(a.base, b.base, {}, rank),
+          .directed = a.directed || b.directed,
+          .multiplicands = std::max(a.multiplicands, b.multiplicands),
+          .accumulator = std::max(a.accumulator, b.accumulator),
+          .probabilities = std::max(a.probabilities, b.probabilities),
+          .expandedHeads = a.expandedHeads == b.expandedHeads ? a.expandedHeads : 0};
 }
 
 }  // namespace ulpine

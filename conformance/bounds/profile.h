@@ -28,9 +28,12 @@ Format formatOf(Precision precision);
 
 struct Profile {
   enum class Base {
-    ieee,    ///< Correctly rounded arithmetic; exp, log, tanh, erf, sin and cos within 4 ULP.
-    vulkan,  ///< The Vulkan specification's precision table.
-    pytorch  ///< `ieee`, and PyTorch's own bits for the ops that define them.
+    ieee,     ///< Correctly rounded arithmetic; exp, log, tanh, erf, sin and cos within 4 ULP.
+    vulkan,   ///< The Vulkan specification's precision table.
+    pytorch,  ///< `ieee`, and PyTorch's own bits for the ops that define them.
+    opencl,   ///< OpenCL C's table for the full profile.
+    openclEmbedded,  ///< And for the embedded profile.
+    wgsl             ///< WGSL's table.
   };
 
   Base base = Base::ieee;
@@ -72,6 +75,8 @@ struct Profile {
   double tanh(double x, double result) const;
   double erf(double result) const;
   double sinCos(double result) const;
+  /// How far the built-in sin and cos may move an angle of this magnitude as they reduce it.
+  double reduction(double angle) const;
 
   // Typical relative errors.
 
@@ -80,5 +85,9 @@ struct Profile {
   /// The one-sided part of the error of a sum of n terms, relative to its partial sums.
   double drift(double n) const;
 };
+
+/// Each setting the looser of the two. Of two bases it takes the one that admits more overall: the
+/// later of pytorch, ieee, opencl, opencl_embedded, vulkan and wgsl.
+Profile looser(const Profile& a, const Profile& b);
 
 }  // namespace ulpine

@@ -32,8 +32,9 @@ Turn turnAt(std::size_t position, double frequency, const Profile& profile) {
   const double angle = double(position) * std::abs(frequency), rounding = profile.rounding();
   const double forming = 2 * angle * (anglesAreExact(position, frequency) ? 0x1p-8 : 1);
   const double shift = rounding * (forming + 3 * std::min(angle, 2 * std::numbers::pi));
+  const double reduced = shift + profile.reduction(angle + shift);
   const auto coefficient = [&](double value, double slope) {
-    const double moved = shift * (std::abs(slope) + shift / 2), most = std::abs(value) + moved;
+    const double moved = reduced * (std::abs(slope) + reduced / 2), most = std::abs(value) + moved;
     const double error = moved + profile.sinCos(most);
     return Coefficient{std::abs(value), error + 2 * rounding * (most + error) + underflow(value)};
   };

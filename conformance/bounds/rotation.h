@@ -37,6 +37,10 @@ a product and a sum. Leaving out Δ²,
     H = Δ(|a sin θ| + |b cos θ|) + 10u(|a cos θ| + |b sin θ|).
 
 Errors are counted in ULPs of the scale Δ/2u·(|a sin θ| + |b cos θ|) + |a cos θ| + |b sin θ|.
-rope_bwd may add the two terms to dx in turn, for u(|dx| + |terms|) + u|result| more.)";
+rope_bwd may add the two terms to dx in turn, for u(|dx| + |terms|) + u|result| more.
+
+Under vulkan and wgsl the sine's own error is 2⁻¹¹, and that is promised only within ±π. Beyond, the
+device reduces θ in f32, with a rounded constant and a product that it may truncate. That adds 3uθ to
+Δ in H, though not in the scale.)";
 
 }  // namespace ulpine

@@ -31,7 +31,7 @@ Cause diagnose(Lab& lab, Replay& replay) {
   }
   // A missing barrier reads what an earlier call left in shared memory, and so looks like history.
   if (const Finding cause = explainSubgroups(lab)) return *cause;
-  if (history && history->kind == "stale-state" && lab.judgesShader()) {
+  if (history && history->kind == "stale-state" && lab.judgesWorkgroups()) {
     return {"subgroups",
             "it reads shared memory that an earlier call wrote, the only state that a shader has: "
             "a barrier is missing"};

@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "conformance/bounds/accuracy.h"
+
 namespace ulpine {
 namespace {
 
@@ -91,7 +93,13 @@ void Lab::gatherProbes() {
   }
 }
 
-bool Lab::judgesShader() const { return rig.device().info().profile.starts_with("vulkan"); }
+bool Lab::judgesShader() const {
+  return accuracyOf(Profile().with(rig.device().info().profile).base).shading;
+}
+
+bool Lab::judgesWorkgroups() const {
+  return judgesShader() || rig.device().info().profile.starts_with("opencl");
+}
 
 Case Lab::remake(const Recipe& recipe) const {
   return makeCase(op, type, Domain(type, profile), recipe);

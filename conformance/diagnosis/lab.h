@@ -52,7 +52,10 @@ class Lab {
   /// Fills `failing` and `passing`, from every family at the smallest case's shape and from the
   /// plan.
   void gatherProbes();
+  /// Whether the target's own profile says that it is in a shading language.
   bool judgesShader() const;
+  /// The same for any language whose kernels run in workgroups, and keep no state of their own.
+  bool judgesWorkgroups() const;
 
   const Probe& smallest() const { return failing.front(); }
   Case remake(const Recipe& recipe) const;

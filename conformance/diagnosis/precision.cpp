@@ -224,7 +224,7 @@ Finding explainApproximation(Lab& lab) {
 std::string weakestProfile(const Lab& lab) {
   // Roughly from the least widening to the most.
   for (const char* change :
-       {"rounding=directed", "vulkan", "probabilities=f16", "probabilities=bf16",
+       {"rounding=directed", "opencl", "vulkan", "wgsl", "probabilities=f16", "probabilities=bf16",
         "multiplicands=tf32", "multiplicands=bf16", "accumulator=f16", "accumulator=bf16"}) {
     if (lab.wouldPassUnder(lab.profile.with(change))) return lab.profile.with(change).name();
   }

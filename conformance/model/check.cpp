@@ -23,14 +23,8 @@ bool selects(const auto& chosen, const auto& item) {
 /// One profile for the whole run: the loosest of each setting among its ops.
 Profile loosestProfile(const std::vector<Result>& results) {
   Profile loosest;
-  for (const Result& result : results) {
-    const Profile profile = Profile().with(result.device.profile);
-    if (profile.base == Profile::Base::vulkan) loosest.base = profile.base;
-    loosest.directed = loosest.directed || profile.directed;
-    loosest.multiplicands = narrower(loosest.multiplicands, profile.multiplicands);
-    loosest.accumulator = narrower(loosest.accumulator, profile.accumulator);
-    loosest.probabilities = narrower(loosest.probabilities, profile.probabilities);
-  }
+  for (const Result& result : results)
+    loosest = looser(loosest, Profile().with(result.device.profile));
   return loosest;
 }
 

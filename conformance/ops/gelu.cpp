@@ -1,12 +1,21 @@
+#include "conformance/bounds/accuracy.h"
 #include "conformance/catalogue/forms.h"
 #include "reference/math/functions.h"
 
 namespace ulpine {
 namespace {
 
+/// What a table allows beyond the figures of the derivation, as a share of |x|.
+double excessOf(const Profile& profile) {
+  const Accuracy table = accuracyOf(profile.base);
+  if (table.shading) return table.tanhFloor / 2;
+  return (table.tanh - Accuracy().tanh) * u / 2 + (profile.division() - 2 * profile.rounding());
+}
+
 Estimate estimate(double x, const Profile& profile) {
   const double y = reference::math::gelu(x), step = profile.rounding() * std::abs(x);
-  return {y, 8 * step + underflow(y), std::abs(x), step};
+  const double share = excessOf(profile), excess = share > 0 ? share * std::abs(x) : 0;
+  return {y, 8 * step + excess + underflow(y), std::abs(x), step + excess / 2};
 }
 
 const Registration gelu(elementwise({
@@ -20,7 +29,10 @@ z carries at most 7 roundings, those of its constants included, and moves tanh b
 most. Halved, that is 4.6u|x|, and the last product adds u|x|. The forms x·sigmoid(2z) and
 1 − 2/(e²ᶻ + 1) add at most 2u|x| more for their division:
 
-    H = 8u|x|,  σ = u|x|.)",
+    H = 8u|x|,  σ = u|x|.
+
+Under opencl, tanh has 1 ULP more, for u|x|/2, and the quotient 4u more, for 4u|x|. Under wgsl, tanh
+may be off by 10⁻⁵, for 5·10⁻⁶|x|. Each adds to H, and half of it to σ.)",
     .expect = functionOfX(estimate),
 }));
 

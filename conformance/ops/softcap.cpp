@@ -39,7 +39,8 @@ rounds once:
 
     H = 3u|x|(1 − t²) + 9u|y|.
 
-As for the op tanh, 1 − 2/(e²ᶻ + 1) loses every digit near 0, and passes only under vulkan.)",
+As for the op tanh, 1 − 2/(e²ᶻ + 1) loses every digit near 0, and passes only under vulkan and
+wgsl.)",
     .expect = expect,
     .families = {{"dense in units of cap", fillAroundCap, Inputs::any, 2},
                  {"at the cap", fillAtCap}},
