@@ -1,21 +1,33 @@
 #include "conformance/adapters/launch.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "conformance/errors.h"
 
 namespace ulpine {
 namespace {
 
-void refuseIn(const Expression& expression) {
-  if (!expression.uses("subgroup_size")) return;
-  throw InputError(expression.where() + ": subgroup_size is known for Vulkan shaders only");
+/// The first of the pass's expressions that uses `subgroup_size`, or null.
+const Expression* subgroupSizeIn(const Pass& pass) {
+  std::vector<const Expression*> all;
+  const auto addValues = [&](const std::vector<Value>& values) {
+    for (const Value& value : values) all.push_back(&value.expression);
+  };
+  for (const Expression& axis : pass.groups) all.push_back(&axis);
+  for (const Expression& axis : pass.local) all.push_back(&axis);
+  addValues(pass.push);
+  for (const Argument& argument : pass.args) addValues(argument.values);
+  for (const auto& [number, argument] : pass.bindings) addValues(argument.values);
+  for (const auto& [name, value] : pass.constants) all.push_back(&value.expression);
+  const auto found =
+      std::ranges::find_if(all, [](const Expression* one) { return one->uses("subgroup_size"); });
+  return found == all.end() ? nullptr : *found;
 }
 
-void refuseIn(const Value& value) { refuseIn(value.expression); }
-
-void refuseIn(const Argument& argument) {
-  for (const Value& value : argument.values) refuseIn(value);
+bool dispatchesNothing(const Pass& pass, const Variables& variables) {
+  return std::ranges::any_of(pass.groups,
+                             [&](const Expression& axis) { return axis.evaluate(variables) == 0; });
 }
 
 }  // namespace
@@ -27,28 +39,51 @@ Axes axesOf(const std::vector<Expression>& axes, const Variables& variables, dou
   return counts;
 }
 
-Axes groupsOf(const Pass& pass, const Variables& variables, const Axes& most) {
+Axes groupsOf(const KernelSpec& kernel, const Pass& pass, const Variables& variables) {
+  const auto idle = [&](const Pass& any) { return dispatchesNothing(any, variables); };
+  if (!std::ranges::all_of(kernel.passes, idle)) return axesOf(pass.groups, variables, 0);
+  std::string sizes;
+  for (const Size& size : kernel.op->sizes)
+    sizes +=
+        fmt::format("{}{} = {}", sizes.empty() ? "" : ", ", size.name, variables.at(size.name));
+  throw InputError(
+      fmt::format("{}: `groups` dispatches no workgroups at {}; round up, or exclude such sizes "
+                  "with `requires`",
+                  pass.where("groups"), sizes));
+}
+
+Axes groupsOf(const KernelSpec& kernel, const Pass& pass, const Variables& variables,
+              const Axes& most) {
   for (std::size_t axis = 0; axis < pass.groups.size(); ++axis) {
     const double count = pass.groups[axis].whole(variables, 0, 0x1p53);
     if (count <= most.at(axis)) continue;
     throw KernelFault(fmt::format("asks for {} workgroups along {}, and the device allows {}",
                                   count, "xyz"[axis], most[axis]));
   }
-  return axesOf(pass.groups, variables, 0);
+  return groupsOf(kernel, pass, variables);
 }
 
-void requireGroups(const Pass& pass) {
+void requireGroups(const KernelSpec& kernel, const Pass& pass) {
   if (pass.groups.empty())
     throw InputError(pass.where() + ": `groups` is missing, as in groups = [\"ceil(n / 64)\"]");
+  const auto names = variableNames(*kernel.op);
+  for (const Expression& axis : pass.groups) {
+    const auto used = [&](const std::string& name) { return axis.uses(name); };
+    if (std::ranges::none_of(names, used) && axis.evaluate({}) == 0)
+      throw InputError(axis.where() + ": `groups` dispatches no workgroups at any size");
+  }
+}
+
+bool usesSubgroupSize(const KernelSpec& kernel) {
+  const auto uses = [](const Expression& expression) { return expression.uses("subgroup_size"); };
+  return std::ranges::any_of(kernel.passes, subgroupSizeIn) ||
+         std::ranges::any_of(kernel.requirements, uses) ||
+         std::ranges::any_of(kernel.scratch, [&](const auto& named) { return uses(named.second); });
 }
 
 void refuseSubgroupSize(const Pass& pass) {
-  for (const Expression& axis : pass.groups) refuseIn(axis);
-  for (const Expression& axis : pass.local) refuseIn(axis);
-  for (const Value& value : pass.push) refuseIn(value);
-  for (const Argument& argument : pass.args) refuseIn(argument);
-  for (const auto& [number, argument] : pass.bindings) refuseIn(argument);
-  for (const auto& [name, value] : pass.constants) refuseIn(value);
+  if (const Expression* user = subgroupSizeIn(pass))
+    throw InputError(user->where() + ": subgroup_size is known for Vulkan shaders only");
 }
 
 bool fits(const Value& value, std::string_view scalar) {

@@ -16,11 +16,18 @@ using Axes = std::array<std::uint32_t, 3>;
 /// Each is a whole number from `least` up, and a missing one is 1. Throws InputError.
 Axes axesOf(const std::vector<Expression>& axes, const Variables& variables, double least);
 
-/// The pass's `groups`. Throws KernelFault if they are more than `most`, the device's limit.
-Axes groupsOf(const Pass& pass, const Variables& variables, const Axes& most);
+/// The pass's `groups`. It may have none, as long as another pass has; or else throws InputError.
+Axes groupsOf(const KernelSpec& kernel, const Pass& pass, const Variables& variables);
 
-/// Throws InputError if the pass has no `groups`.
-void requireGroups(const Pass& pass);
+/// The same, but throws KernelFault if they are more than `most`, the device's limit.
+Axes groupsOf(const KernelSpec& kernel, const Pass& pass, const Variables& variables,
+              const Axes& most);
+
+/// Throws InputError if the pass has no `groups`, or none at any size.
+void requireGroups(const KernelSpec& kernel, const Pass& pass);
+
+/// Whether anything in the kernel's manifest depends on `subgroup_size`.
+bool usesSubgroupSize(const KernelSpec& kernel);
 
 /// Throws InputError if the pass uses `subgroup_size`, which only Vulkan tells the host.
 void refuseSubgroupSize(const Pass& pass);
