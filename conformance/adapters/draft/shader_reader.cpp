@@ -3,6 +3,7 @@
 
 #include "conformance/adapters/compiler.h"
 #include "conformance/adapters/draft/index_tracer.h"
+#include "conformance/errors.h"
 
 namespace ulpine::draft {
 namespace {
@@ -41,6 +42,8 @@ Parameter bindingOf(const View& first, const std::vector<const View*>& views) {
 Signature readShader(const Request& request) {
   const Pass pass{
       .sources = {request.source}, .include = request.include, .defines = request.defines};
+  if (isCompiled(pass) && !(pass.include.empty() && pass.defines.empty()))
+    throw InputError("-I and -D do not apply to SPIR-V, which is compiled already");
   const Module module = moduleOf(pass, runCompiler);
   const Interface interface = reflect(module, request.entry);
   Signature signature{.language = Signature::Language::spirv,

@@ -1,5 +1,6 @@
 #include "conformance/adapters/shader/gpu.h"
 
+#include "conformance/adapters/driver.h"
 #include "conformance/worker/memory_file.h"
 
 namespace ulpine::shader {
@@ -46,8 +47,11 @@ std::uint32_t Gpu::probeLoops() {
 std::optional<std::uint32_t> Gpu::loopLimit() {
   const std::string key = std::string("loop limit of ") + device.adapter().properties.deviceName +
                           device.adapter().driver();
-  const std::uint32_t limit =
-      std::stoul(stashed(key, [&] { return std::to_string(probeLoops()); }));
+  const std::uint32_t limit = std::stoul(stashed(key, [&] {
+    std::uint32_t found = 0;
+    building([&] { found = translating([&] { return probeLoops(); }); });
+    return std::to_string(found);
+  }));
   return limit == 0 ? std::nullopt : std::optional(limit);
 }
 

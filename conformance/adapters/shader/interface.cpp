@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "conformance/adapters/shader/shared_memory.h"
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
 
@@ -112,6 +113,7 @@ Interface reflect(const Module& module, const std::string& entry, const Override
     mentioned.insert(instruction->ids.begin(), instruction->ids.end());
     interface.hasLoops = interface.hasLoops || instruction->op == spv::OpLoopMerge;
   }
+  std::vector<Id> shared;
   for (const Instruction& global : module.instructions) {
     if (global.op == spv::OpFunction) break;
     const Id id = global.result;
@@ -127,9 +129,10 @@ Interface reflect(const Module& module, const std::string& entry, const Override
       if (mentioned.contains(id) || interface.push.fields.empty())
         interface.push = layoutOf(module, pointeeOf(module, global), overrides);
     } else if (storage == spv::StorageClassWorkgroup && mentioned.contains(id)) {
-      interface.sharedBytes += packedBytes(module, pointeeOf(module, global), overrides);
+      shared.push_back(id);
     }
   }
+  interface.sharedBytes = sharedBytes(module, shared, overrides);
   std::ranges::stable_sort(interface.views, {}, &View::binding);
   traceUses(code, interface.views);
   return interface;

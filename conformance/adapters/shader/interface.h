@@ -28,7 +28,7 @@ struct Interface {
   /// By constant_id.
   std::map<std::uint32_t, Field> constants;
   std::array<std::uint64_t, 3> localSize{1, 1, 1};
-  std::uint64_t sharedBytes = 0;  ///< At least.
+  double sharedBytes = 0;
   bool hasLoops = false;
 
   /// The views of a binding that the code uses.

@@ -11,6 +11,21 @@ namespace {
 /// More than any list of values that a manifest packs.
 constexpr std::size_t mostFields = 1024;
 
+/// A type's size with no padding, taking an array of unknown length as one element.
+std::uint64_t packedBytes(const Module& module, Id id, const Overrides& overrides) {
+  const Instruction& type = module.definitionOf(id);
+  if (type.op == spv::OpTypeInt || type.op == spv::OpTypeFloat) return type.operands[0] / 8;
+  if (type.op == spv::OpTypeBool) return 4;
+  if (type.op == spv::OpTypePointer) return 8;
+  std::uint64_t bytes = 0;
+  for (const Id part :
+       std::span(type.ids).first(type.op == spv::OpTypeStruct ? type.ids.size() : 1))
+    bytes += packedBytes(module, part, overrides);
+  if (type.op == spv::OpTypeVector || type.op == spv::OpTypeMatrix) return bytes * type.operands[1];
+  if (type.op != spv::OpTypeArray) return bytes;
+  return bytes * integerOf(module, type.ids[1], overrides).value_or(1);
+}
+
 class Flattener {
  public:
   Flattener(const Module& module, const Overrides& overrides)
@@ -91,13 +106,6 @@ std::vector<Field> Layout::atLeast(std::size_t count) const {
   return all;
 }
 
-std::optional<std::uint64_t> integerOf(const Module& module, Id id, const Overrides& overrides) {
-  const Instruction& constant = module.definitionOf(id);
-  if (constant.op != spv::OpConstant && constant.op != spv::OpSpecConstant) return std::nullopt;
-  const auto number = module.decoration(id, spv::DecorationSpecId);
-  return number && overrides.contains(*number) ? overrides.at(*number) : constant.operands[0];
-}
-
 Field fieldOf(const Instruction& type, std::string name) {
   using enum Value::Kind;
   if (type.op == spv::OpTypeBool) return {std::move(name)};
@@ -109,20 +117,6 @@ Field fieldOf(const Instruction& type, std::string name) {
 
 Layout layoutOf(const Module& module, Id block, const Overrides& overrides) {
   return Flattener(module, overrides).flatten(block);
-}
-
-std::uint64_t packedBytes(const Module& module, Id id, const Overrides& overrides) {
-  const Instruction& type = module.definitionOf(id);
-  if (type.op == spv::OpTypeInt || type.op == spv::OpTypeFloat) return type.operands[0] / 8;
-  if (type.op == spv::OpTypeBool) return 4;
-  if (type.op == spv::OpTypePointer) return 8;
-  std::uint64_t bytes = 0;
-  for (const Id part :
-       std::span(type.ids).first(type.op == spv::OpTypeStruct ? type.ids.size() : 1))
-    bytes += packedBytes(module, part, overrides);
-  if (type.op == spv::OpTypeVector || type.op == spv::OpTypeMatrix) return bytes * type.operands[1];
-  if (type.op != spv::OpTypeArray) return bytes;
-  return bytes * integerOf(module, type.ids[1], overrides).value_or(1);
 }
 
 }  // namespace ulpine::shader

@@ -1,7 +1,7 @@
 // How the numbers of a shader's buffers and push constants lie in memory.
 #pragma once
 
-#include "conformance/adapters/shader/module.h"
+#include "conformance/adapters/shader/constants.h"
 
 namespace ulpine::shader {
 
@@ -28,19 +28,10 @@ struct Layout {
   std::vector<Field> atLeast(std::size_t count) const;
 };
 
-/// Values that replace the defaults of specialisation constants, by constant_id.
-using Overrides = std::map<std::uint32_t, std::uint64_t>;
-
-/// The value of an integer constant. Nothing if it is computed from specialisation constants.
-std::optional<std::uint64_t> integerOf(const Module& module, Id id, const Overrides& overrides);
-
 /// `type` is a number's, or a boolean's, which counts as u32.
 Field fieldOf(const Instruction& type, std::string name);
 
 /// Throws InputError if the block holds a buffer's address.
 Layout layoutOf(const Module& module, Id block, const Overrides& overrides);
-
-/// A type's size with no padding, taking an array of unknown length as one element.
-std::uint64_t packedBytes(const Module& module, Id type, const Overrides& overrides);
 
 }  // namespace ulpine::shader

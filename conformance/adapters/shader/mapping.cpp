@@ -16,6 +16,18 @@ namespace {
   throw InputError(where + ": " + why);
 }
 
+/// SPIR-V meets no compiler. A key that it inherits may be meant for another pass, in GLSL.
+void requireCompilerKeysUsed(const KernelSpec& kernel, const Pass& pass) {
+  for (const std::string key : {"include", "defines", "flags"}) {
+    const auto uses = [&](const Pass& any) {
+      return !isCompiled(any) && any.has(key) && any.where(key) == pass.where(key);
+    };
+    if (!pass.has(key) || std::ranges::any_of(kernel.passes, uses)) continue;
+    refuse(pass.where(key), fmt::format("`{}` does not apply to {}, which is compiled already", key,
+                                        pass.sources.front().string()));
+  }
+}
+
 Mapping openShader(const Pass& pass) {
   Mapping mapping{moduleOf(pass, compile)};
   try {
@@ -123,8 +135,9 @@ void requireKnownConstants(const KernelSpec& kernel, const std::vector<Mapping>&
 std::vector<Mapping> mapPasses(const KernelSpec& kernel) {
   std::vector<Mapping> mappings;
   for (const Pass& pass : kernel.passes) {
+    requireCompilerKeysUsed(kernel, pass);
     mappings.push_back(openShader(pass));
-    requireGroups(pass);
+    requireGroups(kernel, pass);
   }
   requireKnownConstants(kernel, mappings);
   requireOperandsFit(kernel, mappings);

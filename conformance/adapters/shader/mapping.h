@@ -25,7 +25,8 @@ struct Mapping {
   std::map<std::uint32_t, const Value*> constants;
 };
 
-/// Compiles and checks every pass, since what one leaves out another may take. Throws InputError.
+/// Compiles and checks every pass, since what one leaves out another may take. Throws InputError,
+/// or Unavailable if the tools are too old for a pass.
 std::vector<Mapping> mapPasses(const KernelSpec& kernel);
 
 }  // namespace ulpine::shader

@@ -1,7 +1,6 @@
 #include "conformance/adapters/shader/module.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 #include <algorithm>
 #include <cstring>
 #include <set>
@@ -9,15 +8,12 @@
 
 #include "conformance/adapters/compiler.h"
 #include "conformance/adapters/engine.h"
+#include "conformance/adapters/shader/glsl.h"
+#include "conformance/adapters/shader/validation.h"
 #include "conformance/errors.h"
-#include "conformance/files/files.h"
-#include "conformance/worker/memory_file.h"
 
 namespace ulpine::shader {
 namespace {
-
-constexpr spv_target_env environment = SPV_ENV_VULKAN_1_3;
-constexpr std::size_t headerWords = 5;
 
 Words wordsOf(const std::string& bytes, const std::string& shownAs) {
   Words words(bytes.size() / 4);
@@ -32,20 +28,6 @@ Words wordsOf(const std::string& bytes, const std::string& shownAs) {
   return words;
 }
 
-void validate(const Words& words, const std::string& shownAs) {
-  spvtools::SpirvTools tools(environment);
-  std::string complaint;
-  tools.SetMessageConsumer(
-      [&](spv_message_level_t, const char*, const spv_position_t& position, const char* message) {
-        complaint = fmt::format("{} is not valid SPIR-V, at instruction {}: {}", shownAs,
-                                position.index, message);
-      });
-  spvtools::ValidatorOptions options;
-  options.SetScalarBlockLayout(true);
-  options.SetAllowLocalSizeId(true);
-  if (!tools.Validate(words.data(), words.size(), options)) throw InputError(excerptOf(complaint));
-}
-
 spv_result_t append(void* module, const spv_parsed_instruction_t* parsed) {
   const std::size_t skipped = 1 + (parsed->type_id != 0) + (parsed->result_id != 0);
   Instruction instruction{spv::Op(parsed->opcode), parsed->type_id, parsed->result_id,
@@ -58,11 +40,24 @@ spv_result_t append(void* module, const spv_parsed_instruction_t* parsed) {
   return SPV_SUCCESS;
 }
 
-Module parse(const Words& words, const std::string& shownAs) {
-  validate(words, shownAs);
+/// Where a declaration belongs: a module lists its capabilities, then its extensions, and its
+/// execution modes after its entry points.
+void putBack(std::vector<Instruction>& instructions, const Instruction& declaration) {
+  const auto comesBefore = [&](const Instruction& other) {
+    if (declaration.op == spv::OpCapability || declaration.op == spv::OpExtension)
+      return other.op == spv::OpCapability || other.op == declaration.op;
+    return other.op == spv::OpEntryPoint;
+  };
+  instructions.insert(std::find_if(instructions.rbegin(), instructions.rend(), comesBefore).base(),
+                      declaration);
+}
+
+Module parse(Words words, const std::string& shownAs) {
+  const std::vector<Instruction> newer = validateAndSetAside(words, shownAs);
   Module module{.version = words[1], .bound = words[3]};
   spvBinaryParse(spvtools::Context(environment).CContext(), &module, words.data(), words.size(),
                  nullptr, append, nullptr);
+  for (const Instruction& declaration : newer) putBack(module.instructions, declaration);
   return module;
 }
 
@@ -88,41 +83,6 @@ void walk(const Module& module, Id function, std::set<Id>& seen,
   for (const Instruction* at = &module.definitionOf(function); at->op != spv::OpFunctionEnd; ++at) {
     reached.push_back(at);
     if (at->op == spv::OpFunctionCall) walk(module, at->ids.front(), seen, reached);
-  }
-}
-
-/// glslc writes paths into #line directives without escaping them.
-bool upsetsGlslc(const std::filesystem::path& path) {
-  return path.string().find_first_of("\"\\") != std::string::npos;
-}
-
-/// The path of one of this process's descriptors, as another process reaches it.
-std::string forChild(const std::filesystem::path& ours) {
-  return fmt::format("/proc/{}/fd/{}", getpid(), ours.filename().string());
-}
-
-std::string compileGlsl(Pass pass, const Compiler& compiler) {
-  const std::filesystem::path& source = pass.sources.front();
-  const std::string text = readSource(source);
-  // glslc cannot read past a byte-order mark either. Such a source reaches it as a copy.
-  const bool copied = upsetsGlslc(source) || text != readFile(source);
-  const MemoryFile copy(copied ? text : "");
-  const std::string path = forChild(MemoryFile::pathOf(copy.descriptor()));
-  if (copied) pass.include.insert(pass.include.begin(), ("." / source).parent_path());
-  for (std::filesystem::path& folder : pass.include) {
-    if (upsetsGlslc(folder)) folder = forChild(plainNameOf(folder));
-  }
-  std::vector<std::string> command{"glslc", "-fshader-stage=compute", "--target-env=vulkan1.2"};
-  if (pass.flags) command.insert(command.end(), pass.flags->begin(), pass.flags->end());
-  addPreprocessorFlags(pass, command);
-  command.push_back(copied ? path : asOperand(source));
-  try {
-    return compiler(command, "glslc");
-  } catch (const InputError& error) {
-    std::string message = error.what();
-    for (std::size_t at = 0; (at = message.find(path + ':', at)) != std::string::npos; ++at)
-      message.replace(at, path.size(), source.string());
-    throw InputError(message);
   }
 }
 
@@ -183,12 +143,13 @@ Module assemble(const std::string& text) {
   return parse(words, "a built-in shader");
 }
 
+bool isCompiled(const Pass& pass) { return extensionOf(pass.sources.front()) == ".spv"; }
+
 Module moduleOf(const Pass& pass, const Compiler& compiler) {
   if (pass.sources.size() != 1)
     throw InputError(pass.where("source") + ": a shader has one source; #include the others");
   const std::filesystem::path& source = pass.sources.front();
-  return parseModule(
-      extensionOf(source) == ".spv" ? readSource(source) : compileGlsl(pass, compiler), source);
+  return parseModule(isCompiled(pass) ? readSource(source) : compileGlsl(pass, compiler), source);
 }
 
 }  // namespace ulpine::shader

@@ -14,6 +14,8 @@ namespace ulpine::shader {
 using Id = std::uint32_t;
 using Words = std::vector<std::uint32_t>;
 
+inline constexpr std::size_t headerWords = 5;
+
 struct Instruction {
   spv::Op op;
   Id type = 0, result = 0;  ///< 0 if it has none.
@@ -44,7 +46,8 @@ struct Module {
   std::vector<const Instruction*> reachableFrom(Id function) const;
 };
 
-/// Throws InputError, starting with `shownAs`, unless the bytes are valid SPIR-V for Vulkan.
+/// Throws InputError, starting with `shownAs`, unless the bytes are valid SPIR-V for Vulkan; or
+/// Unavailable, if they are too new to tell.
 Module parseModule(const std::string& bytes, const std::string& shownAs);
 
 /// From SPIR-V's assembly language.
@@ -52,6 +55,9 @@ Module assemble(const std::string& text);
 
 /// One of the two in compiler.h.
 using Compiler = std::function<std::string(const std::vector<std::string>&, const std::string&)>;
+
+/// Whether the pass's source is SPIR-V.
+bool isCompiled(const Pass& pass);
 
 /// The module of a pass's .spv file, or of its GLSL.
 Module moduleOf(const Pass& pass, const Compiler& compiler);

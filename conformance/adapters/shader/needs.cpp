@@ -3,88 +3,159 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "conformance/adapters/driver.h"
+#include "conformance/adapters/shader/abilities.h"
+#include "conformance/adapters/shader/capabilities.h"
+#include "conformance/adapters/shader/validation.h"
+
 namespace ulpine::shader {
 namespace {
 
 using kernels::vulkan::Device;
 
-/// What each capability needs, from the Vulkan specification's "SPIR-V Environment" appendix.
-/// Null if the device has it, or if the capability is not one that compute kernels use.
-const char* missingFeature(spv::Capability capability, const Device& device) {
-  const auto& features = device.features();
-  const auto& v10 = features.v10.features;
-  const auto& floats = device.adapter().properties12;
-  const auto subgroups = device.adapter().properties11.subgroupSupportedOperations;
-#define NEEDS(name, holder, feature) \
-  case spv::Capability##name:        \
-    return (holder).feature ? nullptr : #feature
-#define NEEDS_SUBGROUP(name, bit)                                \
-  case spv::CapabilityGroupNonUniform##name:                     \
-    return subgroups & VK_SUBGROUP_FEATURE_##bit##_BIT ? nullptr \
-                                                       : "VK_SUBGROUP_FEATURE_" #bit "_BIT"
-  switch (capability) {
-    NEEDS(Float64, v10, shaderFloat64);
-    NEEDS(Int64, v10, shaderInt64);
-    NEEDS(Int16, v10, shaderInt16);
-    NEEDS(Float16, features.v12, shaderFloat16);
-    NEEDS(Int8, features.v12, shaderInt8);
-    NEEDS(Int64Atomics, features.v12, shaderBufferInt64Atomics);
-    NEEDS(StorageBuffer16BitAccess, features.v11, storageBuffer16BitAccess);
-    NEEDS(UniformAndStorageBuffer16BitAccess, features.v11, uniformAndStorageBuffer16BitAccess);
-    NEEDS(StoragePushConstant16, features.v11, storagePushConstant16);
-    NEEDS(StorageBuffer8BitAccess, features.v12, storageBuffer8BitAccess);
-    NEEDS(UniformAndStorageBuffer8BitAccess, features.v12, uniformAndStorageBuffer8BitAccess);
-    NEEDS(StoragePushConstant8, features.v12, storagePushConstant8);
-    NEEDS(VariablePointers, features.v11, variablePointers);
-    NEEDS(VariablePointersStorageBuffer, features.v11, variablePointersStorageBuffer);
-    NEEDS(VulkanMemoryModel, features.v12, vulkanMemoryModel);
-    NEEDS(VulkanMemoryModelDeviceScope, features.v12, vulkanMemoryModelDeviceScope);
-    NEEDS(DotProduct, features.v13, shaderIntegerDotProduct);
-    NEEDS(AtomicFloat16AddEXT, features.atomicFloat2, shaderBufferFloat16AtomicAdd);
-    NEEDS(AtomicFloat32AddEXT, features.atomicFloat, shaderBufferFloat32AtomicAdd);
-    NEEDS(AtomicFloat64AddEXT, features.atomicFloat, shaderBufferFloat64AtomicAdd);
-    NEEDS(AtomicFloat32MinMaxEXT, features.atomicFloat2, shaderBufferFloat32AtomicMinMax);
-    NEEDS(RoundingModeRTE, floats, shaderRoundingModeRTEFloat32);
-    NEEDS(SignedZeroInfNanPreserve, floats, shaderSignedZeroInfNanPreserveFloat32);
-    NEEDS_SUBGROUP(Vote, VOTE);
-    NEEDS_SUBGROUP(Arithmetic, ARITHMETIC);
-    NEEDS_SUBGROUP(Ballot, BALLOT);
-    NEEDS_SUBGROUP(Shuffle, SHUFFLE);
-    NEEDS_SUBGROUP(ShuffleRelative, SHUFFLE_RELATIVE);
-    NEEDS_SUBGROUP(Clustered, CLUSTERED);
-    NEEDS_SUBGROUP(Quad, QUAD);
-    case spv::CapabilityCooperativeMatrixNV: return "cooperativeMatrix";
-    default: return nullptr;
-  }
-#undef NEEDS
-#undef NEEDS_SUBGROUP
+/// The execution modes that take the width of a float. Each has a property for each width.
+const std::map<std::uint32_t, std::string> floatControls{
+    {spv::ExecutionModeDenormPreserve, "DenormPreserve"},
+    {spv::ExecutionModeDenormFlushToZero, "DenormFlushToZero"},
+    {spv::ExecutionModeSignedZeroInfNanPreserve, "SignedZeroInfNanPreserve"},
+    {spv::ExecutionModeRoundingModeRTE, "RoundingModeRTE"},
+    {spv::ExecutionModeRoundingModeRTZ, "RoundingModeRTZ"}};
+
+bool isAtomic(spv::Op op) {
+  return (op >= spv::OpAtomicLoad && op <= spv::OpAtomicXor) || op == spv::OpAtomicFAddEXT ||
+         op == spv::OpAtomicFMinEXT || op == spv::OpAtomicFMaxEXT;
 }
+
+/// Keeps the first need that the device does not meet.
+class Audit {
+ public:
+  Audit(const Module& module, Id function, const Device& device)
+      : module_(module), function_(function), device_(device), abilities_(abilitiesOf(device)) {}
+
+  std::string unmet() && {
+    constexpr std::uint32_t spirv16 = 0x10600;
+    if (module_.version >= spirv16 && device_.adapter().properties.apiVersion < VK_API_VERSION_1_3)
+      lack("Vulkan 1.3");
+    // A mode or an instruction names the very feature, where its capability names several.
+    for (const Instruction& instruction : module_.instructions) checkUse(instruction);
+    for (const Instruction& instruction : module_.instructions) checkDeclaration(instruction);
+    const auto& properties = device_.adapter().properties12;
+    checkIndependence("Denorm", properties.denormBehaviorIndependence,
+                      "denormBehaviorIndependence");
+    checkIndependence("Rounding", properties.roundingModeIndependence, "roundingModeIndependence");
+    checkLayouts();
+    return unmet_;
+  }
+
+ private:
+  void lack(const std::string& what, const char* why = "the device lacks") {
+    if (unmet_.empty()) unmet_ = fmt::format("the kernel needs {}, which {}", what, why);
+  }
+
+  void need(const std::string& what, const std::optional<AnyOf>& abilities) {
+    if (!abilities) return lack(what, "ulpine cannot enable");
+    const auto offered = [&](const std::string& name) { return abilities_.contains(name); };
+    if (!abilities->empty() && std::ranges::none_of(*abilities, offered))
+      lack(fmt::format("{} ({})", what, abilities->front()));
+  }
+
+  void checkDeclaration(const Instruction& declared) {
+    if (declared.op == spv::OpCapability) {
+      const std::uint32_t capability = declared.operands[0];
+      need("the capability " + nameOfCapability(capability), needsOfCapability(capability));
+    } else if (declared.op == spv::OpExtension) {
+      need(declared.text(0), needsOfExtension(declared.text(0)));
+    }
+  }
+
+  void checkUse(const Instruction& use) {
+    const Words& operands = use.operands;
+    if (use.op == spv::OpExecutionMode || use.op == spv::OpExecutionModeId) {
+      if (operands[0] == function_) checkMode(operands);
+    } else if (use.op == spv::OpVariable) {
+      if (operands[0] == spv::StorageClassWorkgroup && operands.size() > 1)
+        need("initialised shared memory", AnyOf{"shaderZeroInitializeWorkgroupMemory"});
+    } else if (use.op == spv::OpGroupNonUniformRotateKHR && operands.size() > 3) {
+      need("a clustered rotation", AnyOf{"shaderSubgroupRotateClustered"});
+    } else if (use.op == spv::OpReadClockKHR) {
+      const bool wide = integerOf(module_, operands[0], {}) == spv::ScopeDevice;
+      need("a clock", AnyOf{wide ? "shaderDeviceClock" : "shaderSubgroupClock"});
+    } else if (isAtomic(use.op)) {
+      checkAtomic(use);
+    }
+  }
+
+  /// `operands` are the entry point, the mode and its values.
+  void checkMode(const Words& operands) {
+    if (operands[1] == spv::ExecutionModeLocalSizeId)
+      need("the execution mode LocalSizeId", AnyOf{"maintenance4"});
+    if (!floatControls.contains(operands[1]) || operands.size() < 3) return;
+    const std::string& mode = floatControls.at(operands[1]);
+    need("the execution mode " + mode, AnyOf{fmt::format("shader{}Float{}", mode, operands[2])});
+    floatModes_.emplace_back(mode, operands[2]);
+  }
+
+  void checkAtomic(const Instruction& atomic) {
+    const Instruction& pointer = module_.definitionOf(module_.definitionOf(atomic.ids[0]).type);
+    if (pointer.op != spv::OpTypePointer || pointer.operands[0] == spv::StorageClassImage) return;
+    const Instruction& number = module_.definitionOf(pointer.ids[0]);
+    const char* memory = pointer.operands[0] == spv::StorageClassWorkgroup ? "Shared" : "Buffer";
+    if (number.op == spv::OpTypeInt && number.operands[0] == 64)
+      need("an atomic", AnyOf{fmt::format("shader{}Int64Atomics", memory)});
+    if (number.op != spv::OpTypeFloat) return;
+    const char* kind = atomic.op == spv::OpAtomicFAddEXT ? "AtomicAdd"
+                       : atomic.op > spv::OpAtomicXor    ? "AtomicMinMax"
+                                                         : "Atomics";
+    need("an atomic", AnyOf{fmt::format("shader{}Float{}{}", memory, number.operands[0], kind)});
+  }
+
+  /// Whether floats of different widths may have different modes of one `family`.
+  void checkIndependence(const char* family, VkShaderFloatControlsIndependence independence,
+                         const std::string& property) {
+    if (independence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL) return;
+    std::set<std::string> tied;
+    for (const auto& [mode, width] : floatModes_) {
+      const bool free = width == 32 && independence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
+      if (mode.starts_with(family) && !free) tied.insert(mode);
+    }
+    if (tied.size() > 1)
+      lack(fmt::format("{} beside {} ({})", *tied.begin(), *tied.rbegin(), property));
+  }
+
+  /// A module was validated with every layout allowed. This asks whether that made a difference.
+  void checkLayouts() {
+    const auto check = [&](const std::string& feature, Layouts without) {
+      if (!unmet_.empty() || abilities_.contains(feature)) return;
+      Words words = module_.words();
+      validateAndSetAside(words, "the shader");
+      if (!complaintAbout(words, without).empty()) lack("a scalar layout (" + feature + ")");
+    };
+    check("scalarBlockLayout", {.scalar = false});
+    if (abilities_.contains("workgroupMemoryExplicitLayout"))
+      check("workgroupMemoryExplicitLayoutScalarBlockLayout", {.scalarInWorkgroup = false});
+  }
+
+  const Module& module_;
+  Id function_;
+  const Device& device_;
+  Abilities abilities_;
+  std::vector<std::pair<std::string, std::uint32_t>> floatModes_;  // With their widths.
+  std::string unmet_;
+};
 
 }  // namespace
 
-std::string unmetNeed(const Module& module, const Interface& interface, const Device& device) {
-  constexpr std::uint32_t spirv16 = 0x10600;
-  if (module.version >= spirv16 && device.adapter().properties.apiVersion < VK_API_VERSION_1_3)
-    return "the shader needs Vulkan 1.3, which the device lacks";
-  for (const Instruction& instruction : module.instructions) {
-    if (instruction.op != spv::OpCapability) break;
-    if (const char* feature = missingFeature(spv::Capability(instruction.operands[0]), device))
-      return fmt::format("the shader needs {}, which the device lacks", feature);
-  }
+std::string missingFeature(const Module& module, Id function, const Device& device) {
+  return Audit(module, function, device).unmet();
+}
+
+std::string exceededLimit(const Interface& interface, const Device& device) {
   const VkPhysicalDeviceLimits& limits = device.limits();
-  const auto [x, y, z] = interface.localSize;
-  const auto* axes = limits.maxComputeWorkGroupSize;
-  if (x > axes[0] || y > axes[1] || z > axes[2] ||
-      x * y * z > limits.maxComputeWorkGroupInvocations) {
-    return fmt::format(
-        "the shader needs a local size of {} × {} × {}, and the device allows {} in all", x, y, z,
-        limits.maxComputeWorkGroupInvocations);
-  }
-  if (interface.sharedBytes > limits.maxComputeSharedMemorySize) {
-    return fmt::format("the shader needs {} bytes of shared memory, and the device allows {}",
-                       interface.sharedBytes, limits.maxComputeSharedMemorySize);
-  }
-  return "";
+  const auto [x, y, z] = limits.maxComputeWorkGroupSize;
+  return firstOf(
+      {pastWorkgroupLimit(interface.localSize, {x, y, z}, limits.maxComputeWorkGroupInvocations),
+       pastLimit(interface.sharedBytes, "bytes of shared memory",
+                 limits.maxComputeSharedMemorySize)});
 }
 
 }  // namespace ulpine::shader

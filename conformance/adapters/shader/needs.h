@@ -6,8 +6,12 @@
 
 namespace ulpine::shader {
 
-/// The first version, feature or limit that falls short, as "the shader needs ..."; or empty.
-std::string unmetNeed(const Module& module, const Interface& interface,
-                      const kernels::vulkan::Device& device);
+/// The first version, capability, extension, execution mode or feature that the device lacks, as
+/// "the kernel needs ..."; or empty.
+std::string missingFeature(const Module& module, Id function,
+                           const kernels::vulkan::Device& device);
+
+/// The same for the limits, which depend on how the module is specialised.
+std::string exceededLimit(const Interface& interface, const kernels::vulkan::Device& device);
 
 }  // namespace ulpine::shader

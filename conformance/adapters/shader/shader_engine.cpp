@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
-#include "conformance/adapters/engine.h"
+#include "conformance/adapters/driver.h"
 #include "conformance/adapters/launch.h"
 #include "conformance/adapters/shader/gpu.h"
 #include "conformance/adapters/shader/mapping.h"
 #include "conformance/adapters/shader/needs.h"
+#include "conformance/adapters/shader/subgroups.h"
 
 namespace ulpine::shader {
 namespace {
@@ -17,15 +18,17 @@ constexpr std::size_t nullBytes = 16384;
 
 class Shader final : public Program {
  public:
-  Shader(Gpu& gpu, const Pass& pass, Mapping mapping)
-      : gpu_(gpu), pass_(pass), mapping_(std::move(mapping)) {
+  Shader(Gpu& gpu, const KernelSpec& kernel, const Pass& pass, Mapping mapping)
+      : gpu_(gpu), kernel_(kernel), pass_(pass), mapping_(std::move(mapping)) {
+    const Interface& interface = mapping_.interface;
+    const std::string missing = missingFeature(mapping_.module, interface.function, gpu.device);
+    if (!missing.empty()) throw Unavailable(missing);
     for (const Slot& slot : mapping_.slots) {
       source_.bindings.push_back({slot.number, slot.uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
                                                             : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER});
       if (slot.argument->kind != Argument::Kind::buffer)
         ownBuffers_.emplace(slot.number, gpu.allocator.allocate(nullBytes));
     }
-    const Interface& interface = mapping_.interface;
     if (interface.hasLoops) loopLimit_ = gpu.loopLimit();
     if (loopLimit_) {
       std::uint32_t spare = 0;
@@ -58,6 +61,7 @@ class Shader final : public Program {
   /// The shader under one choice of its specialisation constants.
   struct Variant {
     std::vector<vulkan::Constant> constants;
+    vulkan::Subgroups subgroups;
     std::string unmetNeed;
     std::unique_ptr<vulkan::Pipeline> pipeline;  ///< Made at its first dispatch.
   };
@@ -73,7 +77,11 @@ class Shader final : public Program {
     const Interface specialised = reflect(mapping_.module, mapping_.interface.entry, values);
     if (std::ranges::count(specialised.localSize, 0) != 0)
       throw InputError(pass_.where("constants") + ": the local size comes to 0");
-    return variants_[values] = {constants, unmetNeed(mapping_.module, specialised, gpu_.device)};
+    const Pinning pinning =
+        usesSubgroupSize(kernel_) ? pinSubgroups(gpu_.device, specialised.localSize) : Pinning();
+    return variants_[values] = {
+               constants, pinning.subgroups,
+               firstOf({exceededLimit(specialised, gpu_.device), pinning.refusal})};
   }
 
   std::uint64_t largestBinding(const Slot& slot) const {
@@ -98,15 +106,30 @@ class Shader final : public Program {
     return range;
   }
 
+  /// Lavapipe, for one, makes machine code at a pipeline's first dispatch. One of no workgroups has
+  /// that done while the shader cannot be to blame.
+  void build(Variant& variant, const std::vector<vulkan::Range>& ranges, const Words& push) {
+    gpu_.stream.finish();  // Earlier passes can be.
+    source_.constants = variant.constants;
+    source_.subgroups = variant.subgroups;
+    building([&] {
+      translating([&] {
+        variant.pipeline = std::make_unique<vulkan::Pipeline>(gpu_.device, source_);
+        if (loopLimit_) {
+          gpu_.ranInFull(*variant.pipeline, ranges, push, {});
+        } else {
+          gpu_.stream.dispatch(*variant.pipeline, ranges, push, {});
+          gpu_.stream.finish();
+        }
+      });
+    });
+  }
+
   void dispatch(const Invocation& invocation) {
     const Variables& variables = invocation.variables;
-    const Axes groups =
-        groupsOf(pass_, variables, std::to_array(gpu_.device.limits().maxComputeWorkGroupCount));
+    const Axes groups = groupsOf(kernel_, pass_, variables,
+                                 std::to_array(gpu_.device.limits().maxComputeWorkGroupCount));
     Variant& variant = variantFor(variables);
-    if (!variant.pipeline) {
-      source_.constants = variant.constants;
-      variant.pipeline = std::make_unique<vulkan::Pipeline>(gpu_.device, source_);
-    }
     std::vector<vulkan::Range> ranges;
     for (const Slot& slot : mapping_.slots) {
       const std::string& name = slot.argument->name;
@@ -114,6 +137,7 @@ class Shader final : public Program {
                                     : bindTensor(slot, invocation.buffers.at(name)));
     }
     const Words push = mapping_.push ? mapping_.push->evaluate(variables) : Words();
+    if (!variant.pipeline) build(variant, ranges, push);
     if (!loopLimit_) return gpu_.stream.dispatch(*variant.pipeline, ranges, push, groups);
     if (gpu_.ranInFull(*variant.pipeline, ranges, push, groups)) return;
     throw Unavailable(fmt::format(
@@ -123,6 +147,7 @@ class Shader final : public Program {
   }
 
   Gpu& gpu_;
+  const KernelSpec& kernel_;
   const Pass& pass_;
   Mapping mapping_;
   std::optional<std::uint32_t> loopLimit_;  // Set if the shader has a loop guard.
@@ -158,9 +183,11 @@ class ShaderEngine final : public Engine {
   }
 
   std::unique_ptr<Program> load(const KernelSpec& kernel, const Pass& pass) override {
-    if (!mappings_.contains(&kernel)) mappings_[&kernel] = mapPasses(kernel);
-    const Mapping& mapping = mappings_.at(&kernel).at(&pass - kernel.passes.data());
-    return translating([&] { return std::make_unique<Shader>(gpu_, pass, mapping); });
+    return loadOrRefuse([&] {
+      if (!mappings_.contains(&kernel)) mappings_[&kernel] = mapPasses(kernel);
+      const Mapping& mapping = mappings_.at(&kernel).at(&pass - kernel.passes.data());
+      return translating([&] { return std::make_unique<Shader>(gpu_, kernel, pass, mapping); });
+    });
   }
 
  private:

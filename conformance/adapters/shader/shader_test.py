@@ -199,7 +199,7 @@ def test_a_local_size_past_the_devices_is_not_run(check):
     edits = {"local_size_x = 64": "local_size_x_id = 0"}
     code, printed = check(edits, 'constants = { 0 = "u32 2^20" }')
     assert code == 3
-    assert "needs a local size of 1048576" in printed
+    assert "needs a workgroup of 1048576" in printed
 
 
 def test_a_buffer_past_the_largest_binding_is_not_run(check):

@@ -53,10 +53,16 @@ std::optional<Adapter> inspect(const std::shared_ptr<VkInstance_T>& instance,
   adapter.properties12.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES;
   adapter.properties11.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES;
   adapter.properties11.pNext = &adapter.properties12;
+  if (adapter.properties.apiVersion >= VK_API_VERSION_1_3 ||
+      extensionsOf(physical).contains(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME)) {
+    adapter.subgroupSizes.sType =
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES;
+    adapter.properties12.pNext = &adapter.subgroupSizes;
+  }
   VkPhysicalDeviceProperties2 chain{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
                                     .pNext = &adapter.properties11};
   vkGetPhysicalDeviceProperties2(physical, &chain);
-  adapter.properties11.pNext = nullptr;
+  adapter.properties11.pNext = adapter.properties12.pNext = nullptr;
   vkGetPhysicalDeviceMemoryProperties(physical, &adapter.memory);
   return adapter;
 }
@@ -85,18 +91,23 @@ void enableNumberFormats(VkPhysicalDevice physical, Features& enabled) {
 
 void enableEverything(const Adapter& adapter, Features& enabled) {
   const auto offered = extensionsOf(adapter.physical);
-  const auto extend = [&](const char* name) {
-    if (offered.contains(name)) enabled.extensions.push_back(name);
-    return offered.contains(name);
-  };
-  const auto chain = [&](auto& more) { more.pNext = std::exchange(enabled.v10.pNext, &more); };
-  if (adapter.properties.apiVersion >= VK_API_VERSION_1_3) chain(enabled.v13);
-  if (extend(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)) chain(enabled.atomicFloat);
-  if (extend(VK_EXT_SHADER_ATOMIC_FLOAT_2_EXTENSION_NAME)) chain(enabled.atomicFloat2);
-  extend(VK_EXT_SHADER_SUBGROUP_BALLOT_EXTENSION_NAME);
-  extend(VK_EXT_SHADER_SUBGROUP_VOTE_EXTENSION_NAME);
-  extend(VK_KHR_SHADER_NON_SEMANTIC_INFO_EXTENSION_NAME);
+  std::vector<std::pair<const ShaderExtension*, const FeatureFlags*>> chained;
+  for (const ShaderExtension& extension : shaderExtensions()) {
+    const bool core = extension.inVulkan13 && adapter.properties.apiVersion >= VK_API_VERSION_1_3;
+    if (!core && !offered.contains(extension.name)) continue;
+    if (!core) enabled.extensions.push_back(extension.name);
+    enabled.extended.insert(extension.name);
+    if (extension.features.empty()) continue;
+    enabled.more.push_back({extension.structureType, enabled.v10.pNext});
+    enabled.v10.pNext = &enabled.more.back();
+    chained.emplace_back(&extension, &enabled.more.back());
+  }
   vkGetPhysicalDeviceFeatures2(adapter.physical, &enabled.v10);
+  for (const auto& [extension, answer] : chained) {
+    for (size_t i = 0; i < extension->features.size(); ++i) {
+      if (answer->flags.at(i)) enabled.extended.insert(extension->features[i]);
+    }
+  }
 }
 
 }  // namespace

@@ -2,9 +2,13 @@
 
 #include <vulkan/vulkan_core.h>
 
+#include <list>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
+
+#include "kernels/vulkan/runtime/shader_extensions.h"
 
 namespace ulpine::kernels::vulkan {
 
@@ -16,6 +20,8 @@ struct Adapter {
   VkPhysicalDeviceProperties properties;
   VkPhysicalDeviceVulkan11Properties properties11;
   VkPhysicalDeviceVulkan12Properties properties12;
+  /// Zeros on a device that says nothing of them.
+  VkPhysicalDeviceSubgroupSizeControlProperties subgroupSizes;
   VkPhysicalDeviceMemoryProperties memory;
 
   /// "Mesa 22.3.6 (LLVM 15.0.6), subgroup 8"
@@ -32,21 +38,19 @@ Adapter selectAdapter(const std::string& selector);
 struct Features {
   Features() = default;
   Features(const Features&) = delete;
-  VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT atomicFloat2{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_2_FEATURES_EXT};
-  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomicFloat{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
-  VkPhysicalDeviceVulkan13Features v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
   VkPhysicalDeviceVulkan12Features v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
   VkPhysicalDeviceVulkan11Features v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &v12};
   VkPhysicalDeviceFeatures2 v10{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &v11};
+  std::list<FeatureFlags> more;
   std::vector<const char*> extensions;
+  /// The names of the `shaderExtensions` that are on, and of their features that are.
+  std::set<std::string> extended;
 };
 
 /// How much of what its adapter offers a device turns on.
 enum class Enable {
   numberFormats,
-  /// Every feature of Vulkan 1.3, and the extensions for float atomics and subgroups.
+  /// Every feature of Vulkan 1.2, and of `shaderExtensions`.
   everything
 };
 

@@ -12,7 +12,7 @@ void check(VkResult result, const char* action) {
     case VK_ERROR_OUT_OF_DEVICE_MEMORY:
     case VK_ERROR_TOO_MANY_OBJECTS: throw Error(ULPINE_UNAVAILABLE, failure + ": out of memory");
     case VK_ERROR_DEVICE_LOST: throw Error(ULPINE_FAILED, failure + ": the device was lost");
-    default: throw Error(ULPINE_FAILED, failure + ": VkResult " + std::to_string(result));
+    default: throw Error(ULPINE_UNAVAILABLE, failure + ": VkResult " + std::to_string(result));
   }
 }
 

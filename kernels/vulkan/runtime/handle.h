@@ -7,6 +7,7 @@
 namespace ulpine::kernels::vulkan {
 
 /// Throws `Error` unless `result` is a success. `action` completes "Vulkan could not ...".
+/// Only a lost device is ULPINE_FAILED, since no other error can be a shader's doing.
 void check(VkResult result, const char* action);
 
 /// Owns one object of a device, which must outlive it.

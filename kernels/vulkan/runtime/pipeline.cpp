@@ -65,9 +65,15 @@ Pipeline::Pipeline(const Device& device, const PipelineSource& source)
   }
   const VkSpecializationInfo constants{uint32_t(entries.size()), entries.data(),
                                        entries.size() * sizeof(Constant), source.constants.data()};
+  const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+      .requiredSubgroupSize = source.subgroups.size};
+  constexpr VkFlags fullSubgroups = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   const VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                .pNext = source.subgroups.size != 0 ? &subgroups : nullptr,
+                .flags = source.subgroups.full ? fullSubgroups : 0,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = *shader,
                 .pName = source.entry,

@@ -21,12 +21,19 @@ struct Constant {
   size_t bytes = 4;
 };
 
+/// What a pipeline asks of its subgroups, on a device that has `subgroupSizeControl`.
+struct Subgroups {
+  uint32_t size = 0;  // 0 leaves it to the driver.
+  bool full = false;
+};
+
 struct PipelineSource {
   std::span<const uint32_t> spirv;  // Already validated.
   const char* entry = "main";
   std::vector<Binding> bindings;
   std::vector<Constant> constants;
   uint32_t pushBytes = 0;
+  Subgroups subgroups;
 };
 
 /// A compiled compute shader. It must outlive the recorded work that uses it.
