@@ -30,9 +30,12 @@ class Helper::Connection {
 
  private:
   [[noreturn]] static void raise(const std::string& type, const std::string& message) {
-    if (type == "GPUValidationError") throw Rejected(message);
+    // wgpu reports a driver's failures as ones of validation too. Those quote no source.
+    const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };
+    const bool internal = (says("Internal error") || says("device is lost")) && !says("┌─");
+    if (type == "GPUValidationError" && !internal) throw Rejected(message);
     // A lost device shows as one of these. The rest are troubles of Python's, or of memory.
-    if (type == "GPUError" || type == "GPUInternalError" || type == "RuntimeError")
+    if (internal || type == "GPUError" || type == "GPUInternalError" || type == "RuntimeError")
       throw KernelFault("made wgpu fail: " + message);
     throw Unavailable(fmt::format("wgpu stopped with {}: {}", type, message));
   }
@@ -61,6 +64,7 @@ Helper::Helper(const std::string& selector) {
   name_ = adapters[index];
   device.at("driver").get_to(driver_);
   device.at("limits").get_to(limits_);
+  device.at("features").get_to(features_);
 }
 
 Helper::~Helper() = default;

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -38,6 +39,8 @@ class Helper {
   const std::string& driver() const { return driver_; }
   /// By WebGPU's name for it, in kebab case.
   std::uint64_t limit(const std::string& name) const { return limits_.at(name); }
+  /// By wgpu's name for it.
+  bool has(const std::string& feature) const { return features_.contains(feature); }
 
   Module compile(const std::string& code);
   /// Replaces the module's pipeline.
@@ -53,6 +56,7 @@ class Helper {
   std::unique_ptr<Connection> connection_;
   std::string name_, driver_;
   std::map<std::string, std::uint64_t> limits_;
+  std::set<std::string> features_;
 };
 
 }  // namespace ulpine::wgsl

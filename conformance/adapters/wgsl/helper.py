@@ -12,7 +12,8 @@ from typing import Any
 Message = dict[str, Any]
 PR_SET_PDEATHSIG = 1
 ADAPTER_ORDER = ["DiscreteGPU", "IntegratedGPU", "Unknown", "CPU"]
-FEATURES = ("shader-", "subgroup", "immediates")
+# How the names of the features start that a module of WGSL can need, whatever its stages.
+FEATURES = ("shader-", "subgroup", "immediates", "clip-dist", "dual-source", "primitive-index")
 
 
 class Helper:
@@ -48,12 +49,13 @@ class Helper:
 
     def open(self, index: int) -> Message:
         adapter = self.adapters[index]
+        features = [name for name in adapter.features if name.startswith(FEATURES)]
         self.device = adapter.request_device_sync(
-            required_features=[name for name in adapter.features if name.startswith(FEATURES)],
-            required_limits=adapter.limits,
+            required_features=features, required_limits=adapter.limits
         )
         return {
             "driver": f"{adapter.info['description']}, wgpu {self.version}",
+            "features": features,
             "limits": adapter.limits,
         }
 

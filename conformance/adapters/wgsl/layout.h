@@ -1,6 +1,8 @@
 // Where a WGSL type's scalars lie in a buffer, by the specification's rules of alignment and size.
 #pragma once
 
+#include <functional>
+
 #include "conformance/adapters/wgsl/source.h"
 
 namespace ulpine::wgsl {
@@ -21,7 +23,13 @@ struct Layout {
   bool unbounded = false;
 };
 
-/// Nothing for a matrix, or where a length or an offset is more than a literal or a named one.
-std::optional<Layout> layoutOf(const Source& source, Tokens type, int depth = 0);
+/// The value of a length, an @align or a @size, if it can be told.
+using Evaluate = std::function<std::optional<std::size_t>(Tokens expression)>;
+
+/// Nothing where `evaluate` gives nothing. It is asked in an order that depends only on the type.
+std::optional<Layout> layoutOf(const Source& source, Tokens type, const Evaluate& evaluate);
+
+/// The same, knowing only literals and named ones.
+std::optional<Layout> layoutOf(const Source& source, Tokens type);
 
 }  // namespace ulpine::wgsl

@@ -4,14 +4,13 @@
 
 namespace ulpine::wgsl {
 
-std::string withLoopWatch(const Source& source, const Declaration& entry, std::uint32_t binding) {
-  std::string text = source.text();
-  // From the back, so that earlier places stay where they are.
-  for (auto token = entry.body.rbegin(); token != entry.body.rend(); ++token) {
-    if (token == entry.body.rbegin() || *token == "return")
-      text.insert(token->data() - source.text().data(), " ulpine_watch_loops(); ");
+Edits watchLoops(const Source& source, const Declaration& entry, std::uint32_t binding) {
+  Edits edits;
+  for (const std::string_view& token : entry.body) {
+    if (&token == &entry.body.back() || token == "return")
+      edits.push_back({token, fmt::format(" ulpine_watch_loops(); {}", token)});
   }
-  return text + fmt::format(R"(
+  edits.push_back({source.end(), fmt::format(R"(
 @group(0) @binding({}) var<storage, read_write> ulpine_loop_watch: array<u32, 2>;
 fn ulpine_watch_loops() {{
   let rounds = ulpine_loop_watch[0];
@@ -20,7 +19,8 @@ fn ulpine_watch_loops() {{
   if done < rounds {{ ulpine_loop_watch[1] = 1u; }}
 }}
 )",
-                            binding);
+                                             binding)});
+  return edits;
 }
 
 }  // namespace ulpine::wgsl

@@ -15,7 +15,7 @@ struct LoopWatch {
   std::uint32_t cutShort = 0;
 };
 
-/// The source, with that loop wherever `entry` ends, and a LoopWatch at `binding` of group 0.
-std::string withLoopWatch(const Source& source, const Declaration& entry, std::uint32_t binding);
+/// Adds that loop wherever `entry` ends, and a LoopWatch at `binding` of group 0.
+Edits watchLoops(const Source& source, const Declaration& entry, std::uint32_t binding);
 
 }  // namespace ulpine::wgsl

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <utility>
 
 #include "conformance/adapters/compiler.h"
 #include "conformance/errors.h"
@@ -61,7 +62,12 @@ struct Reader {
       const char mark = rest[count].front();
       if (round == 0 && angle == 0 && marks.find(mark) != std::string_view::npos) break;
       round += (mark == '(' || mark == '{') - (mark == ')' || mark == '}');
-      if (angles && round == 0) angle += (mark == '<') - (mark == '>');
+      if (!angles || round != 0) continue;
+      if (mark == '<' && count + 1 < rest.size() && rest[count + 1] == "<") {
+        ++count;  // A shift.
+      } else {
+        angle += (mark == '<') - (mark == '>' && angle > 0);
+      }
     }
     return take(count);
   }
@@ -103,19 +109,47 @@ struct Reader {
   }
 };
 
-/// Parameters and the names after let, var and const.
-std::set<std::string_view> localsOf(const Declaration& function) {
-  std::set<std::string_view> locals;
-  for (std::size_t i = 1; i < function.type.size(); ++i) {
-    if (function.type[i] == ":") locals.insert(function.type[i - 1]);
+/// Of a list such as "@size(8) a: u32, b: f32".
+std::vector<Declaration> typedNamesIn(Tokens list) {
+  std::vector<Declaration> names;
+  for (const Tokens item : splitAtCommas(list)) {
+    Reader reader{item};
+    Declaration& named = names.emplace_back(reader.attributes());
+    named.name = reader.next();
+    reader.skip(":");
+    named.type = reader.rest;
   }
-  for (Reader body{function.body}; !body.rest.empty();) {
-    const std::string_view word = body.next();
-    if (word != "let" && word != "var" && word != "const") continue;
-    body.bracketed("<", ">");
-    locals.insert(body.next());
+  return names;
+}
+
+std::vector<Declaration> parametersOf(const Declaration& function) {
+  return typedNamesIn(Reader{function.type}.bracketed("(", ")"));
+}
+
+/// Adds the words of `tokens` that name neither a member nor one of the `locals`. A name after let,
+/// var or const is local from the end of its statement to the end of its block.
+void addFreeNames(Tokens tokens, std::vector<std::string_view> locals,
+                  std::vector<std::string_view>& free) {
+  std::vector<std::size_t> blocks;  // How many locals there were as each began.
+  std::string_view declared;
+  for (Reader reader{tokens}; !reader.rest.empty();) {
+    const std::string_view word = reader.next();
+    if (word == ".") {
+      reader.next();
+    } else if (word == "let" || word == "var" || word == "const") {
+      reader.bracketed("<", ">");
+      declared = reader.next();
+    } else if (word == ";") {
+      if (!declared.empty()) locals.push_back(std::exchange(declared, ""));
+    } else if (word == "{") {
+      blocks.push_back(locals.size());
+    } else if (word == "}" && !blocks.empty()) {
+      locals.resize(blocks.back());
+      blocks.pop_back();
+    } else if (std::ranges::count(locals, word) == 0) {
+      free.push_back(word);
+    }
   }
-  return locals;
 }
 
 }  // namespace
@@ -127,17 +161,15 @@ std::vector<Tokens> splitAtCommas(Tokens tokens) {
   return items;
 }
 
-std::vector<Declaration> membersOf(const Declaration& structure) {
-  std::vector<Declaration> members;
-  for (const Tokens item : splitAtCommas(Reader{structure.body}.bracketed("{", "}"))) {
-    Reader reader{item};
-    Declaration& member = members.emplace_back(reader.attributes());
-    member.name = reader.next();
-    reader.skip(":");
-    member.type = reader.rest;
-  }
-  return members;
+std::vector<Tokens> argumentsOf(Tokens type) {
+  return type.size() > 3 ? splitAtCommas(type.subspan(2, type.size() - 3)) : std::vector<Tokens>();
 }
+
+std::vector<Declaration> membersOf(const Declaration& structure) {
+  return typedNamesIn(Reader{structure.body}.bracketed("{", "}"));
+}
+
+std::string_view textOf(Tokens tokens) { return {tokens.front().begin(), tokens.back().end()}; }
 
 Source::Source(const std::vector<std::filesystem::path>& files) {
   for (const auto& file : files) {
@@ -146,12 +178,27 @@ Source::Source(const std::vector<std::filesystem::path>& files) {
   }
   tokens_ = tokenize(text_);
   for (Reader reader{tokens_}; !reader.rest.empty();) {
+    const Tokens start = reader.rest;
     const Declaration read = reader.declaration();
-    // `enable`, `requires` and `const_assert` declare nothing.
+    const Tokens whole = start.first(start.size() - reader.rest.size());
+    if ((whole.front() == "enable" || whole.front() == "requires") && whole.back() == ";")
+      directives_.push_back(whole);
     for (const auto keyword : {"var", "override", "const", "alias", "struct", "fn"}) {
       if (read.keyword == keyword && !read.name.empty()) declarations_.push_back(read);
     }
   }
+}
+
+std::string Source::edited(std::initializer_list<Edits> lists) const {
+  Edits edits;
+  for (const Edits& list : lists) edits.insert(edits.end(), list.begin(), list.end());
+  // From the back, so that earlier parts stay where they are.
+  std::ranges::stable_sort(edits, std::greater(),
+                           [](const Edit& edit) { return edit.part.data(); });
+  std::string text = text_;
+  for (const auto& [part, replacement] : edits)
+    text.replace(part.data() - text_.data(), part.size(), replacement);
+  return text;
 }
 
 std::string Source::where(std::size_t line) const {
@@ -179,6 +226,22 @@ const Declaration& Source::entry(const std::string& name) const {
   return *find(names[indexOfName("@compute function", chosen, names)]);
 }
 
+std::map<std::string, std::string_view> Source::builtInsOf(const Declaration& entry) const {
+  std::map<std::string, std::string_view> builtIns;
+  const auto add = [&](const std::string& prefix, const Declaration& input) {
+    if (!input.attributes.contains("builtin")) return;
+    builtIns[prefix + std::string(input.name)] = input.attributes.at("builtin").front();
+  };
+  for (const Declaration& parameter : parametersOf(entry)) {
+    add("", parameter);
+    const Declaration* type = find(parameter.type.front());
+    while (type && type->keyword == "alias") type = find(type->value.front());
+    for (const Declaration& member : type ? membersOf(*type) : std::vector<Declaration>())
+      add(std::string(parameter.name) + '.', member);
+  }
+  return builtIns;
+}
+
 bool Source::mentions(std::string_view word) const {
   return std::ranges::count(tokens_, word) != 0;
 }
@@ -202,16 +265,17 @@ std::set<std::string_view> Source::usedBy(const Declaration& entry) const {
   for (std::vector pending{&entry}; !pending.empty();) {
     const Declaration& user = *pending.back();
     pending.pop_back();
-    const auto locals = localsOf(user);
-    std::vector parts{user.value, user.body};
-    for (const auto& [name, arguments] : user.attributes) parts.push_back(arguments);
-    if (user.keyword != "fn") parts = {user.type, user.value};
-    for (const Tokens part : parts) {
-      for (std::size_t i = 0; i < part.size(); ++i) {
-        if (locals.contains(part[i]) || (i > 0 && part[i - 1] == ".")) continue;
-        const Declaration* other = find(part[i]);
-        if (other && used.insert(other->name).second) pending.push_back(other);
-      }
+    std::vector<std::string_view> names, parameters;
+    if (user.keyword == "fn") {
+      for (const Declaration& parameter : parametersOf(user)) parameters.push_back(parameter.name);
+      addFreeNames(user.body, parameters, names);
+      for (const auto& [name, arguments] : user.attributes) addFreeNames(arguments, {}, names);
+    } else {
+      for (const Tokens part : {user.type, user.value}) addFreeNames(part, {}, names);
+    }
+    for (const std::string_view name : names) {
+      const Declaration* other = find(name);
+      if (other && used.insert(other->name).second) pending.push_back(other);
     }
   }
   return used;

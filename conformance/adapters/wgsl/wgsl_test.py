@@ -58,7 +58,7 @@ def test_a_file_with_crlf_and_a_byte_order_mark_passes(check, tmp_path):
     (tmp_path / "json.py").write_text("raise SystemExit('imported from the working folder')")
     result = check("\ufeff" + SHADER.replace("\n", "\r\n"))
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "vulkan" in result.stdout
+    assert "profile wgsl" in result.stdout
 
 
 def bound(x='"x"', y='"y"', shape=SHAPE, more=""):
