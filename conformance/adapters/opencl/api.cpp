@@ -26,9 +26,14 @@ void* lookUp(const char* name) {
 }
 
 void require(cl_int status, const char* doing) {
+  if (status != CL_SUCCESS)
+    throw Unavailable(fmt::format("OpenCL failed in {} (error {})", doing, status));
+}
+
+void requireOfKernels(cl_int status, const char* doing) {
   if (status == CL_SUCCESS) return;
   if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
-      status == CL_INVALID_BUFFER_SIZE || status == CL_DEVICE_NOT_AVAILABLE) {
+      status == CL_DEVICE_NOT_AVAILABLE) {
     throw Unavailable(fmt::format("OpenCL lacks the resources for {} (error {})", doing, status));
   }
   throw KernelFault(fmt::format("made OpenCL fail in {} (error {})", doing, status));

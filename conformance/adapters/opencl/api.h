@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 namespace ulpine::opencl {
 
@@ -21,8 +22,12 @@ void* lookUp(const char* name);
 /// The loader's function `name`, with the type that the header gives it.
 #define ULPINE_CL(name) reinterpret_cast<decltype(&::name)>(::ulpine::opencl::lookUp(#name))
 
-/// Throws Unavailable if the status blames a lack of memory, and KernelFault for any other failure.
+/// Throws Unavailable unless the status is a success.
 void require(cl_int status, const char* doing);
+
+/// For a call that waits for kernels, and so reports what they did: throws KernelFault, unless the
+/// status blames a lack of memory.
+void requireOfKernels(cl_int status, const char* doing);
 
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cl_int (*)(Handle)>;
@@ -40,7 +45,13 @@ Owned<Handle> create(const char* doing, cl_int (*release)(Handle), auto make, au
 template <class T>
 T query(auto get, auto... keys) {
   T value{};
-  if constexpr (std::is_same_v<T, std::string>) {
+  if constexpr (std::is_same_v<T, std::vector<std::size_t>>) {
+    std::size_t bytes = 0;
+    require(get(keys..., 0, nullptr, &bytes), "answering a query");
+    value.resize(bytes / sizeof(std::size_t));
+    require(get(keys..., bytes, value.data(), nullptr), "answering a query");
+    return value;
+  } else if constexpr (std::is_same_v<T, std::string>) {
     std::size_t bytes = 0;
     require(get(keys..., 0, nullptr, &bytes), "answering a query");
     value.resize(bytes);

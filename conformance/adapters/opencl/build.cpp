@@ -5,6 +5,8 @@
 #include <sstream>
 
 #include "conformance/adapters/compiler.h"
+#include "conformance/adapters/driver.h"
+#include "conformance/adapters/opencl/build_log.h"
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
 
@@ -61,6 +63,14 @@ Owned<cl_program> buildProgram(const Session& session, const Pass& pass) {
     throw Unavailable(fmt::format("this OpenCL device has no compiler; {}", advice));
   const auto log = query<std::string>(ULPINE_CL(clGetProgramBuildInfo), program.get(), device,
                                       CL_PROGRAM_BUILD_LOG);
+  if (const std::string feature = missingFeature(log, session.features()); !feature.empty()) {
+    throw Unavailable(
+        fmt::format("the kernel needs {}, which the device lacks:\n{}", feature, excerptOf(log)));
+  }
+  if (status != CL_INVALID_BUILD_OPTIONS && !blamesSource(log)) {
+    throw Unavailable(fmt::format("the driver could not compile the kernel (error {}):\n{}", status,
+                                  excerptOf(log)));
+  }
   throw InputError(fmt::format("{}: OpenCL could not compile the kernel:\n{}",
                                pass.where(status == CL_INVALID_BUILD_OPTIONS ? "flags" : "source"),
                                excerptOf(log)));
@@ -82,10 +92,16 @@ std::string entryOf(cl_program program, const KernelSpec& kernel, const Pass& pa
 }  // namespace
 
 Owned<cl_kernel> buildKernel(const Session& session, const KernelSpec& kernel, const Pass& pass) {
-  const auto program = buildProgram(session, pass);  // The kernel keeps it alive.
-  const std::string entry = entryOf(program.get(), kernel, pass);
-  return create("making the kernel", ULPINE_CL(clReleaseKernel), ULPINE_CL(clCreateKernel),
-                program.get(), entry.c_str());
+  Owned<cl_kernel> made(nullptr, nullptr);
+  building([&] {
+    const auto program = buildProgram(session, pass);  // The kernel keeps it alive.
+    const std::string entry = entryOf(program.get(), kernel, pass);
+    // Unless it is asked for the binary, PoCL leaves machine code until a kernel's first launch.
+    query<std::size_t>(ULPINE_CL(clGetProgramInfo), program.get(), CL_PROGRAM_BINARY_SIZES);
+    made = create("making the kernel", ULPINE_CL(clReleaseKernel), ULPINE_CL(clCreateKernel),
+                  program.get(), entry.c_str());
+  });
+  return made;
 }
 
 }  // namespace ulpine::opencl

@@ -6,7 +6,8 @@
 
 namespace ulpine::opencl {
 
-/// The kernel can be asked about its parameters. Throws InputError with the compiler's messages.
+/// The kernel can be asked about its parameters. Throws InputError with the compiler's messages,
+/// or Unavailable if the fault is the device's.
 Owned<cl_kernel> buildKernel(const Session& session, const KernelSpec& kernel, const Pass& pass);
 
 }  // namespace ulpine::opencl

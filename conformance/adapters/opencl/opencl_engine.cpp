@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "conformance/adapters/engine.h"
+#include "conformance/adapters/driver.h"
 #include "conformance/adapters/launch.h"
 #include "conformance/adapters/opencl/build.h"
 #include "conformance/adapters/opencl/parameters.h"
@@ -18,11 +18,13 @@ class Kernel final : public Program {
  public:
   Kernel(const Session& session, const KernelSpec& kernel, const Pass& pass)
       : session_(session),
+        kernel_(kernel),
         pass_(pass),
         handle_(buildKernel(session, kernel, pass)),
         parameters_(checkedParameters(handle_.get(), kernel, pass)),
-        declaredLocal_(property<Extent>(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)) {
-    requireGroups(pass);
+        declaredLocal_(property<Extent>(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)),
+        ownLocalBytes_(property<cl_ulong>(CL_KERNEL_LOCAL_MEM_SIZE)) {
+    requireGroups(kernel, pass);
     refuseSubgroupSize(pass);
     if (pass.local.empty() && declaredLocal_[0] == 0) {
       throw InputError(pass.where() +
@@ -37,23 +39,23 @@ class Kernel final : public Program {
       if (region.bytes > largest)
         return fmt::format("{} is larger than the device's largest buffer", name);
     }
-    return "";
+    return firstOf({workgroupRefusal(invocation.variables),
+                    localMemoryRefusal(invocation.variables), constantMemoryRefusal(invocation)});
   }
 
   void run(const Invocation& invocation) override {
     const Extent local = localOf(invocation.variables);
-    const Axes groups = axesOf(pass_.groups, invocation.variables, 0);
+    const Axes groups = groupsOf(kernel_, pass_, invocation.variables);
     const Extent global{groups[0] * local[0], groups[1] * local[1], groups[2] * local[2]};
     if (std::ranges::count(global, 0) != 0) return;
     Views views;
     for (cl_uint i = 0; i < parameters_.size(); ++i) set(i, invocation, views);
-    requireLocalMemory(invocation.variables);
     const cl_uint axes =
         declaredLocal_[0] != 0 ? 3 : std::max(pass_.groups.size(), pass_.local.size());
     require(ULPINE_CL(clEnqueueNDRangeKernel)(session_.queue(), handle_.get(), axes, nullptr,
                                               global.data(), local.data(), 0, nullptr, nullptr),
             "starting the kernel");
-    require(ULPINE_CL(clFinish)(session_.queue()), "running the kernel");
+    requireOfKernels(ULPINE_CL(clFinish)(session_.queue()), "running the kernel");
   }
 
  private:
@@ -78,28 +80,40 @@ class Kernel final : public Program {
                                    pass_.where("local"), declaredLocal_[0], declaredLocal_[1],
                                    declaredLocal_[2]));
     }
-    const auto most = property<std::size_t>(CL_KERNEL_WORK_GROUP_SIZE);
-    if (const double items = double(local[0]) * double(local[1]) * double(local[2]);
-        items > double(most)) {
-      throw KernelFault(
-          fmt::format("asks for a workgroup of {} items, and the device allows {}", items, most));
-    }
     return local;
   }
 
-  void requireLocalMemory(const Variables& variables) const {
-    double bytes = 0;
+  std::string workgroupRefusal(const Variables& variables) const {
+    const Extent local = localOf(variables);
+    auto most = session_.property<std::vector<std::size_t>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    most.resize(3, 1);
+    return pastWorkgroupLimit({local[0], local[1], local[2]}, {most[0], most[1], most[2]},
+                              property<std::size_t>(CL_KERNEL_WORK_GROUP_SIZE));
+  }
+
+  std::string localMemoryRefusal(const Variables& variables) const {
+    auto bytes = double(ownLocalBytes_);
     for (const Argument& argument : pass_.args) {
       if (argument.kind == Argument::Kind::local)
         bytes += argument.values.front().expression.evaluate(variables);
     }
-    // The driver's figure includes the kernel's own local variables.
-    bytes = std::max(bytes, double(property<cl_ulong>(CL_KERNEL_LOCAL_MEM_SIZE)));
-    const auto most = session_.property<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE);
-    if (bytes > double(most)) {
-      throw KernelFault(
-          fmt::format("asks for {} bytes of local memory, and the device has {}", bytes, most));
+    return pastLimit(bytes, "bytes of local memory",
+                     double(session_.property<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE)));
+  }
+
+  std::string constantMemoryRefusal(const Invocation& invocation) const {
+    std::uint64_t count = 0, largest = 0;
+    for (std::size_t i = 0; i < parameters_.size(); ++i) {
+      if (parameters_[i].space != CL_KERNEL_ARG_ADDRESS_CONSTANT) continue;
+      ++count;
+      if (pass_.args[i].kind == Argument::Kind::buffer)
+        largest = std::max(largest, invocation.buffers.at(pass_.args[i].name).bytes);
     }
+    return firstOf(
+        {pastLimit(double(count), "constant buffers",
+                   session_.property<cl_uint>(CL_DEVICE_MAX_CONSTANT_ARGS)),
+         pastLimit(double(largest), "bytes in a constant buffer",
+                   double(session_.property<cl_ulong>(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)))});
   }
 
   cl_mem viewOf(const Region& region, Views& views) const {
@@ -142,25 +156,25 @@ class Kernel final : public Program {
   }
 
   const Session& session_;
+  const KernelSpec& kernel_;
   const Pass& pass_;
   Owned<cl_kernel> handle_;
   std::vector<Parameter> parameters_;
   Extent declaredLocal_;  // Zeros without reqd_work_group_size.
+  /// Of its own local variables. Once arguments are set, the driver counts theirs too.
+  cl_ulong ownLocalBytes_;
 };
 
 class OpenClEngine final : public Engine {
  public:
   explicit OpenClEngine(const std::string& selector) : session_(selector) {}
 
-  // OpenCL lets a quotient be off by 2.5 ULP and a root by 3, which `ieee` does not cover and
-  // Vulkan's table does. Unlike Vulkan, it fixes the rounding: to nearest, where a device has it.
   DeviceInfo info() const override {
-    const auto arithmetic = session_.property<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG);
     const auto platform = session_.property<cl_platform_id>(CL_DEVICE_PLATFORM);
     return {.name = session_.property<std::string>(CL_DEVICE_NAME),
             .driver = query<std::string>(ULPINE_CL(clGetPlatformInfo), platform, CL_PLATFORM_NAME) +
                       ' ' + session_.property<std::string>(CL_DRIVER_VERSION),
-            .profile = arithmetic & CL_FP_ROUND_TO_NEAREST ? "vulkan,rounding=nearest" : "vulkan",
+            .profile = profile(),
             .alignment = session_.property<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8,
             .fenced = session_.onHost()};
   }
@@ -178,15 +192,23 @@ class OpenClEngine final : public Engine {
   void finish() override {}  // Every command has been waited for.
 
   std::unique_ptr<Program> load(const KernelSpec& kernel, const Pass& pass) override {
-    return std::make_unique<Kernel>(session_, kernel, pass);
+    return loadOrRefuse([&] { return std::make_unique<Kernel>(session_, kernel, pass); });
   }
 
  private:
+  /// Only a device of the embedded profile may round towards zero.
+  std::string profile() const {
+    const bool embedded = session_.property<std::string>(CL_DEVICE_PROFILE) == "EMBEDDED_PROFILE";
+    const auto arithmetic = session_.property<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG);
+    return std::string(embedded ? "opencl_embedded" : "opencl") +
+           (arithmetic & CL_FP_ROUND_TO_NEAREST ? "" : ",rounding=directed");
+  }
+
   void copy(auto enqueue, const Region& region, auto* host) const {
     if (region.bytes == 0) return;
-    require(enqueue(session_.queue(), session_.whole(region.buffer), CL_TRUE, region.offset,
-                    region.bytes, host, 0, nullptr, nullptr),
-            "copying a tensor");
+    requireOfKernels(enqueue(session_.queue(), session_.whole(region.buffer), CL_TRUE,
+                             region.offset, region.bytes, host, 0, nullptr, nullptr),
+                     "copying a tensor");
   }
 
   Session session_;

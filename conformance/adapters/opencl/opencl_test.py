@@ -50,7 +50,13 @@ def check(ulpine, tmp_path):
 def test_a_file_with_crlf_and_a_byte_order_mark_passes(check):
     result = check("\ufeff" + KERNEL.replace("\n", "\r\n"), local='["n % 2 == 0 ? 16 : 32"]')
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "vulkan,rounding=nearest" in result.stdout
+    assert "profile opencl" in result.stdout
+
+
+def test_an_embedded_device_has_its_own_profile(check, faulty_opencl):
+    result = check(env=faulty_opencl("embedded"))
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "profile opencl_embedded" in result.stdout
 
 
 def test_every_kind_of_argument_arrives(check):
@@ -89,12 +95,6 @@ def test_a_compile_error_names_the_line_of_the_source(check):
     result = check(KERNEL.replace("x[i] * s *", "x[i] * z *"))
     assert result.returncode == 2
     assert "my kernels/scale.cl:5:" in result.stderr
-
-
-def test_a_workgroup_past_the_device_is_a_fault(check):
-    result = check(local='["2^20"]')
-    assert result.returncode == 1
-    assert "workgroup of 1048576 items" in result.stdout
 
 
 def test_an_unknown_device_lists_the_known(check):

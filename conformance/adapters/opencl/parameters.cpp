@@ -58,6 +58,10 @@ std::string valueMismatch(const Parameter& parameter, const std::vector<Value>& 
 std::string mismatch(const Parameter& parameter, const Argument& argument,
                      const KernelSpec& kernel) {
   using enum Argument::Kind;
+  const std::string& type = parameter.type;
+  if (type == "sampler_t" || type.starts_with("image1d_") || type.starts_with("image2d_") ||
+      type.starts_with("image3d_"))
+    return "is an image or a sampler, which a manifest cannot give";
   if (parameter.space == CL_KERNEL_ARG_ADDRESS_LOCAL)
     return argument.kind == local ? "" : "takes local memory, as in \"local 4 * 256\"";
   if (parameter.byValue()) {

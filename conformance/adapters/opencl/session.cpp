@@ -1,6 +1,8 @@
 #include "conformance/adapters/opencl/session.h"
 
 #include <fmt/core.h>
+#include <array>
+#include <sstream>
 #include <vector>
 
 #include "conformance/adapters/launch.h"
@@ -49,6 +51,25 @@ Session::Session(const std::string& selector)
                       nullptr, 1, &device_, nullptr, nullptr)),
       queue_(create("making a queue", ULPINE_CL(clReleaseCommandQueue),
                     ULPINE_CL(clCreateCommandQueue), context(), device_, 0)) {}
+
+std::set<std::string> Session::features() const {
+  std::set<std::string> names;
+  std::istringstream extensions(property<std::string>(CL_DEVICE_EXTENSIONS));
+  for (std::string name; extensions >> name;) names.insert(name);
+  // CL_DEVICE_OPENCL_C_FEATURES and cl_name_version, of OpenCL 3.0. An older device lists none.
+  constexpr cl_device_info languageFeatures = 0x106F;
+  struct Feature {
+    cl_uint version;
+    std::array<char, 64> name;
+  };
+  const auto get = ULPINE_CL(clGetDeviceInfo);
+  std::size_t bytes = 0;
+  if (get(device_, languageFeatures, 0, nullptr, &bytes) != CL_SUCCESS) return names;
+  std::vector<Feature> features(bytes / sizeof(Feature));
+  require(get(device_, languageFeatures, bytes, features.data(), nullptr), "answering a query");
+  for (const Feature& feature : features) names.emplace(feature.name.data());
+  return names;
+}
 
 bool Session::onHost() const { return (typeOf(device_) & CL_DEVICE_TYPE_CPU) != 0; }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 #include "conformance/adapters/opencl/api.h"
 #include "conformance/devices/fenced_memory.h"
@@ -21,6 +22,8 @@ class Session {
   T property(cl_device_info key) const {
     return query<T>(ULPINE_CL(clGetDeviceInfo), device_, key);
   }
+  /// The names of the device's extensions, and of the optional features of its OpenCL C.
+  std::set<std::string> features() const;
   /// Whether kernels work in this process's memory, which can then be fenced.
   bool onHost() const;
 
