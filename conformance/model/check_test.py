@@ -24,8 +24,6 @@ def check(ulpine, tmp_path):
 @pytest.mark.parametrize("prompt", ["x", "x" * 40])
 def test_a_checkpoint_is_judged_op_by_op_and_whole(check, tiny, target, prompt):
     process, results = check(target, "--model", tiny.folder, "--prompt", prompt)
-    if target == "vulkan" and not results:
-        pytest.skip(process.stdout)
     assert process.returncode == 0, process.stdout
     assert [(r["op"], r["verdict"]) for r in results][:10] == [(op, "pass") for op in ALL]
     assert results[0]["cases"] == 5  # The prefill and four decode steps.

@@ -54,9 +54,7 @@ def test_the_greedy_continuation_is_printed_as_text(tiny, backend):
     expected = bytes(greedy_tokens(tiny, "xyz", 20)).decode(errors="replace")
     assert len(set(expected)) > 3 and "\ufffd" in expected
     result = tiny.generate("--top-k", 1, "--tokens", 20, prompt="xyz", backend=backend)
-    if backend == "vulkan" and result.returncode == 3:
-        pytest.skip(result.stderr)
-    assert (result.returncode, result.stdout) == (0, expected + "\n")
+    assert (result.returncode, result.stdout) == (0, expected + "\n"), result.stderr
 
 
 def test_a_seed_names_one_text_on_every_backend(tiny):
