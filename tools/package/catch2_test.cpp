@@ -1,6 +1,7 @@
 #include "testing.h"
 
 #include <array>
+#include <random>
 
 #include "tools/package/catch2.h"
 
@@ -27,4 +28,27 @@ TEST_CASE("The matcher takes several outputs, 16-bit types and profiles") {
   ConformsTo product({"matmul", Type::f32, {1, 1, 1}}, x, x);
   CHECK_THAT(narrowed, !product);
   CHECK_THAT(narrowed, product.under("multiplicands=tf32"));
+}
+
+TEST_CASE("On independent inputs, the matcher catches lost precision that the bound admits") {
+  constexpr std::size_t m = 64, n = 16, k = 1024;  // The smallest sample that the gate takes.
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
+  const auto draw = [&](std::size_t count) {
+    std::vector<float> values(count);
+    for (float& value : values) value = float(random() >> 8) * 0x1p-23f - 1;
+    return values;
+  };
+  const std::vector<float> a = draw(m * k), b = draw(k * n);
+  std::vector<float> honest(m * n), coarse(m * n);
+  for (std::size_t i = 0; i < m * n; ++i) {
+    for (std::size_t j = 0; j < k; ++j) honest[i] += a[i / n * k + j] * b[j * n + i % n];
+    // Errors up to 2^-9: the bound, k 2^-24 times a sum of magnitudes near k/4, is 2^-6.
+    coarse[i] = std::round(honest[i] * 256) / 256;
+  }
+
+  ConformsTo product({"matmul", Type::f32, {m, k, n}}, a, b);
+  CHECK_THAT(coarse, product);
+  CHECK_THAT(honest, product.onIndependentInputs());
+  CHECK_FALSE(product.match(coarse));
+  CHECK(product.describe().find("all errors average") != std::string::npos);
 }
