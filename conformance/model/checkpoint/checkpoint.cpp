@@ -21,20 +21,31 @@ void requireFit(const std::vector<Token>& prompt, const ModelSizes& sizes) {
   }
 }
 
+Checkpoint load(Repository& repository, std::string_view prompt) {
+  const Config config = readConfig(repository.require("config.json"));
+  Tokenizer tokenizer(readVocabulary(repository));
+  std::vector<Token> tokens = tokenizer.encode(prompt);
+  requireFit(tokens, config.sizes);
+  Model model = readWeights(repository, config);
+  repository.keep();
+  return {std::move(model), std::move(tokenizer), std::move(tokens), config.endTokens,
+          repository.commit()};
+}
+
 }  // namespace
 
-Checkpoint loadCheckpoint(const std::string& folderOrName, std::string_view prompt) {
+Checkpoint loadCheckpoint(const std::string& folderOrName, std::string_view prompt,
+                          const std::string& revision) {
   if (prompt.empty()) {
     throw InputError("the prompt is empty: to start from nothing, give '<|endoftext|>'");
   }
-  const std::unique_ptr<Repository> repository = Repository::open(folderOrName);
-  const Config config = readConfig(repository->require("config.json"));
-  Tokenizer tokenizer(readVocabulary(*repository));
-  std::vector<Token> tokens = tokenizer.encode(prompt);
-  requireFit(tokens, config.sizes);
-  Model model = readWeights(*repository, config);
-  repository->keep();
-  return {std::move(model), std::move(tokenizer), std::move(tokens), config.endTokens};
+  const std::unique_ptr<Repository> repository = Repository::open(folderOrName, revision);
+  try {
+    return load(*repository, prompt);
+  } catch (const MissingFile&) {
+    if (!repository->reconnect()) throw;
+  }
+  return load(*repository, prompt);
 }
 
 }  // namespace ulpine

@@ -15,10 +15,13 @@ struct Checkpoint {
   Tokenizer tokenizer;
   std::vector<Token> prompt;     ///< Not empty, and no longer than the context.
   std::vector<Token> endTokens;  ///< Any of these ends a text.
+  std::string revision;          ///< The hub's commit; empty for a folder.
 };
 
 /// The weights come last, so a wrong architecture or prompt costs no large download.
-/// Throws InputError.
-Checkpoint loadCheckpoint(const std::string& folderOrName, std::string_view prompt);
+/// `revision` is a branch, a tag or a commit on the hub, or empty for the main branch.
+/// Throws InputError, also for a folder with a revision.
+Checkpoint loadCheckpoint(const std::string& folderOrName, std::string_view prompt,
+                          const std::string& revision = "");
 
 }  // namespace ulpine

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
+#include <random>
 
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
-#include "conformance/files/sha256.h"
+#include "conformance/model/hub/etag.h"
+#include "conformance/model/hub/retry.h"
 
 namespace ulpine {
 namespace {
@@ -16,11 +18,14 @@ class ProgressBar {
   explicit ProgressBar(const Download& download)
       : total_(download.bytes), live_(download.showProgress && isatty(STDERR_FILENO)) {
     if (!download.showProgress) return;
-    fmt::print(stderr, "Downloading {} ({:.1f} MB)\n", download.name, double(total_) / 1e6);
+    const std::string size = total_ ? fmt::format(" ({:.1f} MB)", double(total_) / 1e6) : "";
+    fmt::print(stderr, "Downloading {}{}\n", download.name, size);
   }
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar() {
+  ~ProgressBar() { erase(); }
+
+  void erase() const {
     if (live_) fputs("\r\33[K", stderr);
   }
 
@@ -35,37 +40,58 @@ class ProgressBar {
   bool live_;
 };
 
-}  // namespace
+InputError failure(const Download& download, std::string_view reason) {
+  return InputError(fmt::format("cannot download {}: {}", download.name, reason));
+}
 
-void Download::saveAs(const std::filesystem::path& path) const {
-  const auto failure = [&](std::string_view reason) {
-    return InputError(fmt::format("cannot download {}: {}", name, reason));
-  };
-  AtomicFile file(path);
-  Sha256 hash;
-  ProgressBar bar(*this);
+void transfer(const Download& download, AtomicFile& file) {
+  const std::uint64_t bytes = download.bytes;
+  ProgressBar bar(download);
   std::uint64_t done = 0;
   const auto receive = [&](std::string_view piece) {
     done += piece.size();
-    if (bytes != 0 && done > bytes) throw failure("the server sent more than it announced");
+    if (bytes != 0 && done > bytes) {
+      throw failure(download, "the server sent more than it announced");
+    }
     file.write(piece);
-    hash.add(piece);
     bar.show(done);
   };
 
-  std::string cause;
-  for (;;) {
+  for (Retries retries;;) {
     const std::uint64_t before = done;
-    const std::string error = http::get(request, done, receive).error;
-    if (error.empty()) break;
-    if (cause.empty()) cause = error;
-    if (done == before) throw failure(cause);
+    http::Response response = http::get(download.request, done, receive);
+    if (bytes != 0 ? done == bytes : response.error.empty()) return;
+    if (response.error.empty()) {  // A reply that states no length ends with its connection.
+      response.error = fmt::format("only {} of {} bytes came", done, bytes);
+      response.broken = true;
+    }
+    bar.erase();
+    if (done > before) {
+      retries = {};
+    } else if (!retries.waitAfter(response, download.name)) {
+      throw failure(download, response.error);
+    }
   }
-  if (done < bytes) throw failure(fmt::format("only {} of {} bytes came", done, bytes));
-  if (!sha256.empty() && hash.finish() != sha256) {
-    throw failure("its SHA-256 is not the one that the server announced");
-  }
+}
+
+}  // namespace
+
+void Download::saveAs(const std::filesystem::path& path) const {
+  // Git's hash begins with the length, which may not be known until the whole file is there.
+  const std::filesystem::path unchecked =
+      fmt::format("{}.{:08x}.incomplete", path.string(), std::random_device()());
+  AtomicFile file(unchecked);
+  transfer(*this, file);
   file.commit();
+  std::error_code error;
+  const bool right = matchesEtag(unchecked, etag);
+  if (right) rename(unchecked, path, error);
+  remove(unchecked);
+  if (!right) {
+    throw failure(*this,
+                  fmt::format("its {} is not the one that the server announced", kindOfHash(etag)));
+  }
+  if (error) throw InputError(fmt::format("cannot write {}: {}", path.string(), error.message()));
 }
 
 }  // namespace ulpine

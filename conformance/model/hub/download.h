@@ -13,11 +13,11 @@ struct Download {
   http::Request request;
   std::string name;         ///< For people.
   std::uint64_t bytes = 0;  ///< 0 if not known.
-  std::string sha256;       ///< In hexadecimal; empty if not known.
+  std::string etag;
   bool showProgress = true;
 
-  /// Resumes after a broken connection for as long as each attempt brings more.
-  /// Throws InputError, and leaves no file.
+  /// Resumes after a transient failure; an attempt that brings more renews the retries.
+  /// Throws InputError, and leaves `path` as it was.
   void saveAs(const std::filesystem::path& path) const;
 };
 

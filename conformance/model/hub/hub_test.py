@@ -1,5 +1,6 @@
 """Downloads, from a stand-in for the hub that listens on loopback."""
 
+import base64
 import contextlib
 import hashlib
 import os
@@ -7,7 +8,10 @@ import pty
 import ssl
 import subprocess
 import threading
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 import pytest
 
@@ -23,20 +27,24 @@ class Handler(BaseHTTPRequestHandler):
         hub.requests.append((self.server, self.command, self.path, self.headers["Authorization"]))
         *route, file = self.path.split("/")
         commit = {"X-Repo-Commit": hub.commit}
+        if faults := hub.faults.get((self.command, route[-1] == "stored", file)):
+            fault = faults.pop(0)
+            return fault and self.reply(*fault)
         if route == ["", "stored"]:
             return self.send_file(hub, file)
-        if route[1:4] != [*NAME.split("/"), "resolve"] or route[4] not in ("main", hub.commit):
+        if route[1:4] != [*NAME.split("/"), "resolve"]:
             return self.reply(401)
+        if len(route) != 5 or unquote(route[4]) not in (hub.branch, hub.commit):
+            return self.reply(404, {"X-Error-Code": "RevisionNotFound"})
         if file not in hub.files:
             return self.reply(404, commit)
         body = hub.files[file]
-        digest, host = (hashlib.sha256, hub.store.url) if file == WEIGHTS else (hashlib.sha1, "")
-        headers = commit | {
-            "Location": f"{host}/stored/{file}",
-            "X-Linked-ETag": f'"{hub.etag or digest(body).hexdigest()}"',
-            "X-Linked-Size": len(body),
-        }
-        return self.reply(302, headers)
+        etag = (hub.etag or (sha256 if file == WEIGHTS else git_sha1))(body)
+        headers = {"Location": f"/stored/{file}", "X-Linked-ETag": f'"{etag}"'}
+        if file == WEIGHTS:
+            headers = {"Location": f"{hub.store.url}/stored/{file}", hub.etag_header: f'"{etag}"'}
+            headers["X-Linked-Size"] = len(body)
+        return self.reply(302, commit | headers)
 
     def do_HEAD(self):
         self.do_GET()
@@ -49,7 +57,7 @@ class Handler(BaseHTTPRequestHandler):
             headers["Content-Range"] = f"bytes {start}-{len(whole) - 1}/{len(whole)}"
         self.reply(206 if start else 200, headers)
         if self.command == "GET":
-            (hub.send_weights if file == WEIGHTS else send_all)(self.wfile, whole[start:])
+            (hub.send_weights if file == WEIGHTS else hub.send_others)(self.wfile, whole[start:])
 
     def reply(self, status, headers=None):
         self.send_response(status)
@@ -59,6 +67,18 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def sha256(body):
+    return hashlib.sha256(body).hexdigest()
+
+
+def git_sha1(body):
+    return hashlib.sha1(b"blob %d\0" % len(body) + body).hexdigest()
+
+
+def flip_a_bit(body):
+    return body[:-1] + bytes([body[-1] ^ 1])
 
 
 def send_all(stream, body):
@@ -73,7 +93,8 @@ class Hub:
     def __init__(self, folder, ulpine):
         self.files = {file.name: file.read_bytes() for file in folder.iterdir()}
         self.commit, self.etag, self.resumes, self.send_weights = "1" * 40, None, False, send_all
-        self.requests, self.ulpine = [], ulpine
+        self.branch, self.etag_header, self.send_others = "main", "X-Linked-ETag", send_all
+        self.requests, self.faults, self.ulpine = [], {}, ulpine
         self.front, self.store = self.listen(), self.listen()
         self.home = folder.parent / "hf home"
         self.cache = self.home / "hub" / "models--someone--tiny"
@@ -92,6 +113,23 @@ class Hub:
         result = self.generate(name, **env)
         assert result.returncode == 2, result.stderr
         return result.stderr
+
+    def fail(self, method, file, *faults, stored=False):
+        """Answers the next such requests with these (status, headers), or hangs up for None."""
+        self.faults[method, stored, file] = list(faults)
+
+    def fetched(self):
+        return {path.split("/")[-1] for _, method, path, _ in self.requests if method == "GET"}
+
+    def link(self, file):
+        return self.cache / "snapshots" / self.commit / file
+
+    def damage(self, file):
+        """As a failing disk does: the size and the time stay."""
+        link = self.link(file)
+        before = link.stat()
+        link.write_bytes(flip_a_bit(link.read_bytes()))
+        os.utime(link, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def cached(self):
         return sorted(str(p.relative_to(self.cache)) for p in self.cache.rglob("*") if p.is_file())
@@ -134,7 +172,7 @@ def test_a_model_is_downloaded_once_into_the_usual_layout(hub, tiny):
     assert f"Downloading {NAME}/{WEIGHTS}" in first.stderr
     assert (hub.cache / "refs" / "main").read_text() == hub.commit
     link = hub.cache / "snapshots" / hub.commit / WEIGHTS
-    assert os.readlink(link) == "../../blobs/" + hashlib.sha256(hub.files[WEIGHTS]).hexdigest()
+    assert os.readlink(link) == "../../blobs/" + sha256(hub.files[WEIGHTS])
     assert link.read_bytes() == hub.files[WEIGHTS]
 
     hub.requests.clear()
@@ -145,9 +183,10 @@ def test_a_model_is_downloaded_once_into_the_usual_layout(hub, tiny):
     assert (hub.cache / "refs" / "main").read_text() == hub.commit
 
 
-def test_the_cache_can_be_moved(hub, tmp_path):
-    assert hub.generate(HF_HUB_CACHE="~/models", HOME=str(tmp_path)).returncode == 0
-    assert (tmp_path / "models" / hub.cache.name / "refs" / "main").exists()
+@pytest.mark.parametrize("place", ["~/models", "$HOME/models", "${HOME}/mod${END}"])
+def test_the_cache_can_be_moved(hub, tmp_path, place):
+    assert hub.generate(HF_HUB_CACHE=place, HOME=str(tmp_path / "me"), END="els").returncode == 0
+    assert (tmp_path / "me" / "models" / hub.cache.name / "refs" / "main").exists()
     assert not hub.home.exists()
 
 
@@ -201,12 +240,11 @@ def test_no_weights_are_fetched_for_a_model_that_cannot_run(hub):
     hub.commit = "2" * 40
     hub.files |= {WEIGHTS: b"large", "config.json": b'{"model_type": "bert"}'}
     assert 'model_type is "bert"' in hub.refusal()
-    fetched = {path.split("/")[-1] for _, method, path, _ in hub.requests if method == "GET"}
-    assert fetched == {"config.json", "tokenizer.json"}
+    assert hub.fetched() == {"config.json", "tokenizer.json"}
 
 
 def test_an_etag_is_never_a_path(hub):
-    hub.etag = "../../escape"
+    hub.etag = lambda _: "../../escape"
     assert "no usable ETag" in hub.refusal()
     assert not hub.home.exists()
 
@@ -219,8 +257,18 @@ def test_a_broken_download_is_resumed_or_leaves_nothing(hub):
     assert hub.generate().returncode == 0
 
 
+def test_a_server_that_ignores_ranges_is_read_past_what_has_come(hub):
+    senders = [send_all, send_some]
+    hub.send_weights = lambda stream, body: senders.pop()(stream, body)
+    assert hub.generate().returncode == 0
+    assert hub.link(WEIGHTS).read_bytes() == hub.files[WEIGHTS]
+
+
 def test_a_corrupt_download_leaves_nothing(hub):
-    hub.send_weights = lambda stream, body: stream.write(body[:-1] + bytes([body[-1] ^ 1]))
+    hub.send_others = hub.send_weights = lambda stream, body: stream.write(flip_a_bit(body))
+    assert "config.json: its SHA-1" in hub.refusal()
+    assert hub.cached() == []
+    hub.send_others = send_all
     assert "SHA-256" in hub.refusal()
     hub.assert_no_weights()
 
@@ -244,7 +292,8 @@ def test_a_killed_download_leaves_nothing(hub, program):
 
 def test_a_failed_update_leaves_the_older_model_usable(hub):
     expected = hub.generate().stdout
-    hub.commit, hub.send_weights = "2" * 40, send_some
+    hub.commit = "2" * 40
+    hub.fail("GET", WEIGHTS, (403,), stored=True)
     hub.files[WEIGHTS] += b"newer"
     assert "cannot download" in hub.refusal()
     assert hub.generate(HF_HUB_OFFLINE="1").stdout == expected
@@ -260,3 +309,149 @@ def test_a_terminal_gets_a_progress_bar(hub, program):
                 shown += piece
     os.close(ours)
     assert b"###] 100%" in shown
+
+
+@pytest.mark.parametrize("header", ["X-Linked-ETag", "ETag"])
+def test_the_store_is_asked_only_for_the_contents(hub, header):
+    hub.etag_header = header
+    hub.fail("HEAD", WEIGHTS, (403,), stored=True)
+    assert hub.generate().returncode == 0
+    assert [method for server, method, _, _ in hub.requests if server is hub.store] == ["GET"]
+
+
+@pytest.mark.parametrize("fault", [(408,), (429,), (500,), (503,), None])
+@pytest.mark.parametrize(
+    ("method", "file"), [("HEAD", "config.json"), ("HEAD", "tokenizer.json"), ("GET", WEIGHTS)]
+)
+def test_a_transient_failure_is_retried(hub, method, file, fault):
+    hub.fail(method, file, fault, stored=method == "GET")
+    result = hub.generate()
+    assert result.returncode == 0, result.stderr
+    assert f"Trying {NAME}/{file} again in 1 s" in result.stderr
+
+
+def test_the_waits_double_unless_the_server_names_one(hub):
+    spent = {"RateLimit": '"resolvers";r=0;t=1', "Retry-After": 9}
+    hub.fail("HEAD", WEIGHTS, (503,), (503,), (429, {"Retry-After": 1}), (429, spent))
+    start = time.monotonic()
+    result = hub.generate()
+    assert time.monotonic() - start > 5
+    waits = [line.split()[4] for line in result.stderr.splitlines() if line.startswith("Trying")]
+    assert (result.returncode, waits) == (0, ["1", "2", "1", "1"])
+
+
+def test_retries_end(hub):
+    hub.fail("HEAD", "config.json", *[(503, {"Retry-After": 1})] * 7)
+    assert "cannot be reached (HTTP 503)" in hub.refusal()
+    assert len(hub.requests) == 6
+
+
+@pytest.mark.parametrize("wait", [3600, formatdate(2**32, usegmt=True)])
+def test_a_long_wait_is_reported_and_not_begun(hub, wait):
+    hub.fail("HEAD", "config.json", (429, {"Retry-After": wait}))
+    assert "HTTP 429; the server asks for a wait of" in hub.refusal()
+
+
+@pytest.mark.parametrize(
+    "loss", [lambda hub: hub.link(WEIGHTS).unlink(), lambda hub: hub.damage(WEIGHTS)]
+)
+def test_a_busy_hub_is_waited_for_only_if_the_cache_falls_short(hub, loss):
+    expected = hub.generate().stdout
+    hub.fail("HEAD", "config.json", *[(429, {"Retry-After": 1})] * 3)
+    first = hub.generate()
+    assert (first.stdout, "Trying" in first.stderr) == (expected, False)
+    assert f"Using the cached {NAME}" in first.stderr
+    loss(hub)
+    second = hub.generate()
+    assert (second.stdout, "Using the cached" in second.stderr) == (expected, False)
+
+
+def test_a_gated_model_is_explained_in_the_hubs_words(hub):
+    why = {"X-Error-Code": "GatedRepo", "X-Error-Message": "accept\x1b the terms"}
+    hub.fail("HEAD", "config.json", (403, why))
+    assert (
+        "gated model only to an HF_TOKEN with access (HTTP 403: accept the terms)" in hub.refusal()
+    )
+    assert len(hub.requests) == 1
+
+
+@pytest.mark.parametrize(("written", "meant"), [("se%2Fsame", "se/same"), ("se@same", "se@same")])
+def test_a_login_in_the_endpoint_goes_to_the_hub_and_no_further(hub, written, meant):
+    endpoint = hub.front.url.replace("//", f"//me:{written}@")
+    assert hub.generate(HF_ENDPOINT=endpoint, HF_TOKEN="unused").returncode == 0
+    basic = "Basic " + base64.b64encode(f"me:{meant}".encode()).decode()
+    seen = {(server, login) for server, _, _, login in hub.requests}
+    assert seen == {(hub.front, basic), (hub.store, None)}
+
+
+@pytest.mark.parametrize(
+    ("start", "fault", "cause"),
+    [
+        ("http://me:sesame@", (404,), "has no such model"),
+        ("http://me:sesame@", (200,), "does not answer as a model hub does"),
+        ("http://me:sesame@", (401, {"X-Error-Message": "sesame is wrong"}), "*** is wrong"),
+        ("http://me:sesame@", (429, {"Retry-After": 999}), "cannot be reached"),
+        ("http://sesame@", (404,), "has no such model"),
+        ("me:sesame@", (404,), "has no such model"),
+        ("htp://me:sesame@", None, "cannot be reached"),
+        ("http://me:sesame/x@", None, "HF_ENDPOINT has an @ after"),
+        ("http:/me:sesame@", None, "HF_ENDPOINT has an @ after"),
+    ],
+)
+def test_a_password_is_never_printed(hub, start, fault, cause):
+    hub.fail("HEAD", "config.json", fault)
+    message = hub.refusal(HF_ENDPOINT=hub.front.url.replace("http://", start))
+    assert cause in message
+    assert "sesame" not in message
+
+
+@pytest.mark.parametrize("file", [WEIGHTS, "tokenizer_config.json"])
+@pytest.mark.parametrize("harm", [Hub.damage, lambda hub, file: hub.link(file).resolve().unlink()])
+def test_a_damaged_cache_is_refused_offline_and_mended_online(hub, file, harm):
+    hub.files["tokenizer_config.json"] = b'{"add_prefix_space": true} '
+    expected = hub.generate().stdout
+    harm(hub, file)
+    assert f"{file} is damaged" in hub.refusal(HF_HUB_OFFLINE="1")
+    hub.requests.clear()
+    result = hub.generate()
+    assert (result.stdout, hub.fetched()) == (expected, {file})
+    assert f"{file} is damaged, and is fetched again" in result.stderr
+    assert hub.link(file).read_bytes() == hub.files[file]
+
+
+def test_a_damaged_blob_is_not_taken_into_a_new_commit(hub):
+    hub.generate()
+    hub.damage(WEIGHTS)
+    hub.commit = "2" * 40
+    assert hub.generate().returncode == 0
+    assert hub.link(WEIGHTS).read_bytes() == hub.files[WEIGHTS]
+
+
+def test_a_copy_in_place_of_a_link_is_checked_against_the_hub(hub):
+    expected = hub.generate().stdout
+    for link in hub.link("").iterdir():
+        link.resolve().rename(link)
+    hub.requests.clear()
+    assert hub.generate(HF_HUB_OFFLINE="1").stdout == hub.generate().stdout == expected
+    assert hub.fetched() == set()
+    hub.damage(WEIGHTS)
+    assert hub.generate().returncode == 0
+    assert hub.link(WEIGHTS).read_bytes() == hub.files[WEIGHTS]
+
+
+def test_a_blob_in_a_shared_store_is_known_by_its_name_in_the_model(hub):
+    expected = hub.generate().stdout
+    blob = hub.link(WEIGHTS).resolve()
+    blob.symlink_to(blob.rename(hub.home / ("a" * 64)))
+    assert hub.generate(HF_HUB_OFFLINE="1").stdout == expected
+
+
+@pytest.mark.parametrize(
+    "etag", [lambda body: hashlib.sha1(body).hexdigest(), lambda body: f"v{len(body)}"]
+)
+def test_a_mirror_may_name_files_in_its_own_way(hub, etag):
+    hub.etag = etag
+    expected = hub.generate().stdout
+    assert hub.generate(HF_HUB_OFFLINE="1").stdout == expected != ""
+    os.truncate(hub.link(WEIGHTS), 100)
+    assert hub.generate().stdout == expected

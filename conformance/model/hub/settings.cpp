@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <strings.h>
 #include <algorithm>
+#include <cctype>
 #include <cstdlib>
 #include <sstream>
 
@@ -28,9 +29,47 @@ bool flag(Names names) {
                              [&](const char* yes) { return strcasecmp(yes, value.c_str()) == 0; });
 }
 
+/// Replaces $NAME and ${NAME}, which a Dockerfile or an .env file may leave as they are. As in
+/// Python, one that is not set stays.
+std::string expandVariables(std::string path) {
+  const auto inName = [](unsigned char c) { return std::isalnum(c) || c == '_'; };
+  for (std::size_t at = 0; (at = path.find('$', at)) != path.npos;) {
+    const bool braced = path[at + 1] == '{';
+    const std::size_t begin = at + 1 + braced;
+    std::size_t end = begin;
+    while (inName(path[end])) ++end;
+    const char* value = std::getenv(path.substr(begin, end - begin).c_str());
+    if (value && (!braced || path[end] == '}')) {
+      path.replace(at, end + braced - at, value);
+      at += std::string_view(value).size();
+    } else {
+      ++at;
+    }
+  }
+  return path;
+}
+
 fs::path place(Names names, const fs::path& otherwise) {
-  const std::string value = text(names, otherwise);
-  return value.starts_with("~/") ? text({"HOME"}, ".") + value.substr(1) : value;
+  std::string value = text(names, otherwise);
+  if (value == "~" || value.starts_with("~/")) value.replace(0, 1, text({"HOME"}, "."));
+  return expandVariables(value);
+}
+
+/// Removes "user:password@" from `url` and returns it decoded, without the @.
+std::string takeLogin(std::string& url) {
+  const std::size_t at = url.rfind('@');
+  if (at == url.npos) return "";
+  const std::size_t colon = url.find(':');
+  const std::size_t begin = colon < at && url.substr(colon, 3) == "://" ? colon + 3 : 0;
+  const std::string login = url.substr(begin, at - begin);
+  // Either guess could send a secret to the wrong host, or print it.
+  if (login.find_first_of("/?#") != login.npos) {
+    throw InputError(
+        "HF_ENDPOINT has an @ after a /, ? or #: write those as %2F, %3F and %23 in a password, "
+        "and @ as %40 in a path");
+  }
+  url.erase(begin, login.size() + 1);
+  return http::unescape(login);
 }
 
 long seconds(const char* name) {
@@ -67,6 +106,7 @@ HubSettings HubSettings::fromEnvironment() {
                  .patience = seconds("HF_HUB_ETAG_TIMEOUT"),
                  .caFile = text({"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}),
                  .caFolder = text({"SSL_CERT_DIR"})}};
+  settings.lookUp.login = takeLogin(settings.endpoint);
   settings.endpoint.erase(settings.endpoint.find_last_not_of('/') + 1);
   settings.download = settings.lookUp;
   settings.download.patience = seconds("HF_HUB_DOWNLOAD_TIMEOUT");

@@ -10,7 +10,7 @@ namespace ulpine {
 
 struct HubSettings {
   std::filesystem::path cache;
-  std::string endpoint;  ///< With no final slash.
+  std::string endpoint;  ///< With no final slash, and no user or password.
   bool offline = false;
   bool showProgress = true;
   http::Request lookUp, download;  ///< All but the URL.

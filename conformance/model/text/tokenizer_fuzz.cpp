@@ -39,7 +39,7 @@ class Files final : public Repository {
     save(scratch() / file, contents_[file]);
     return scratch() / file;
   }
-  InputError missing(const std::string& what) const override { return InputError(what); }
+  MissingFile missing(const std::string& what) const override { return MissingFile(what); }
 
  private:
   std::map<std::string, std::string_view> contents_;
