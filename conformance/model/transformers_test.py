@@ -1,8 +1,10 @@
 """The published models, beside the Hugging Face libraries, through the cache that both use."""
 
+import itertools
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -134,6 +136,86 @@ def test_token_ids_agree_on_hard_and_shuffled_text(transformers, tiny, files):
     shuffled = ["a" + "".join(draw.choices("".join(TEXTS), k=150)) for _ in range(20)]
     for text in TEXTS + shuffled:
         assert tiny.saved(prompt=text)["tokens"].tolist() == tokenizer(text).input_ids, text
+
+
+# Some overlap, and some are pieces already.
+WORDS = ["<s>", "<s>x", "s>", "[PAD]", "he", "aa", "t t", "é", "<|endoftext|>", "<|end"]
+ROLES = ["bos_token", "eos_token", "unk_token", "pad_token", "mask_token", "sep_token", "own_token"]
+CLASSES = ["GPT2Tokenizer", "GPT2TokenizerFast", "PreTrainedTokenizerFast", "TokenizersBackend"]
+
+
+def draw_tokenizer(draw, tiny):
+    """The tokenizer's files by name, with their options and tokens at odds with each other."""
+
+    def some(choices, share=0.3):
+        return {key: value for key, value in choices.items() if draw.random() < share}
+
+    def flags():
+        return {"normalized": draw.random() < 0.5, "special": draw.random() < 0.5}
+
+    def special(tag):
+        word = draw.choice(WORDS)
+        return draw.choice([word, word, {"content": word, **tag, **some(flags(), 0.5)}])
+
+    def specials(tag):
+        roles = some({role: draw.choice([None, *[special(tag)] * 5]) for role in ROLES})
+        words = draw.sample(WORDS, 2)
+        extra = draw.choice([[], {}, words, {draw.choice(ROLES): words[0]}])
+        lists = {"additional_special_tokens": draw.sample(WORDS, 2), "extra_special_tokens": extra}
+        return roles | some(lists)
+
+    fresh = itertools.count(len(tiny.vocab))
+    ids = {word: tiny.vocab.get(word) or next(fresh) for word in draw.sample(WORDS, 4)}
+
+    def added():
+        stale = draw.choice([0] * 9 + [1])
+        return [(word, i + stale) for word, i in ids.items()][: draw.randrange(5)]
+
+    plain = {"single_word": False, "lstrip": False, "rstrip": False}
+    split = {"type": "ByteLevel", "trim_offsets": True, "add_prefix_space": draw.random() < 0.5}
+    padding = {"strategy": {"Fixed": 99}, "direction": "Right", "pad_id": 0, "pad_type_id": 0}
+    whole = tiny.tokenizer | some({"padding": padding | {"pad_token": draw.choice(WORDS)}})
+    whole["pre_tokenizer"] = split
+    whole["added_tokens"] = [{"id": i, "content": w, **plain, **flags()} for w, i in added()]
+    options = {
+        "tokenizer_class": draw.choice(CLASSES),
+        "add_prefix_space": draw.random() < 0.7,
+        "added_tokens_decoder": {i: {"content": w, **some(flags(), 0.7)} for w, i in added()},
+        "model_specific_special_tokens": {"own_token": draw.choice(WORDS)},
+    }
+    optional = {
+        "tokenizer.json": whole,
+        "tokenizer_config.json": some(options, 0.5) | specials({"__type": "AddedToken"}),
+        "special_tokens_map.json": specials({}),
+        "added_tokens.json": dict(added()),
+    }
+    config = tiny.config | some({"tokenizer_class": draw.choice(CLASSES)})
+    return {"config.json": config} | some(optional, 0.7)
+
+
+def test_every_mix_of_special_tokens_gives_transformers_ids_or_is_refused(transformers, tiny):
+    tiny.config |= {"vocab_size": 300, "n_positions": 200}
+    tiny.weights["wte.weight"] = np.zeros((300, tiny.config["n_embd"]), np.float32)
+    tiny.weights["wpe.weight"] = np.zeros((200, tiny.config["n_embd"]), np.float32)
+    tiny.save()
+    tiny.split_tokenizer()
+    prompt = "the " + "a".join(WORDS) + " aaa that the"
+    trials, agreed = 500, 0
+    for seed in range(trials):
+        files = draw_tokenizer(random.Random(seed), tiny)
+        for name, contents in files.items():
+            tiny.write(name, contents)
+        done = tiny.generate("--tokens", 0, prompt=prompt)
+        if done.returncode == 0:
+            theirs = transformers.AutoTokenizer.from_pretrained(tiny.folder)(prompt).input_ids
+            assert tiny.saved(prompt=prompt)["tokens"].tolist() == theirs, seed
+            agreed += 1
+        else:
+            assert re.search("needs a tokenizer.json|needs an id|numbers it", done.stderr), seed
+        for name in files:
+            (tiny.folder / name).unlink()
+    print(f"{agreed} of {trials} agree, and the rest are refused")
+    assert agreed > trials * 0.75
 
 
 def test_each_program_can_use_what_the_other_downloaded(transformers, saved, tmp_path):

@@ -14,6 +14,8 @@ class SettingsFile {
  public:
   explicit SettingsFile(const std::filesystem::path& path);
 
+  const std::string& name() const { return name_; }
+
   /// Null if absent. The empty key gives the whole file.
   const nlohmann::json& operator[](const std::string& key) const;
   const nlohmann::json& object(const std::string& key) const;

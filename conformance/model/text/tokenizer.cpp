@@ -42,8 +42,7 @@ std::uint64_t pairOf(Token left, Token right) { return std::uint64_t(left) << 32
 }  // namespace
 
 Tokenizer::Tokenizer(const Vocabulary& vocabulary)
-    : added_(vocabulary.added.begin(), vocabulary.added.end()),
-      addPrefixSpace_(vocabulary.addPrefixSpace) {
+    : disputed_(vocabulary.disputed), addPrefixSpace_(vocabulary.addPrefixSpace) {
   const auto& pieces = vocabulary.pieces;
   std::unordered_map<std::string, char> byteOf;
   for (std::size_t byte = 0; const std::string& spelling : spellingsOfBytes()) {
@@ -63,32 +62,44 @@ Tokenizer::Tokenizer(const Vocabulary& vocabulary)
     merges_[pairOf(first, second)] = {rank, tokenOf(left + right)};
   }
 
-  std::erase_if(added_, [](const auto& added) { return added.first.empty(); });
-  std::ranges::sort(added_, std::greater(), [](const auto& added) { return added.first.size(); });
-  for (const auto& [text, token] : added_) bytes_[token] = text;
+  for (const auto& [text, token] : vocabulary.added) {
+    if (text.empty()) continue;
+    added_[vocabulary.soughtLast.contains(text)].emplace_back(text, token);
+    bytes_.emplace(token, text);  // One that is a piece too keeps the bytes that the model means.
+  }
+  for (auto& pass : added_) {
+    std::ranges::sort(pass, std::greater(), [](const auto& added) { return added.first.size(); });
+  }
 }
 
 std::vector<Token> Tokenizer::encode(std::string_view text) const {
   std::vector<Token> tokens;
-  std::size_t start = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    const auto added = std::ranges::find_if(added_, [&](const auto& candidate) {
-      return text.substr(at).starts_with(candidate.first);
-    });
-    if (added == added_.end()) {
-      ++at;
-      continue;
-    }
-    encodeOrdinary(std::string(text.substr(start, at - start)), tokens);
-    tokens.push_back(added->second);
-    start = at += added->first.size();
-  }
-  encodeOrdinary(std::string(text.substr(start)), tokens);
+  encodeAdded(text, 0, tokens);
   return tokens;
 }
 
 std::string_view Tokenizer::bytesOf(Token token) const {
   return bytes_.contains(token) ? bytes_.at(token) : std::string_view();
+}
+
+void Tokenizer::encodeAdded(std::string_view text, std::size_t pass,
+                            std::vector<Token>& out) const {
+  if (pass == added_.size()) return encodeOrdinary(std::string(text), out);
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    const auto added = std::ranges::find_if(added_[pass], [&](const auto& candidate) {
+      return text.substr(at).starts_with(candidate.first);
+    });
+    if (added == added_[pass].end()) {
+      ++at;
+      continue;
+    }
+    if (disputed_.contains(added->first)) throw InputError(disputed_.at(added->first));
+    encodeAdded(text.substr(start, at - start), pass + 1, out);
+    out.push_back(added->second);
+    start = at += added->first.size();
+  }
+  encodeAdded(text.substr(start), pass + 1, out);
 }
 
 void Tokenizer::encodeOrdinary(std::string text, std::vector<Token>& out) const {

@@ -21,8 +21,12 @@ namespace fuzz {
 namespace {
 
 constexpr char separator = '\x1e';
-constexpr std::array fileNames{"tokenizer.json", "vocab.json", "merges.txt", "added_tokens.json",
-                               "tokenizer_config.json"};
+constexpr std::array fileNames{"tokenizer.json",
+                               "vocab.json",
+                               "merges.txt",
+                               "added_tokens.json",
+                               "tokenizer_config.json",
+                               "special_tokens_map.json"};
 
 class Files final : public Repository {
  public:
@@ -124,7 +128,7 @@ void checkStreaming(std::string_view bytes) {
 Start start() {
   const std::string pieces = R"({"a":0,"b":1,"Ġ":2,"aa":3,"Ġa":4,"aab":5,"<|endoftext|>":6})";
   const std::string options =
-      R"({"add_prefix_space":false,"added_tokens_decoder":{"8":{"content":"ba","lstrip":false}}})";
+      R"({"add_prefix_space":false,"added_tokens_decoder":{"7":{"content":"ba","lstrip":false}}})";
   const auto whole = [&](const char* merges) {
     return R"({"added_tokens":[{"id":6,"content":"<|endoftext|>"}],"normalizer":null,)"
            R"("pre_tokenizer":{"type":"ByteLevel","add_prefix_space":false},)"
@@ -141,10 +145,12 @@ Start start() {
       .seeds = {"he's  aaaaa the café<|endoftext|>\n 42 \u3000\u4e16\U0001F600 ",
                 joined({whole(R"(["a a","Ġ a","aa b"])")}),
                 joined({whole(R"([["a","a"],["aa","b"]])"), "", "", "", options}),
-                joined({"", pieces, merges}), joined({"", pieces, merges, R"({"bb":7})", options})},
+                joined({"", pieces, merges}), joined({"", pieces, merges, R"({"bb":7})", options}),
+                joined({"", pieces, merges, R"({"bb":7})", R"({"pad_token":"ab"})",
+                        R"({"a_token":{"content":"ba"},"extra_special_tokens":["aab"]})"})},
       .words = {"true", "null", "[]", "{}", "'ll", "\u0085", "\u180e", "\uFFFD", "\\u0000",
                 R"("ab":9,)", "a b\n", R"("dropout":0,)", R"("add_bos_token":false,)",
-                R"("special_tokens":{},)", "~", "/"}};
+                R"("special_tokens":{},)", R"("tokenizer_class":"TokenizersBackend",)", "~", "/"}};
 }
 
 void test(std::string_view input) {

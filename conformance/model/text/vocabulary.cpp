@@ -10,20 +10,19 @@
 #include "conformance/files/json.h"
 #include "conformance/files/text.h"
 #include "conformance/model/checkpoint/settings_file.h"
+#include "conformance/model/text/added_tokens.h"
 
 namespace ulpine {
 namespace {
 using nlohmann::json;
 using Pair = std::pair<std::string, std::string>;
 
-Token tokenAt(const SettingsFile& file, const std::string& key, const json& value) {
-  return file.whole(key, value, 0, std::numeric_limits<Token>::max());
-}
-
 std::unordered_map<std::string, Token> readPieces(const SettingsFile& file,
                                                   const std::string& key) {
   std::unordered_map<std::string, Token> pieces;
-  for (const auto& [piece, id] : file.object(key).items()) pieces[piece] = tokenAt(file, piece, id);
+  for (const auto& [piece, id] : file.object(key).items()) {
+    pieces[piece] = file.whole(piece, id, 0, std::numeric_limits<Token>::max());
+  }
   return pieces;
 }
 
@@ -70,15 +69,6 @@ Pair parseMerge(const SettingsFile& file, const json& merge) {
   return *pair;
 }
 
-void addToken(const SettingsFile& file, const std::string& key, const json& id, Vocabulary& to) {
-  for (const char* option : {"/single_word", "/lstrip", "/rstrip"}) {
-    file.allowOnly(key + option, {false});
-  }
-  const json& content = file[key + "/content"];
-  if (!content.is_string()) file.refuse(key + "/content", content, "but must be text");
-  to.added[content] = tokenAt(file, key + "/id", id);
-}
-
 void requireByteLevelBpe(const SettingsFile& file) {
   file.allowOnly("model/type", {"BPE"});
   file.allowOnly("model/dropout", {0});
@@ -91,18 +81,14 @@ void requireByteLevelBpe(const SettingsFile& file) {
   file.allowOnly("pre_tokenizer/use_regex", {true});
   file.allowOnly("post_processor/type", {"ByteLevel", "TemplateProcessing"});
   file.allowOnly("post_processor/special_tokens", {json::object()});
+  file.allowOnly("post_processor/single/1", {});
 }
 
 Vocabulary readWhole(const SettingsFile& file) {
   requireByteLevelBpe(file);
-  Vocabulary vocabulary{.pieces = readPieces(file, "model/vocab"),
-                        .addPrefixSpace = file.flag("pre_tokenizer/add_prefix_space", false)};
+  Vocabulary vocabulary{.pieces = readPieces(file, "model/vocab")};
   for (const json& merge : file.list("model/merges")) {
     vocabulary.merges.push_back(parseMerge(file, merge));
-  }
-  for (std::size_t i = 0; i < file["added_tokens"].size(); ++i) {
-    const std::string key = fmt::format("added_tokens/{}", i);
-    addToken(file, key, file[key + "/id"], vocabulary);
   }
   return vocabulary;
 }
@@ -129,41 +115,72 @@ void requireAllMerges(const Vocabulary& vocabulary) {
 Vocabulary readParts(Repository& repository) {
   const auto pieces = repository.find("vocab.json");
   if (!pieces) throw repository.missing("tokenizer.json, nor vocab.json with merges.txt");
-  Vocabulary vocabulary{.pieces = readPieces(SettingsFile(*pieces), ""),
-                        .merges = readMerges(repository.require("merges.txt"))};
-  if (const auto added = repository.find("added_tokens.json")) {
-    vocabulary.added = readPieces(SettingsFile(*added), "");
-  }
-  requireAllMerges(vocabulary);
-  return vocabulary;
+  return {.pieces = readPieces(SettingsFile(*pieces), ""),
+          .merges = readMerges(repository.require("merges.txt"))};
 }
 
-void applyOptions(const SettingsFile& file, Vocabulary& vocabulary) {
+std::optional<SettingsFile> readIfThere(Repository& repository, const std::string& name) {
+  const auto path = repository.find(name);
+  return path ? std::optional(SettingsFile(*path)) : std::nullopt;
+}
+
+void requirePlainOptions(const SettingsFile& file) {
   file.refuseMisspellings({"add_bos_token", "add_eos_token", "add_prefix_space",
-                           "added_tokens_decoder", "split_special_tokens"},
+                           "added_tokens_decoder", "additional_special_tokens",
+                           "extra_special_tokens", "split_special_tokens", "tokenizer_class"},
                           {"add_cls_token", "added_tokens_encoder"});
-  file.allowOnly("add_bos_token", {false});
-  file.allowOnly("add_eos_token", {false});
-  file.allowOnly("split_special_tokens", {false});
-  vocabulary.addPrefixSpace = file.flag("add_prefix_space", vocabulary.addPrefixSpace);
-  if (file["added_tokens_decoder"].is_null()) return;
-  for (const auto& [id, token] : file.object("added_tokens_decoder").items()) {
-    const auto number = parseWhole(id);
-    if (!number) file.refuse("a key of added_tokens_decoder", id, "but must be a token");
-    addToken(file, "added_tokens_decoder/" + id, *number, vocabulary);
+  for (const char* key :
+       {"add_bos_token", "add_eos_token", "fix_mistral_regex", "split_special_tokens"}) {
+    file.allowOnly(key, {false});
   }
+  // Each of these would bring in another tokenizer, or a part of one.
+  file.allowOnly("init_inputs", {json::array()});
+  for (const char* key :
+       {"auto_map", "fast_tokenizer_files", "gguf_file", "merges", "post_processor", "vocab"}) {
+    file.allowOnly(key, {});
+  }
+}
+
+/// Other classes split or normalise text in ways of their own, whatever tokenizer.json says.
+bool namesGenericClass(const SettingsFile& file, bool hasWhole) {
+  file.allowOnly("tokenizer_class", {"GPT2Tokenizer", "GPT2TokenizerFast",
+                                     "PreTrainedTokenizerFast", "TokenizersBackend"});
+  const json& name = file["tokenizer_class"];
+  if (name.is_null() || std::string(name).starts_with("GPT2")) return false;
+  if (!hasWhole) file.refuse("tokenizer_class", name, "which needs a tokenizer.json");
+  return true;
+}
+
+TokenizerFiles readFiles(Repository& repository) {
+  TokenizerFiles files{.whole = readIfThere(repository, "tokenizer.json"),
+                       .options = readIfThere(repository, "tokenizer_config.json")};
+  if (files.options) requirePlainOptions(*files.options);
+  if (files.options && !(*files.options)["tokenizer_class"].is_null()) {
+    files.generic = namesGenericClass(*files.options, files.whole.has_value());
+  } else if (const auto config = readIfThere(repository, "config.json")) {
+    files.generic = namesGenericClass(*config, files.whole.has_value());
+  }
+  if (files.hasDecoder()) return files;
+  files.added = readIfThere(repository, "added_tokens.json");
+  files.special = readIfThere(repository, "special_tokens_map.json");
+  if (files.special) {  // transformers takes its keys for options, whatever they are.
+    requirePlainOptions(*files.special);
+    files.special->allowOnly("add_prefix_space", {});
+    files.special->allowOnly("model_specific_special_tokens", {});
+  }
+  return files;
 }
 
 }  // namespace
 
 Vocabulary readVocabulary(Repository& repository) {
-  const auto whole = repository.find("tokenizer.json");
-  Vocabulary vocabulary = whole ? readWhole(SettingsFile(*whole)) : readParts(repository);
-  if (const auto options = repository.find("tokenizer_config.json")) {
-    applyOptions(SettingsFile(*options), vocabulary);
-  }
-  const auto endOfText = vocabulary.pieces.find("<|endoftext|>");
-  if (endOfText != vocabulary.pieces.end()) vocabulary.added.insert(*endOfText);
+  const TokenizerFiles files = readFiles(repository);
+  Vocabulary vocabulary = files.whole ? readWhole(*files.whole) : readParts(repository);
+  vocabulary.addPrefixSpace = files.generic
+                                  ? files.whole->flag("pre_tokenizer/add_prefix_space", false)
+                                  : files.options && files.options->flag("add_prefix_space", false);
+  addTokens(files, vocabulary);
+  if (!files.whole) requireAllMerges(vocabulary);
   return vocabulary;
 }
 

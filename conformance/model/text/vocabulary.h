@@ -6,8 +6,8 @@
 
 namespace ulpine {
 
-/// From tokenizer.json, or else vocab.json and merges.txt. Throws InputError, naming the option,
-/// for a tokenizer that is not GPT-2's kind.
+/// From tokenizer.json, or else vocab.json and merges.txt, as AutoTokenizer reads them. Throws
+/// InputError, naming the option, for a tokenizer that is not GPT-2's kind.
 Vocabulary readVocabulary(Repository& repository);
 
 }  // namespace ulpine
