@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import hashlib
+import json
 import os
 import pty
 import ssl
@@ -106,11 +107,12 @@ class Hub:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         return server
 
-    def generate(self, name=NAME, **env):
-        return self.ulpine(*ARGUMENTS, name, env=env)
+    def generate(self, name=NAME, revision=None, **env):
+        flags = [f"--revision={revision}"] if revision else []
+        return self.ulpine(*ARGUMENTS, name, *flags, env=env)
 
-    def refusal(self, name=NAME, **env):
-        result = self.generate(name, **env)
+    def refusal(self, name=NAME, revision=None, **env):
+        result = self.generate(name, revision, **env)
         assert result.returncode == 2, result.stderr
         return result.stderr
 
@@ -455,3 +457,52 @@ def test_a_mirror_may_name_files_in_its_own_way(hub, etag):
     assert hub.generate(HF_HUB_OFFLINE="1").stdout == expected != ""
     os.truncate(hub.link(WEIGHTS), 100)
     assert hub.generate().stdout == expected
+
+
+@pytest.mark.parametrize("revision", ["v1.0", "refs/pr/7", "ünï#code", "2" * 40])
+def test_a_revision_is_cached_beside_the_main_branch(hub, revision):
+    main = hub.generate().stdout
+    assert f"{NAME} at {revision} is not" in hub.refusal(NAME, revision, HF_HUB_OFFLINE="1")
+    hub.branch, hub.commit = revision, "2" * 40
+    hub.files["tokenizer_config.json"] = b'{"add_prefix_space": true}'
+    other = hub.generate(NAME, revision).stdout
+    assert other not in ("", main)
+    assert hub.generate(NAME, revision, HF_HUB_OFFLINE="1").stdout == other
+    assert hub.generate(NAME, "1" * 40, HF_HUB_OFFLINE="1").stdout == main
+    assert hub.generate(HF_HUB_OFFLINE="1").stdout == main
+    refs = {
+        path: (hub.cache / path).read_text() for path in hub.cached() if path.startswith("refs")
+    }
+    named = {} if revision == hub.commit else {f"refs/{revision}": hub.commit}
+    assert refs == {"refs/main": "1" * 40} | named
+
+
+def test_a_cached_commit_outlives_its_branch(hub):
+    hub.branch = "draft"
+    expected = hub.generate(NAME, "draft").stdout
+    hub.branch, hub.commit = "main", "2" * 40
+    assert "has no revision 'draft'" in hub.refusal(NAME, "draft")
+    assert hub.generate(NAME, "1" * 40).stdout == expected
+
+
+def test_a_commit_is_never_traded_for_another(hub):
+    hub.branch = "3" * 40
+    assert f"answers with another commit, {hub.commit}" in hub.refusal(NAME, hub.branch)
+
+
+@pytest.mark.parametrize("revision", ["../main", "/main", "a/../../b", "main/", "a\nb"])
+def test_a_revision_is_never_a_path(hub, revision):
+    assert "is no branch, tag or commit" in hub.refusal(NAME, revision)
+    assert hub.requests == []
+
+
+def test_a_folder_has_no_revisions(tiny):
+    assert "only a model on the hub has revisions" in tiny.refusal("--revision=main")
+
+
+def test_the_report_records_the_commit(hub, ulpine, tmp_path):
+    hub.branch = "v1"
+    flags = ["--model", NAME, "--revision=v1", "--prompt=x", "--op=add", "--json=report.json"]
+    done = ulpine("check", "cpu:scalar", *flags)
+    assert done.returncode == 0, done.stderr
+    assert json.loads((tmp_path / "report.json").read_text())["revision"] == hub.commit
