@@ -4,12 +4,33 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <sstream>
+
 #include "conformance/errors.h"
 #include "conformance/files/text.h"
 #include "conformance/worker/memory_file.h"
 #include "conformance/worker/process.h"
 
 namespace ulpine {
+namespace {
+
+/// The inside of a C string. Compilers write a byte that is not printable in octal, or as it is.
+std::string unescaped(const std::string& text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] != '\\') {
+      plain += text[at];
+    } else if (std::isdigit(static_cast<unsigned char>(text[++at]))) {
+      plain += char(std::stoi(text.substr(at, 3), nullptr, 8));
+      at += 2;
+    } else {
+      plain += text[at] == 'n' ? '\n' : text[at] == 't' ? '\t' : text[at];
+    }
+  }
+  return plain;
+}
+
+}  // namespace
 
 std::string runCompiler(std::vector<std::string> command, const std::string& package) {
   constexpr int theirOutput = 63;  // Above any descriptor of ours, so that none is overwritten.
@@ -32,6 +53,25 @@ std::string runCompiler(std::vector<std::string> command, const std::string& pac
 std::string compile(const std::vector<std::string>& command, const std::string& package) {
   return stashed(fmt::format("{}", fmt::join(command, "\n")),
                  [&] { return runCompiler(command, package); });
+}
+
+std::set<std::filesystem::path> includedBy(std::vector<std::string> command,
+                                           const std::string& package) {
+  command.emplace_back("-E");
+  std::set<std::filesystem::path> files, system;
+  std::istringstream lines(runCompiler(command, package));
+  // A line marker is `# 1 "file" FLAGS` or `#line 1 "file"`. The flags 1 and 3 enter a system
+  // header.
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("# ") && !line.starts_with("#line ")) continue;
+    const std::size_t open = line.find('"'), close = line.rfind('"');
+    if (open == close) continue;
+    const std::string file = unescaped(line.substr(open + 1, close - open - 1));
+    (line.find("\" 1 3", close) == close ? system : files).insert(file);
+  }
+  std::erase_if(files,
+                [&](const auto& file) { return system.contains(file) || !is_regular_file(file); });
+  return files;
 }
 
 void addPreprocessorFlags(const Pass& pass, std::vector<std::string>& command) {

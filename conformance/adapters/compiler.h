@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,10 @@ std::string compile(const std::vector<std::string>& command, const std::string& 
 
 /// The same outside a worker, where there is nothing to share.
 std::string runCompiler(std::vector<std::string> command, const std::string& package);
+
+/// The files that `command`, which names one source, includes, less the system's own.
+std::set<std::filesystem::path> includedBy(std::vector<std::string> command,
+                                           const std::string& package);
 
 /// Appends -I for each of the pass's `include`, and -D for each of its `defines`.
 void addPreprocessorFlags(const Pass& pass, std::vector<std::string>& command);

@@ -4,6 +4,8 @@
 
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
+#include "conformance/files/sha256.h"
+#include "conformance/files/text.h"
 
 namespace ulpine {
 namespace {
@@ -16,8 +18,8 @@ std::map<std::string, const EngineKind*>& kindsByExtension() {
 }  // namespace
 
 EngineKind::EngineKind(std::vector<std::string> extensions, std::vector<std::string> keys,
-                       Open open)
-    : extensions(std::move(extensions)), keys(std::move(keys)), open(open) {
+                       Open open, Trace trace)
+    : extensions(std::move(extensions)), keys(std::move(keys)), open(open), trace(trace) {
   for (const std::string& extension : this->extensions) kindsByExtension()[extension] = this;
 }
 
@@ -33,13 +35,17 @@ const EngineKind& EngineKind::of(const std::filesystem::path& source, const std:
   throw InputError(where + ": " + unknownName("kind of source", extension, known));
 }
 
+std::vector<Ingredient> ingredientsOf(const std::set<std::filesystem::path>& files) {
+  std::vector<Ingredient> ingredients;
+  ingredients.reserve(files.size());
+  for (const auto& file : files) ingredients.push_back({file, sha256OfFile(file)});
+  return ingredients;
+}
+
 std::string extensionOf(const std::filesystem::path& source) {
   const std::string name = source.filename().string();
   if (name.substr(0, name.find_last_not_of(".0123456789") + 1).ends_with(".so")) return ".so";
-  std::string extension = source.extension();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char c) { return std::tolower(c); });
-  return extension;
+  return lowerCase(source.extension());
 }
 
 }  // namespace ulpine

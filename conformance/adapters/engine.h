@@ -5,10 +5,12 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "conformance/adapters/manifest/manifest.h"
+#include "conformance/devices/backend_device.h"
 
 namespace ulpine {
 
@@ -54,9 +56,13 @@ class Engine {
 /// Defining one of these at namespace scope adds a kind of source.
 struct EngineKind {
   using Open = std::unique_ptr<Engine> (*)(const std::string& selector);
+  /// What goes into a pass besides its sources: the files that they include, and the like.
+  using Trace = std::vector<Ingredient> (*)(const Pass& pass);
+
   /// `keys` are those of a pass that it takes besides source and entry; the rest are refused.
   /// `open` throws Unavailable, saying what to install.
-  EngineKind(std::vector<std::string> extensions, std::vector<std::string> keys, Open open);
+  EngineKind(std::vector<std::string> extensions, std::vector<std::string> keys, Open open,
+             Trace trace = nullptr);
 
   static bool exists(const std::filesystem::path& source);
   /// Throws InputError.
@@ -64,7 +70,11 @@ struct EngineKind {
 
   std::vector<std::string> extensions, keys;
   Open open;
+  Trace trace;
 };
+
+/// Each file under its own name.
+std::vector<Ingredient> ingredientsOf(const std::set<std::filesystem::path>& files);
 
 /// ".c"; ".so" for a versioned library too.
 std::string extensionOf(const std::filesystem::path& source);

@@ -5,53 +5,64 @@
 
 #include "conformance/adapters/engine.h"
 #include "conformance/adapters/host/library.h"
+#include "conformance/adapters/strays.h"
 #include "conformance/errors.h"
-#include "conformance/files/names.h"
 #include "conformance/worker/memory_file.h"
 
 namespace ulpine {
 namespace {
 
+std::vector<Ingredient> trace(const Pass& pass) {
+  auto ingredients = ingredientsOf({pass.sources.begin(), pass.sources.end()});
+  const EngineKind& kind = EngineKind::of(pass.sources.front(), pass.where("source"));
+  if (kind.trace) std::ranges::move(kind.trace(pass), std::back_inserter(ingredients));
+  return ingredients;
+}
+
 DeviceSource sourceOf(const Manifest& manifest) {
+  for (const std::string& warning : manifest.warnings) warnOnce(warning);
+  const auto ingredients = [manifest] {
+    std::vector<Ingredient> all = ingredientsOf({manifest.path});
+    std::set<std::map<std::string, std::string>> seen;  // Passes that share their lines are one.
+    for (const KernelSpec& kernel : manifest.kernels) {
+      for (const Pass& pass : kernel.passes) {
+        if (seen.insert(pass.lines).second) std::ranges::move(trace(pass), std::back_inserter(all));
+      }
+    }
+    return all;
+  };
   return {[] { return std::vector<DeviceEntry>(1); },
           [manifest](const std::string& selector, unsigned /*threads*/) {
             return openManifest(manifest, selector);
-          }};
+          },
+          ingredients};
 }
 
 /// The manifest that the default convention implies: one kernel for each function named OP_TYPE.
 Manifest conventionalManifest(const std::filesystem::path& path, const Pass& file,
                               const Library& library) {
   Manifest manifest{path};
-  std::vector<std::string> valid;
+  auto others = library.functions;
+  std::set<std::string> judgedOps;
   for (const Op* op : catalogue()) {
     for (const Type type : storageTypes) {
-      valid.push_back(fmt::format("{}_{}", op->name, nameOf(type)));
-      if (!library.functions.contains(valid.back())) continue;
+      if (others.erase(fmt::format("{}_{}", op->name, nameOf(type))) == 0) continue;
       Pass pass = conventionalPass(*op, file.where());
       pass.sources = file.sources;
       manifest.kernels.push_back({op, type, {pass}});
+      judgedOps.insert(op->name);
     }
   }
-  std::string strays;
-  for (const auto& [name, address] : library.functions) {
-    const bool typed = name.ends_with("_f32") || name.ends_with("f16");
-    if (std::ranges::count(valid, name) != 0 || (!typed && !manifest.kernels.empty())) continue;
-    if (strays.size() < 1000) strays += "\n  " + unknownName("kernel", name, valid);
-  }
+  std::vector<std::string> unjudged;
+  unjudged.reserve(others.size());
+  for (const auto& [name, address] : others) unjudged.push_back(name);
   if (manifest.kernels.empty()) {
     throw InputError(
         fmt::format("{} exports no function named OP_TYPE, such as softmax_f32; for other "
                     "names, `ulpine init` drafts a manifest{}",
-                    path.string(), strays));
+                    path.string(), listStrays(unjudged)));
   }
-  if (!strays.empty()) {
-    stashed("warned", [&] {  // Once, not for every worker.
-      fmt::print(stderr, "ulpine: {} has functions that are not judged:{}\n", path.string(),
-                 strays);
-      return std::string();
-    });
-  }
+  warnOfStrays(path, unjudged, judgedOps);
   return manifest;
 }
 
@@ -71,7 +82,9 @@ DeviceSource loadTarget(const std::filesystem::path& path) {
   const ulpine_backend* backend =
       reinterpret_cast<decltype(&ulpine_backend_entry)>(entry->second)();
   if (!backend) throw InputError(path.string() + ": ulpine_backend_entry gave no backend");
-  return sourceOf(*backend);
+  DeviceSource source = sourceOf(*backend);
+  source.ingredients = [file] { return trace(file); };
+  return source;
 }
 
 }  // namespace ulpine

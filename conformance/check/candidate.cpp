@@ -73,8 +73,8 @@ void Candidate::meet(const std::string& id, const PlannedCase& planned, const Ca
     return;
   }
   if (onlyNoted) return note(subject, trial);
-  if (planned.repeated && !trial.failed())
-    repeat(subject_.rig, met, profile_, expectation, result_);
+  if ((planned.repeated || testsClaims(subject, result_)) && !trial.failed())
+    repeat(subject_.rig, met, profile_, result_);
   result_.add(trial.measurement);
   if (options_.recordCases)
     result_.records.push_back(recordOf(id, subject, trial.measurement, trial.outcome.after));
@@ -106,6 +106,8 @@ Result Candidate::finish() && {
     }
   } else if (restriction_ && result_.cases + result_.skippedCases == 0) {
     result_.skip("no size that ulpine tries meets what it requires");
+  } else if (const std::string why = untestedClaim(result_); result_.cases != 0 && !why.empty()) {
+    result_.skip(why);
   }
   return std::move(result_);
 }

@@ -5,6 +5,7 @@
 #include "conformance/check/repetition.h"
 #include "conformance/diagnosis/diagnose.h"
 #include "conformance/errors.h"
+#include "conformance/files/text.h"
 
 namespace ulpine {
 
@@ -35,7 +36,7 @@ std::string saveFailure(const Replay& replay, const CheckOptions& options) {
   try {
     return saveReplay(options.failures, replay).string();
   } catch (const InputError& error) {
-    fmt::print(stderr, "ulpine: no replay file: {}\n", error.what());
+    say(fmt::format("ulpine: no replay file: {}\n", error.what()));
     return "";
   }
 }
@@ -60,7 +61,7 @@ Result runReplay(const Replay& replay, Subject& subject, const CheckOptions& opt
         return result;
       }
       if (claimsBits && &step == &last && !met.trial.failed())
-        repeat(subject.rig, met, profile, expectations[i], result);
+        repeat(subject.rig, met, profile, result);
       result.add(met.trial.measurement);
       if (met.trial.failed()) {
         result.failure = Failure{*met.trial.measurement.fault, describeCase(met.subject)};

@@ -102,7 +102,7 @@ std::filesystem::path saveReplay(const std::filesystem::path& folder, const Repl
   for (int number = 1;; ++number) {
     auto path =
         folder / fmt::format("{}-{}.safetensors", replay.steps.back().subject.call.op, number);
-    if (std::error_code ignored; std::filesystem::exists(path, ignored)) continue;
+    if (std::error_code ignored; exists(std::filesystem::symlink_status(path, ignored))) continue;
     writeSafetensors(path, file);
     return path;
   }

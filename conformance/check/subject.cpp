@@ -1,5 +1,9 @@
 #include "conformance/check/subject.h"
 
+#include <utility>
+
+#include "conformance/check/trial.h"
+
 namespace ulpine {
 
 Profile Subject::profileFor(const Support& kernel, const CheckOptions& options) {
@@ -16,6 +20,9 @@ Result Subject::newResult(const Op& op, Type type, const Support& kernel,
                 .claim = kernel.claim,
                 .oracle = options.oracle,
                 .restrictions = kernel.restrictions};
+  if (!hasSeparableRows(op) && std::exchange(result.claim.batchInvariant, false))
+    result.notes.emplace_back(
+        "its claim of batch invariance is not accepted, since no row of this op can run alone");
   const Profile profile = profileFor(kernel, options);
   result.device.profile = profile.name();
   if (profile != Profile()) result.bound += ", as the profile adjusts it";

@@ -19,6 +19,23 @@ bool hasIndependentRows(const Op& op) {
   });
 }
 
+std::optional<std::size_t> earlierRowsOf(const Op& op) {
+  for (const Operand& operand : op.operands) {
+    for (const std::string& extent : operand.extents) {
+      if (extent.ends_with('+' + op.sizes.front().name))
+        return op.sizeIndex(extent.substr(0, extent.find('+')));
+    }
+  }
+  return std::nullopt;
+}
+
+bool hasSeparableRows(const Op& op) {
+  const auto leads = [&](const Operand& operand) {
+    return !operand.isWritten() || leadsWithRows(op, operand);
+  };
+  return hasIndependentRows(op) || (earlierRowsOf(op) && std::ranges::all_of(op.operands, leads));
+}
+
 Trial tryCase(Rig& rig, const Case& subject, const Layout& layout, const Profile& profile,
               const Expectation& expectation) {
   Trial trial{rig.run(subject, layout)};

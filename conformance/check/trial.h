@@ -30,4 +30,10 @@ bool leadsWithRows(const Op& op, const Operand& operand);
 /// The first size counts independent rows if it leads every output and appears nowhere else.
 bool hasIndependentRows(const Op& op);
 
+/// The size that counts the rows before the call's own, as `past` does in an extent `past+t`.
+std::optional<std::size_t> earlierRowsOf(const Op& op);
+
+/// Whether the last rows make a call of their own: alone, or with the rest as their past.
+bool hasSeparableRows(const Op& op);
+
 }  // namespace ulpine

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "conformance/devices/fenced_memory.h"
+#include "conformance/devices/float_controls.h"
 #include "conformance/devices/plausible.h"
 #include "conformance/errors.h"
 
@@ -121,10 +122,16 @@ class BackendDevice final : public Device {
     std::vector<ulpine_region> regions;
     for (const Region& operand : operands) regions.push_back(resolve(operand));
     const ulpine_call request = toC(call, regions);
+    const FloatControls controls;
     require(backend_, backend_.run(device_, &request));
+    controls.requireUnchanged();
   }
 
-  void finish() override { require(backend_, backend_.finish(device_)); }
+  void finish() override {
+    const FloatControls controls;
+    require(backend_, backend_.finish(device_));
+    controls.requireUnchanged();
+  }
 
  private:
   struct Buffer {

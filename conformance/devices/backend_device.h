@@ -17,6 +17,12 @@ struct DeviceEntry {
   bool judgedByDefault = true;
 };
 
+/// A file, or a compiler, on which a kernel's answers depend.
+struct Ingredient {
+  std::string name;
+  std::string sha256;
+};
+
 std::vector<DeviceEntry> listDevices(const ulpine_backend& backend);
 
 /// An empty selector opens the best device, and 0 threads leaves their number to the backend.

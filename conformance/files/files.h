@@ -22,9 +22,23 @@ void readPieces(const std::filesystem::path& path,
 /// or by a symbolic link, or is a pipe or a device.
 std::filesystem::path pathInside(const std::filesystem::path& folder, const std::string& name);
 
+/// Whether `path` is `folder` or lies under it, once symbolic links are followed.
+bool isWithin(const std::filesystem::path& path, const std::filesystem::path& folder);
+
+/// Whether both exist, and are one.
+bool isSameFile(const std::filesystem::path& a, const std::filesystem::path& b);
+
+/// A pipe, a device, or a name for a descriptor: /dev/stdout may well lead to an ordinary file.
+bool isStream(const std::filesystem::path& path);
+
+/// Where `path` leads, whether or not anything is there yet: its absolute name, with no symbolic
+/// link. Throws InputError.
+std::filesystem::path destinationOf(const std::filesystem::path& path);
+
 /// A file that takes its name only at `commit`. Until then it has no name at all where the file
 /// system allows, so a writer that is killed leaves nothing behind and harms no earlier file.
-/// Missing parent folders are made. Every failure throws InputError.
+/// Missing parent folders are made, and a symbolic link is written through. Every failure throws
+/// InputError.
 class AtomicFile {
  public:
   explicit AtomicFile(std::filesystem::path path);
@@ -39,8 +53,7 @@ class AtomicFile {
  private:
   [[noreturn]] void fail() const;
 
-  std::filesystem::path path_;
-  std::filesystem::path staging_;
+  std::filesystem::path path_, destination_, staging_;
   int descriptor_ = -1;
   bool nameless_ = false;
 };

@@ -1,7 +1,9 @@
 #include "conformance/files/text.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 #include <charconv>
+#include <cstdio>
 
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
@@ -24,6 +26,13 @@ std::string readText(const std::filesystem::path& path, std::size_t mostBytes) {
     throw InputError(describeLfsPointer(path.string()));
   }
   if (text.starts_with("\uFEFF")) text.erase(0, 3);
+  return text;
+}
+
+void say(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+std::string lowerCase(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
   return text;
 }
 

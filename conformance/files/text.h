@@ -16,6 +16,12 @@ std::optional<std::uint64_t> parseWhole(std::string_view text, std::uint64_t mos
 /// pointer, and as soon as it is seen to hold more than `mostBytes`.
 std::string readText(const std::filesystem::path& path, std::size_t mostBytes);
 
+/// Writes to standard error. That it is closed or full is no reason to stop.
+void say(std::string_view text);
+
+/// `text` with A to Z in lower case.
+std::string lowerCase(std::string text);
+
 /// The complaint about a file that a clone without Git LFS has left as a stub.
 std::string describeLfsPointer(std::string_view name);
 

@@ -5,7 +5,7 @@ ulpine_find_sources(. checkpoint hub judge text)
 add_library(ulpine_model STATIC ${sources})
 target_link_libraries(ulpine_model
   PUBLIC ulpine_judge
-  PRIVATE CURL::libcurl PkgConfig::PCRE2
+  PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::PCRE2
           nlohmann_json::nlohmann_json)
 ulpine_catch_tests(model_test SOURCES ${tests}
   LINK ulpine_model ulpine_cpu ulpine_vulkan ulpine_vulkan_runtime)

@@ -68,6 +68,7 @@ std::vector<Result> checkSubject(Subject& subject, const std::vector<const Op*>&
     abandon(reason.what());
   }
 
+  audit.testClaims();
   std::vector<Result> results = audit.results();
   for (Result& result : results) {
     if (result.cases + result.skippedCases == 0) result.skip("the run stopped before this op");

@@ -6,6 +6,7 @@
 
 #include "conformance/errors.h"
 #include "conformance/model/checkpoint/checkpoint.h"
+#include "conformance/model/runner.h"
 #include "conformance/model/wrapped_device.h"
 #include "testing.h"
 
@@ -175,11 +176,13 @@ TEST_CASE("Sums that truncate fail the logits gate until the profile admits to t
   CHECK(check(plant("matmul_t", truncating), "rounding=directed").failed().empty());
 }
 
-TEST_CASE("A stray write into the cache is seen by the logits gate alone") {
+TEST_CASE("A stray write far into the cache is seen by the logits gate alone") {
   const Findings findings = check("linear", [](auto& device, auto& call, Regions operands, int) {
     device.runHonestly(call, operands);
     const Region& y = operands.back();
-    if (y.offset > 0) device.edit({y.buffer, y.offset - 4, 4}, [](auto before) { before[0] = 9; });
+    const std::size_t far = Runner::marginBytes + 4;
+    if (y.offset > 2 * far)
+      device.edit({y.buffer, y.offset - far, 4}, [](auto before) { before[0] = 9; });
   });
   CHECK(findings.failed() == "logits ");
   CHECK(contains(findings.failure("logits").smallestCase, "token 14"));

@@ -21,7 +21,7 @@ void saveLogits(Decoder& decoder, const std::vector<Token>& prompt,
 
 Ending generate(const Checkpoint& checkpoint, Device* device, const GenerateOptions& options,
                 const std::function<void(const std::string&)>& print) {
-  const auto& [model, tokenizer, prompt, endTokens] = checkpoint;
+  const auto& [model, tokenizer, prompt, endTokens, revision] = checkpoint;
   // The last token drawn is never appended, so it needs no position.
   const std::size_t count = std::min(options.tokens, model.sizes.context - prompt.size() + 1);
   const std::unique_ptr<Decoder> decoder =

@@ -79,7 +79,7 @@ void Runner::append(std::span<const Token> tokens) {
     throw std::out_of_range("the tokens do not fit the model");
   }
   latest_ = std::exchange(length_, length_ + count);
-  const Region ids{tokens_.buffer, 0, tokens.size_bytes()};
+  const Region ids{tokens_.buffer, tokens_.offset, tokens.size_bytes()};
   device_.upload(ids, std::as_bytes(tokens).data());
   dispatch(
       {Call{"embed", Type::f32, {count, sizes.vocabulary, sizes.width}},
@@ -186,8 +186,8 @@ void Runner::dispatch(Launch launch) {
   std::vector<BufferId> standIns;
   for (Region& operand : launch.operands) {
     if (operand.offset % device_.info().alignment == 0) continue;
-    const Region standIn{standIns.emplace_back(device_.allocate(operand.bytes, {})), 0,
-                         operand.bytes};
+    const Region standIn = withMargins(operand.bytes);
+    standIns.push_back(standIn.buffer);
     copy(device_, std::exchange(operand, standIn), standIn);
   }
   run_ ? run_(launch) : device_.run(launch.call, launch.operands);
@@ -197,13 +197,21 @@ void Runner::dispatch(Launch launch) {
   for (const BufferId buffer : standIns) device_.release(buffer);
 }
 
-Region Runner::allocate(std::size_t bytes, BufferOptions options) {
-  return {buffers_.emplace_back(device_.allocate(bytes, options)), 0, bytes};
+Region Runner::withMargins(std::size_t bytes) {
+  const std::size_t before = std::max(marginBytes, device_.info().alignment);
+  return {device_.allocate(before + bytes + marginBytes, {}), before, bytes};
+}
+
+Region Runner::allocate(std::size_t bytes) {
+  const Region region = withMargins(bytes);
+  buffers_.push_back(region.buffer);
+  return region;
 }
 
 Region Runner::weight(const Tensor& tensor) {
   if (const auto found = weights_.find(&tensor); found != weights_.end()) return found->second;
-  const Region region = allocate(tensor.bytes().size(), {.constant = true});
+  const std::size_t bytes = tensor.bytes().size();
+  const Region region{buffers_.emplace_back(device_.allocate(bytes, {.constant = true})), 0, bytes};
   device_.upload(region, tensor.bytes().data());
   return weights_[&tensor] = region;
 }
@@ -211,7 +219,7 @@ Region Runner::weight(const Tensor& tensor) {
 /// Of a matrix as wide as the model.
 Region Runner::rows(const Region& matrix, std::size_t first, std::size_t count) const {
   const std::size_t row = model_.sizes.width * sizeof(float);
-  return {matrix.buffer, first * row, count * row};
+  return {matrix.buffer, matrix.offset + first * row, count * row};
 }
 
 }  // namespace ulpine

@@ -30,6 +30,9 @@ class Runner final : public Decoder {
   /// The most rows of logits that one call of the head computes.
   static constexpr std::size_t headRows = 64;
 
+  /// Each output has at least this much of its buffer on either side, for a judge's canaries.
+  static constexpr std::size_t marginBytes = 512;
+
   /// Has room for a text of `capacity` tokens. `device` outlives the runner.
   Runner(Device& device, const Model& model, std::size_t capacity);
   Runner(const Runner&) = delete;
@@ -51,7 +54,8 @@ class Runner final : public Decoder {
     Region keys, values;  ///< [capacity, width] each.
   };
 
-  Region allocate(std::size_t bytes, BufferOptions options = {});
+  Region withMargins(std::size_t bytes);
+  Region allocate(std::size_t bytes);
   Region weight(const Tensor& tensor);
   Region rows(const Region& matrix, std::size_t first, std::size_t count) const;
 

@@ -166,6 +166,7 @@ std::string toHtml(const Report& report) {
   PageHead head{
       fmt::format("ulpine: {}", report.verdictName()), report.verdict(), {{"Cases", report.suite}}};
   if (report.effort != "sweep") head.facts.emplace_back("Seed", std::to_string(report.seed));
+  if (!report.revision.empty()) head.facts.emplace_back("Revision", report.revision);
   if (!report.origin.empty()) head.facts.emplace_back("Shard", report.shard.name());
   for (const Result& result : report.results) {
     const std::pair fact{result.backend, fmt::format("{}; {}; profile {}; oracle {}",

@@ -123,6 +123,7 @@ std::string toJson(const Report& report) {
             {"effort", report.effort},      {"suite", report.suite},
             {"shard", report.shard.name()}, {"not_run", Json::array()}};
   const bool inShard = !report.origin.empty();
+  if (!report.revision.empty()) json["revision"] = report.revision;
   if (inShard) json["origin"] = report.origin;
   for (const auto& [what, why, asked] : report.omissions) {
     json["not_run"].push_back({{"what", what}, {"why", why}, {"asked", asked}});

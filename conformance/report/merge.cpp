@@ -40,6 +40,25 @@ void absorbSweeps(Report& whole, const StoredReport& part) {
     absorbSweep(whole.results[i], part.report.results[i]);
 }
 
+/// A shard that has been copied and relabelled holds another's work, and its own is missing.
+void requireDisjoint(const std::vector<StoredReport>& parts) {
+  std::map<std::string, const StoredReport*> owners;
+  for (const StoredReport& part : parts) {
+    for (const Result& result : part.report.results) {
+      const std::string kernel =
+          fmt::format("{} {} on {}{}{}", result.op, nameOf(result.type), result.backend,
+                      result.model.empty() ? "" : " in ", result.model);
+      if (result.sweep && result.sweep->curve.empty()) continue;
+      const std::string work =
+          result.sweep ? fmt::format("band {} of {}", result.sweep->curve.front().band, kernel)
+                       : kernel;
+      if (owners.emplace(work, &part).second) continue;
+      throw InputError(fmt::format("{} is there twice, in {} and {}", work,
+                                   owners.at(work)->path.string(), part.path.string()));
+    }
+  }
+}
+
 /// As a run has them: by type and then op, and then the model's, which one shard holds in order.
 bool comesFirst(const Result& a, const Result& b) {
   if (!a.model.empty() || !b.model.empty()) return a.model.empty();
@@ -69,6 +88,7 @@ void requireWholeRun(std::vector<StoredReport>& parts) {
   }
   if (!missing.empty())
     throw InputError(fmt::format("missing shards: {}", fmt::join(missing, ", ")));
+  requireDisjoint(parts);
 }
 
 Report mergeReports(const std::vector<StoredReport>& parts) {

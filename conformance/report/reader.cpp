@@ -163,12 +163,13 @@ Result resultOf(const Field& stored, bool inShard) {
 
 Report reportOf(const Field& file) {
   file.allowOnly({"format", "verdict", "seed", "bounds", "effort", "suite", "shard", "origin",
-                  "not_run", "results"});
+                  "revision", "not_run", "results"});
   Report report{.seed = file["seed"].whole(),
                 .effort = file["effort"].text(),
                 .suite = file["suite"].text(),
                 .shard = Shard::parse(file["shard"].text()),
-                .bounds = int(file["bounds"].whole(INT_MAX))};
+                .bounds = int(file["bounds"].whole(INT_MAX)),
+                .revision = textIfAny(file, "revision")};
   if (const auto origin = file.find("origin")) report.origin = origin->textsByKey();
   for (const Field& one : file["not_run"].items()) {
     one.allowOnly({"what", "why", "asked"});

@@ -33,6 +33,16 @@ Verdict Result::verdict() const {
 const char* Result::verdictName() const {
   return std::array{"pass", "fail", "skipped"}[int(verdict())];
 }
+bool hasSameBounds(const Result& result, int version) {
+  if (version != 1) return version == boundsVersion;
+  // Since then, a shader's sine may reduce its argument in f32, and a stored answer is not judged
+  // outside the range of a format that its profile declares.
+  const Profile profile = Profile().with(result.device.profile);
+  const bool narrowed =
+      profile.multiplicands == Precision::f16 || profile.accumulator == Precision::f16;
+  return !narrowed && !(profile.base == Profile::Base::vulkan && result.op.starts_with("rope"));
+}
+
 const char* Report::verdictName() const {
   return std::array{"pass", "fail", "incomplete"}[int(verdict())];
 }

@@ -93,7 +93,10 @@ struct Omission {
 };
 
 /// Raised whenever a bound's derivation changes.
-inline constexpr int boundsVersion = 1;
+inline constexpr int boundsVersion = 2;
+
+/// Whether today's bounds for `result`'s op and profile are those of `version`.
+bool hasSameBounds(const Result& result, int version);
 
 struct Report {
   std::uint64_t seed = 0;
@@ -107,6 +110,8 @@ struct Report {
   std::map<std::string, std::string> origin;
   /// The version that it was judged by.
   int bounds = boundsVersion;
+  /// The commit of a model that came from the hub.
+  std::string revision;
 
   /// `skipped` stands for incomplete, which an empty report is too.
   Verdict verdict() const;

@@ -6,6 +6,7 @@
 
 #include "conformance/report/columns.h"
 #include "conformance/report/sweep_figures.h"
+#include "conformance/worker/worker.h"
 
 namespace ulpine {
 namespace {
@@ -51,11 +52,12 @@ std::string table(const Report& report, const std::string& model) {
   }
   backends.insert(backends.begin(), {"op", "type", "stated bound"});
   rows.insert(rows.begin(), backends);
-  return fmt::format("\n{}: verdict, and the worst error in ULPs (/ the kernel's own claim)\n{}",
-                     !model.empty()             ? "Model " + model
-                     : report.effort == "sweep" ? "Sweep"
-                                                : "Generated cases",
-                     aligned(rows));
+  return fmt::format(
+      "\n{}: verdict, and the worst error in ULPs (/ the kernel's own claim)\n{}",
+      !model.empty() ? "Model " + model + (report.revision.empty() ? "" : " at " + report.revision)
+      : report.effort == "sweep" ? "Sweep"
+                                 : "Generated cases",
+      aligned(rows));
 }
 
 std::string sweepText(const Result& result) {
@@ -113,8 +115,10 @@ std::string failureText(const Result& result, const Failure& failure) {
   if (!failure.weakestProfile.empty())
     rows.push_back(
         {"", "within", "--profile " + failure.weakestProfile + ", on the failures sampled"});
-  if (!failure.replay.empty())
-    rows.push_back({"", "replay", "ulpine replay " + quoted(failure.replay)});
+  if (!failure.replay.empty()) {
+    const std::string target = mayReplayUnasked(result.backend) ? "" : ' ' + quoted(result.backend);
+    rows.push_back({"", "replay", "ulpine replay " + quoted(failure.replay) + target});
+  }
   return fmt::format("\nFAIL  {} {}  {} on {}   {}\n{}", result.op, nameOf(result.type),
                      result.backend, deviceText(result.device), failedShare(result), aligned(rows));
 }

@@ -51,6 +51,8 @@ class Sweeper {
  private:
   Result resultWith(Sweep sweep) const {
     Result result = subject_.newResult(*terms_.op, band_.type, support_, options_);
+    if (result.claim.repeatable || result.claim.batchInvariant)
+      result.notes.emplace_back("a sweep does not test claims of the same bits; `check` does");
     result.sweep = std::make_shared<const Sweep>(std::move(sweep));
     return result;
   }

@@ -20,6 +20,18 @@ std::size_t roundUp(std::size_t value, std::size_t step) {
 
 }  // namespace
 
+Fault changedInput(const Case& subject, std::size_t operand, std::size_t byte) {
+  const std::size_t element = byte / bytesOf(subject.operands[operand].type());
+  return {Gate::behaviour, elementName(subject, operand, element), "this input was changed"};
+}
+
+Fault strayWrite(const Case& subject, std::size_t operand, bool before, std::size_t gap) {
+  const std::size_t distance = gap / bytesOf(subject.operands[operand].type()) + 1;
+  return {Gate::behaviour, subject.op->operands[operand].name,
+          fmt::format("written {} element{} {}", distance, distance == 1 ? "" : "s",
+                      before ? "before its start" : "past its end")};
+}
+
 Device& Rig::device() {
   if (!device_) device_ = open_();
   return *device_;
@@ -101,18 +113,11 @@ void Rig::inspect(const Case& subject, std::size_t operand, Outcome& outcome) co
       std::min(firstChange(0, declared.isWritten() ? start : end), firstChange(end, length));
   if (at == length) return;
 
-  const std::size_t element = bytesOf(after.type());
-  if (start <= at && at < end) {
-    outcome.kind = Outcome::Kind::changedInput;
-    outcome.fault = {Gate::behaviour, elementName(subject, operand, (at - start) / element),
-                     "this input was changed"};
-    return;
-  }
-  const std::size_t distance = (at < start ? start - 1 - at : at - end) / element + 1;
-  outcome.kind = Outcome::Kind::wroteOutside;
-  outcome.fault = {Gate::behaviour, declared.name,
-                   fmt::format("written {} element{} {}", distance, distance == 1 ? "" : "s",
-                               at < start ? "before its start" : "past its end")};
+  const bool inside = start <= at && at < end;
+  outcome.kind = inside ? Outcome::Kind::changedInput : Outcome::Kind::wroteOutside;
+  outcome.fault =
+      inside ? changedInput(subject, operand, at - start)
+             : strayWrite(subject, operand, at < start, at < start ? start - 1 - at : at - end);
 }
 
 Outcome Rig::run(const Case& subject, const Layout& layout) {

@@ -27,6 +27,11 @@ struct Outcome {
   bool gaveUp = false;
 };
 
+/// `byte` counts from the operand's start.
+Fault changedInput(const Case& subject, std::size_t operand, std::size_t byte);
+/// `gap` is the number of bytes between the operand and the one that was written.
+Fault strayWrite(const Case& subject, std::size_t operand, bool before, std::size_t gap);
+
 class Rig {
  public:
   /// `open` is called again after each crash or hang.

@@ -27,10 +27,12 @@ Connection::Connection(const std::string& backend, const WorkerOptions& options)
   const auto stash = options.stash ? options.stash : std::make_shared<MemoryFile>();
   // What a kernel prints must not mix with the report on standard output.
   process_.emplace(std::vector<std::string>{options.program, "worker", "--", backend},
-                   std::vector<std::pair<int, int>>{{ends[1], workerSocket},
+                   std::vector<std::pair<int, int>>{{relay_.writeEnd(), STDOUT_FILENO},
+                                                    {relay_.writeEnd(), STDERR_FILENO},
+                                                    {ends[1], workerSocket},
                                                     {stash->descriptor(), workerStash},
-                                                    {windowFile_.descriptor(), workerWindow},
-                                                    {STDERR_FILENO, STDOUT_FILENO}});
+                                                    {windowFile_.descriptor(), workerWindow}});
+  socket_->setRelay(relay_);
   socket_->setWatch([this] { watchMemory(); });
 }
 
@@ -75,7 +77,7 @@ void Connection::explain(ChannelError::Kind kind) {
     try {
       requireDone();  // A worker that gives up says why first.
     } catch (const ChannelError&) {
-      throw KernelFault(describeEnd(process_->stop(5s)));
+      throwEnd(process_->stop(5s), "");
     }
   }
   process_->stop(0s);

@@ -6,6 +6,7 @@
 #include "conformance/errors.h"
 #include "conformance/worker/process.h"
 #include "conformance/worker/protocol.h"
+#include "conformance/worker/relay.h"
 #include "conformance/worker/window.h"
 #include "conformance/worker/worker.h"
 
@@ -67,6 +68,7 @@ class Connection {
   double bufferBytes_ = 0, mostBufferBytes_ = 0;
   MemoryFile windowFile_;
   Window window_{windowFile_.descriptor()};
+  Relay relay_;
   std::optional<Socket> socket_;
   std::optional<Process> process_;
 };

@@ -9,6 +9,7 @@
 
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
+#include "conformance/files/text.h"
 
 namespace ulpine {
 namespace {
@@ -47,6 +48,13 @@ std::string stashed(const std::string& key, const std::function<std::string()>& 
     overwrite(workerStash, encoded);
   }
   return stash[key];
+}
+
+void warnOnce(const std::string& text) {
+  stashed(text, [&] {
+    say("ulpine: " + text + '\n');
+    return std::string();
+  });
 }
 
 }  // namespace ulpine

@@ -34,4 +34,7 @@ inline constexpr int workerWindow = 5;
 /// In a worker: what `make` gave under `key`, here or in an earlier worker of the same device.
 std::string stashed(const std::string& key, const std::function<std::string()>& make);
 
+/// In a worker: says `text` on standard error, unless an earlier worker of the same device has.
+void warnOnce(const std::string& text);
+
 }  // namespace ulpine

@@ -5,6 +5,8 @@
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstring>
 #include <thread>
@@ -49,12 +51,17 @@ int Process::stop(std::chrono::milliseconds grace) {
   return status;
 }
 
-std::string describeEnd(int status) {
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
-    return "was killed, perhaps because the system ran out of memory";
+void throwEnd(int status, const std::string& more) {
+  constexpr std::array fromOutside{SIGKILL, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGXCPU};
+  if (WIFSIGNALED(status) && std::ranges::count(fromOutside, WTERMSIG(status)) != 0) {
+    throw Unavailable(fmt::format(
+        "its process was stopped from outside ({}){}{}", strsignal(WTERMSIG(status)),
+        WTERMSIG(status) == SIGKILL ? ", perhaps because the system ran out of memory" : "", more));
   }
-  if (WIFSIGNALED(status)) return fmt::format("crashed ({})", strsignal(WTERMSIG(status)));
-  return fmt::format("ended the process with exit status {}", WEXITSTATUS(status));
+  if (WIFSIGNALED(status))
+    throw KernelFault(fmt::format("crashed ({}){}", strsignal(WTERMSIG(status)), more));
+  throw KernelFault(
+      fmt::format("ended the process with exit status {}{}", WEXITSTATUS(status), more));
 }
 
 }  // namespace ulpine

@@ -31,7 +31,8 @@ class Process {
   std::optional<int> status_;
 };
 
-/// "crashed (Segmentation fault)" or "ended the process with exit status 1".
-std::string describeEnd(int status);
+/// For a process that ended in a kernel: throws KernelFault, such as "crashed (Aborted)", or
+/// Unavailable if the signal is one that comes from outside. The message ends with `more`.
+[[noreturn]] void throwEnd(int status, const std::string& more);
 
 }  // namespace ulpine

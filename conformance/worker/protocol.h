@@ -17,14 +17,15 @@ namespace ulpine::protocol {
 
 /// Starts a request. After the arrow comes the answer, for those that have one.
 enum class Verb : std::uint8_t {
-  list,      ///< → DeviceEntries
-  open,      ///< selector, threads → DeviceInfo
-  supports,  ///< Call → Support
-  allocate,  ///< BufferId, bytes, BufferOptions
-  release,   ///< BufferId
-  upload,    ///< Piece
-  run,       ///< Call, Regions
-  fetch      ///< whether to finish first, Pieces → true
+  list,        ///< → DeviceEntries
+  open,        ///< selector, threads → DeviceInfo
+  supports,    ///< Call → Support
+  allocate,    ///< BufferId, bytes, BufferOptions
+  release,     ///< BufferId
+  upload,      ///< Piece
+  run,         ///< Call, Regions
+  fetch,       ///< whether to finish first, Pieces → true
+  ingredients  ///< → Ingredients
 };
 
 /// Starts an answer. The reason follows any but the first. What a kernel writes to the socket by
@@ -48,7 +49,7 @@ concept OneOf = (std::is_same_v<std::remove_const_t<T>, Types> || ...);
 /// References to the fields. A struct that gains one stops compiling here.
 template <class T>
 auto fieldsOf(T& value) {
-  if constexpr (OneOf<T, BufferOptions, Piece>) {
+  if constexpr (OneOf<T, BufferOptions, Ingredient, Piece>) {
     auto& [a, b] = value;
     return std::tie(a, b);
   } else if constexpr (OneOf<T, Claim, DeviceEntry, Region>) {

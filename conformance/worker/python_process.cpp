@@ -21,10 +21,11 @@ PythonProcess::PythonProcess(const char* program) {
                                                     {log_.descriptor(), STDERR_FILENO}});
 }
 
-std::string PythonProcess::lastWords() {
-  const std::string end = describeEnd(process_->stop(std::chrono::seconds(5))), log = log_.read();
+void PythonProcess::throwLastWords() {
+  const int status = process_->stop(std::chrono::seconds(5));
+  const std::string log = log_.read();
   const std::size_t shown = std::min<std::size_t>(log.size(), 500);
-  return end + (log.empty() ? "" : ", after: ") + log.substr(log.size() - shown);
+  throwEnd(status, (log.empty() ? "" : ", after: ") + log.substr(log.size() - shown));
 }
 
 }  // namespace ulpine

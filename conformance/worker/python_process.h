@@ -21,8 +21,9 @@ class PythonProcess {
 
   Channel& channel() { return *channel_; }
 
-  /// Once the channel has broken: how the process ended, and the last that it printed.
-  std::string lastWords();
+  /// Once the channel has broken: as `throwEnd`, with how the process ended, and the last that it
+  /// printed.
+  [[noreturn]] void throwLastWords();
 
  private:
   MemoryFile log_;

@@ -42,6 +42,9 @@ class Server {
   void answerNext() {
     switch (take<Verb>()) {
       case Verb::list: return reply(socket_, source_.list());
+      case Verb::ingredients:
+        return reply(socket_,
+                     source_.ingredients ? source_.ingredients() : std::vector<Ingredient>());
       case Verb::open: return open();
       case Verb::supports: return reply(socket_, device().supports(take<Call>()));
       case Verb::allocate: return allocate();
@@ -164,6 +167,7 @@ void serve(const std::function<DeviceSource()>& load) {
   }
   holdLifeline(workerSocket);
   holdStashReadOnly();
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);  // Or a crash would take the last words with it.
   // If the system runs out of memory, the judge should live to say so.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   const rlimit noCoreFiles{0, 0};

@@ -14,6 +14,8 @@ namespace ulpine {
 struct DeviceSource {
   std::function<std::vector<DeviceEntry>()> list;
   std::function<std::unique_ptr<Device>(const std::string& selector, unsigned threads)> open;
+  /// Optional.
+  std::function<std::vector<Ingredient>()> ingredients;
 };
 
 DeviceSource sourceOf(const ulpine_backend& backend);

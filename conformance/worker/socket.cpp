@@ -58,10 +58,17 @@ void Socket::await(short event) {
       watch_();
       nextWatch_ = std::chrono::steady_clock::now() + interval;
     }
-    pollfd watched{descriptor_, event, 0};
+    std::array watched{pollfd{descriptor_, event, 0},
+                       pollfd{relay_ ? relay_->readEnd() : -1, POLLIN, 0}};
     const auto wait = int(std::clamp(left, 1.0, watch_ ? double(interval.count()) : 2e9));
-    if (TEMP_FAILURE_RETRY(poll(&watched, 1, wait)) != 0) return;
-    left -= wait;
+    const auto start = std::chrono::steady_clock::now();
+    TEMP_FAILURE_RETRY(poll(watched.data(), watched.size(), wait));
+    if (watched[1].revents != 0) relay_->forward();
+    if (watched[0].revents != 0) return;
+    // Time for which this process was suspended, or held up by its standard error, counts little.
+    const std::chrono::duration<double, std::milli> spent =
+        std::chrono::steady_clock::now() - start;
+    left -= std::min(spent.count(), double(wait));
   }
   throw ChannelError(ChannelError::Kind::timedOut);
 }

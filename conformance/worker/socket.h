@@ -10,6 +10,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "conformance/worker/relay.h"
+
 namespace ulpine {
 
 /// The descriptor under which a worker finds its end.
@@ -37,6 +39,9 @@ class Socket {
   /// Has `watch` called about ten times a second while the socket is in use. It may throw.
   void setWatch(std::function<void()> watch) { watch_ = std::move(watch); }
 
+  /// Keeps `relay`, which outlives the socket, flowing during every wait.
+  void setRelay(const Relay& relay) { relay_ = &relay; }
+
   /// Short writes wait for `flush`, so that a whole case costs few system calls.
   void write(std::span<const std::byte> bytes);
   void flush();
@@ -55,6 +60,7 @@ class Socket {
 
   int descriptor_;
   double patience_ = std::numeric_limits<double>::infinity();
+  const Relay* relay_ = nullptr;
   std::function<void()> watch_;
   std::chrono::steady_clock::time_point nextWatch_;
   std::vector<std::byte> outgoing_, incoming_ = std::vector<std::byte>(batchBytes);

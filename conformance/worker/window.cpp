@@ -18,7 +18,8 @@ Window::Window(int descriptor) {
     mapping = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
   }
   if (mapping == MAP_FAILED) {
-    throw Unavailable(std::string("cannot share memory with a worker: ") + strerror(errno));
+    throw Unavailable(std::string("cannot share memory with a worker: ") +
+                      (errno == EFBIG ? "`ulimit -f` must allow files of 4 MiB" : strerror(errno)));
   }
   data_ = static_cast<std::byte*>(mapping);
 }

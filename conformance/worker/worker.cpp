@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "conformance/devices/downloads.h"
+#include "conformance/errors.h"
+#include "conformance/files/files.h"
 #include "conformance/worker/connection.h"
 
 namespace ulpine {
@@ -127,6 +129,20 @@ Target Target::parse(const std::string& text) {
   std::error_code ignored;
   if (colon == std::string::npos || std::filesystem::exists(text, ignored)) return {text, ""};
   return {text.substr(0, colon), text.substr(colon + 1)};
+}
+
+bool mayReplayUnasked(const std::string& target) {
+  const std::string backend = Target::parse(target).backend;
+  try {
+    return isWithin(backend, ".");  // A built-in backend's name is such a path too.
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+std::vector<Ingredient> ingredientsInWorker(const std::string& backend,
+                                            const WorkerOptions& options) {
+  return Connection(backend, options).ask<std::vector<Ingredient>>(Verb::ingredients);
 }
 
 std::vector<DeviceEntry> listInWorker(const std::string& backend, const WorkerOptions& options) {

@@ -20,6 +20,10 @@ struct Target {
   std::string label() const { return selector.empty() ? backend : backend + ':' + selector; }
 };
 
+/// Whether a replay file may have `target` run without the user naming it. Such files come from
+/// strangers, so it must be built in, or lie under the current folder.
+bool mayReplayUnasked(const std::string& target);
+
 struct WorkerOptions {
   /// The ulpine program, which becomes a worker when given `worker BACKEND`.
   std::string program = "/proc/self/exe";
@@ -33,6 +37,10 @@ struct WorkerOptions {
 };
 
 std::vector<DeviceEntry> listInWorker(const std::string& backend, const WorkerOptions& options);
+/// Loads `backend`, and tells all that went into it.
+std::vector<Ingredient> ingredientsInWorker(const std::string& backend,
+                                            const WorkerOptions& options);
+
 std::unique_ptr<Device> openInWorker(const Target& target, const WorkerOptions& options);
 
 }  // namespace ulpine

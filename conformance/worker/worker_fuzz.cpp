@@ -135,7 +135,7 @@ int Process::stop(std::chrono::milliseconds) {
   return *(status_ = 0);
 }
 
-std::string describeEnd(int) { return "ended"; }
+void throwEnd(int, const std::string&) { throw KernelFault("ended"); }
 double memoryOfGroup(pid_t) { return 0; }
 double memoryOfMachine() { return 1e9; }
 void holdLifeline(int) {}

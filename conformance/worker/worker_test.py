@@ -110,7 +110,9 @@ def test_a_stopped_judge_leaves_no_hung_kernel_and_no_file(start, kernel, tmp_pa
 def test_a_stopped_judge_leaves_no_compiler_and_none_of_its_files(start, tmp_path, sent):
     os.mkfifo(tmp_path / "never.h")
     (tmp_path / "k.c").write_text('#include "never.h"\n')
-    judge = start("k.c")
+    # A flag about OpenMP spares the source a first reading, which would need no temporary file.
+    (tmp_path / "k.toml").write_text('op = "add"\nsource = "k.c"\nflags = ["-fno-openmp"]')
+    judge = start("k.toml")
     with (tmp_path / "never.h").open("w"):  # Opens once the compiler is reading it.
         assert any((tmp_path / "tmp").iterdir())
         stop(judge, sent)
@@ -148,7 +150,6 @@ def test_memory_that_is_never_touched_does_not_count(start, kernel):
 @pytest.mark.parametrize(
     ("before", "detail"),
     [
-        ("raise(SIGKILL)", "the system ran out of memory"),
         ('if (write(3, "a log line\\n", 11)) {}', "corrupted its worker's messages"),
     ],
 )

@@ -23,6 +23,9 @@ namespace fs = std::filesystem;
 using nlohmann::json;
 
 constexpr auto fileName = "certificate.json";
+/// Raised whenever the same evidence comes to give another page.
+constexpr int pageVersion = 1;
+constexpr auto pageName = "certificate.html";
 constexpr auto scope =
     "This checks outputs against their bounds. It does not show which chip or program made them, "
     "and it is not a signature.";
@@ -44,8 +47,10 @@ bool isComplete(const fs::path& folder, const Suite& suite) {
 }
 
 Certification assess(const fs::path& folder, const Suite& suite, const CheckOptions& options) {
-  Report report =
-      judgeAnswers(folder / "suite", suite, folder / "answers", ProfileFrom::answers, options);
+  Report report = judgeAnswers(folder / "suite", suite, folder / "answers", options);
+  for (Result& result : report.results) {  // The page must not depend on where the folder is.
+    if (result.backend == (folder / "answers").string()) result.backend = "answers";
+  }
   const Verdict verdict = report.verdict();
   if (verdict == Verdict::fail)
     return {std::move(report), verdict, "NOT CERTIFIED: a kernel is wrong"};
@@ -146,7 +151,7 @@ std::string sealed(json certificate) {
 
 struct Sealed {
   json certificate;
-  bool sameBounds;
+  int bounds;
   std::string profileChanges;
 };
 
@@ -166,12 +171,32 @@ Sealed readIntact(const fs::path& folder) {
     if (file["bounds"].whole() > boundsVersion)
       throw InputError(fmt::format("its bounds are of version {}, so it needs a newer ulpine",
                                    file["bounds"].whole()));
-    const bool sameBounds = file["bounds"].whole() == boundsVersion;
+    const auto bounds = int(file["bounds"].whole());
     std::string profileChanges = file["profile_changes"].text();
-    return {std::move(certificate), sameBounds, std::move(profileChanges)};
+    return {std::move(certificate), bounds, std::move(profileChanges)};
   } catch (const std::exception& error) {
     throw InputError(fmt::format("{} does not verify: {}", path.string(), error.what()));
   }
+}
+
+/// People read the page, so it must say what the evidence does. Of one that an earlier ulpine made,
+/// only the verdict in its title and heading can be checked.
+void requireTruePage(const fs::path& folder, const json& certificate, const Certification& found) {
+  const std::string page = readFile(folder / pageName, maxJsonBytes);
+  const bool current =
+      certificate.value("page", json()) == pageVersion && certificate["bounds"] == boundsVersion;
+  const std::string verdict =
+      certificate.value("status", json()) == "certified" ? ">CERTIFIED" : ">NOT CERTIFIED";
+  const auto opensWithVerdict = [&](const char* tag) {
+    const std::size_t start = page.find(tag), end = page.find('>', start);
+    return start == page.rfind(tag) && end != std::string::npos &&
+           page.compare(end, verdict.size(), verdict) == 0;
+  };
+  if (current ? page == toHtml(found.report, headOf(folder, found, certificate))
+              : opensWithVerdict("<title") && opensWithVerdict("<h1"))
+    return;
+  throw InputError(fmt::format("{} does not verify: it is not what the evidence shows",
+                               (folder / pageName).string()));
 }
 
 }  // namespace
@@ -183,10 +208,11 @@ Certification issueCertificate(const fs::path& folder, const Hashes& binaries,
   json certificate = summaryOf(folder, suite, found);
   certificate.update({{"format", certificateFormat},
                       {"bounds", boundsVersion},
+                      {"page", pageVersion},
                       {"profile_changes", options.profile},
                       {"binaries", binaries},
                       {"scope", scope}});
-  writeFile(folder / "certificate.html", toHtml(found.report, headOf(folder, found, certificate)));
+  writeFile(folder / pageName, toHtml(found.report, headOf(folder, found, certificate)));
   for (const std::string& name : filesIn(folder))
     certificate["files"][name] = sha256OfFile(folder / name);
   writeFile(folder / fileName, sealed(certificate));
@@ -194,11 +220,16 @@ Certification issueCertificate(const fs::path& folder, const Hashes& binaries,
 }
 
 Certification verifyCertificate(const fs::path& folder, CheckOptions options) {
-  const auto [certificate, sameBounds, profileChanges] = readIntact(folder);
+  const auto [certificate, bounds, profileChanges] = readIntact(folder);
   options.profile = profileChanges;
   const Suite suite = readSuite(folder / "suite");
   Certification found = assess(folder, suite, options);
-  if (!sameBounds || (suite.name != Suite().name && !isKnown(suite.name))) {
+  const Certification today = found;
+  const auto unchanged = [version = bounds](const Result& result) {
+    return hasSameBounds(result, version);
+  };
+  if (!std::ranges::all_of(found.report.results, unchanged) ||
+      (suite.name != Suite().name && !isKnown(suite.name))) {
     found.statement = fmt::format(
         "SUPERSEDED: the evidence is intact, but is of suite {} under bounds version {}. By "
         "today's bounds: {}",
@@ -212,6 +243,7 @@ Certification verifyCertificate(const fs::path& folder, CheckOptions options) {
                                    (folder / fileName).string(), key));
     }
   }
+  requireTruePage(folder, certificate, today);
   found.statement += fmt::format("\nThe evidence is intact. {}", scope);
   return found;
 }

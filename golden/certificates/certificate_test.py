@@ -123,7 +123,7 @@ def test_answers_from_elsewhere_are_not_probed(ulpine, partial):
 def test_a_report_cannot_be_written_into_a_certificate(ulpine, partial):
     for command in (["verify", "c/"], ["certify", "cpu", "--op", "add", "--out", "new"]):
         done = ulpine(*command, "--html", f"{command[-1]}/mine.html")
-        assert (done.returncode, "which is sealed" in done.stderr) == (2, True), done.stderr
+        assert (done.returncode, "write it elsewhere" in done.stderr) == (2, True), done.stderr
     assert ulpine("verify", partial, "--html", "c.html").returncode == 3
 
 
@@ -154,3 +154,26 @@ def test_a_certificate_of_format_1_still_opens(ulpine, root, name):
     """The second has errors, which must come out the same until `boundsVersion` is raised."""
     done = ulpine("verify", root / "golden/formats" / name)
     assert (done.returncode, "evidence is intact" in done.stdout) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("said", "forged", "changes"),
+    [
+        ("NOT CERTIFIED", "CERTIFIED", {}),
+        ("24 cases", "99 cases", {}),
+        ("NOT CERTIFIED", "CERTIFIED", {"page": 0}),
+    ],
+)
+def test_a_page_must_say_what_the_evidence_does(ulpine, partial, said, forged, changes):
+    page = partial / "certificate.html"
+    page.write_text(page.read_text().replace(said, forged))
+    files = json.loads((partial / "certificate.json").read_text())["files"]
+    files[page.name] = hashlib.sha256(page.read_bytes()).hexdigest()
+    reseal(partial, files=files, **changes)
+    done = ulpine("verify", partial)
+    assert (done.returncode, "certificate.html does not verify" in done.stderr) == (2, True)
+
+
+def test_junit_holds_no_character_that_xml_forbids(ulpine, add_kernel, tmp_path):
+    assert ulpine("check", add_kernel("\uffff\ufffe.c"), "--quick", "--junit=r.xml").returncode == 0
+    assert ET.parse(tmp_path / "r.xml").find(".//testcase").get("classname") == "\ufffd\ufffd.c"

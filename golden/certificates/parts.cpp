@@ -19,10 +19,9 @@ fs::path beside(const StoredReport& part, const std::string& name) {
 }  // namespace
 
 void gatherEvidence(const std::vector<StoredReport>& parts, const fs::path& folder) {
-  requireEmpty(folder);
   struct Evidence {
     SuiteCase entry;
-    fs::path suite, answer;
+    fs::path suite, answers;
   };
   const fs::path probe = beside(parts.front(), probeFileName);
   if (fs::exists(probe)) probe::readFindings(probe);  // So that a refusal comes before any writing.
@@ -36,16 +35,16 @@ void gatherEvidence(const std::vector<StoredReport>& parts, const fs::path& fold
     for (const SuiteCase& entry : suite.cases) {
       const fs::path answer = answerPath(answers, entry);
       if (!fs::exists(answer)) throw InputError("there is no answer " + answer.string());
-      cases.push_back({entry, from, answer});
+      cases.push_back({entry, from, answers});
     }
   }
   std::ranges::stable_sort(cases, {}, [](const Evidence& one) {
     return std::tie(one.entry.call.op, one.entry.call.type);
   });
   SuiteWriter writer(folder / "suite", header, false);
-  for (const auto& [entry, suite, answer] : cases) {
+  for (const auto& [entry, suite, answers] : cases) {
     writer.add(entry.id, readCase(suite, entry));
-    writeFile(answerPath(folder / "answers", entry), readFile(answer));
+    copyAnswer(entry, answers, folder / "answers");
   }
   std::move(writer).finish();
   if (fs::exists(probe)) writeFile(folder / probe.filename(), readFile(probe));

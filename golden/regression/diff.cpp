@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "conformance/errors.h"
 #include "conformance/report/markup.h"
@@ -58,6 +59,18 @@ std::string requestOf(const Report& report) {
   std::string suite = report.suite;
   if (suite.starts_with("generated-")) suite.erase(0, suite.find(' '));
   return suiteOf({.seed = report.seed, .suite = suite, .shard = report.shard});
+}
+
+/// Whether an upgrade between the two has changed a case, a bound or a target's own profile.
+bool isSuperseded(const Report& old, const Report& now) {
+  if (old.suite != now.suite) return true;
+  if (old.bounds == now.bounds) return false;
+  std::set<std::string> profiles;
+  for (const Result& result : now.results) profiles.insert(result.device.profile);
+  return now.bounds != boundsVersion ||
+         !std::ranges::all_of(old.results, [&](const Result& result) {
+           return hasSameBounds(result, old.bounds) && profiles.contains(result.device.profile);
+         });
 }
 
 /// Shares of other bounds, or of other cases, cannot be compared. A failure still counts.
@@ -205,7 +218,12 @@ Comparison compareReports(const std::filesystem::path& before, const std::filesy
     throw InputError(fmt::format("the reports are of different suites: {}; and {}", suiteOf(first),
                                  suiteOf(second)));
   }
-  if (suiteOf(first) != suiteOf(second)) return superseded(first, second);
+  if (!first.revision.empty() && !second.revision.empty() && first.revision != second.revision) {
+    throw InputError(fmt::format(
+        "the reports are of different revisions of the model: {} and {}; --revision chooses one",
+        first.revision, second.revision));
+  }
+  if (isSuperseded(first, second)) return superseded(first, second);
   const Backends old = backendsOf(first);
   Backends now = backendsOf(second);
   // Two versions of one kernel are often two files.

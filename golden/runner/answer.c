@@ -65,8 +65,11 @@ static void draftHeader(void) {
   runnerWriteDraft(text, length);
 }
 
-void runnerDraftAnswer(const Source* source, const Case* subject) {
+void runnerDraftAnswer(const Source* source, const Case* subject, double maxUlp) {
   startHeader(source);
+  append(",\"inputs_hash\":\"%016" PRIx64 "\"",
+         runnerHashFile(RUNNER_EMPTY_HASH, subject->file.path));
+  if (maxUlp != 0) append(",\"max_ulp\":\"%.17g\"", maxUlp);
   append("}");
   uint64_t offset = 0;
   for (uint32_t i = 0; i < subject->operandCount; ++i) {

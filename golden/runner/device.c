@@ -174,7 +174,7 @@ Outcome runnerRunCase(const Device* device, const Case* subject, bool* lost) {
   for (; call.operand_count < subject->operandCount; ++call.operand_count) {
     if (!allocate(&trial, call.operand_count)) return trial.outcome;
   }
-  runnerDraftAnswer(&device->source, subject);
+  runnerDraftAnswer(&device->source, subject, claim.max_ulp);
   *lost =
       !(forEachChunk(&trial, upload) && succeeded(&trial, backend->run(device->handle, &call)) &&
         succeeded(&trial, backend->finish(device->handle)) && forEachChunk(&trial, download));

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 static const char* folder;
-static char identityPath[pathBytes], journalPath[pathBytes], draftPath[pathBytes];
+static char identityPath[pathBytes], journalPath[pathBytes], draftPath[pathBytes],
+    markPath[pathBytes];
 static int journalFile = -1, draftFile = -1;
 
 static bool holdsAnswers(void) {
@@ -30,6 +31,7 @@ void runnerOpenFolder(const char* path) {
   runnerJoin(identityPath, folder, "runner", ".txt");
   runnerJoin(journalPath, folder, "runner", ".journal");
   runnerJoin(draftPath, folder, "runner", ".draft");
+  runnerJoin(markPath, folder, "runner", ".unseen");
   if (mkdir(folder, 0777) != 0 && errno != EEXIST) runnerCannot("create", folder);
   if (holdsAnswers() && !runnerExists(identityPath)) {
     runnerStop(exitBadInput, "%s holds files that this runner did not write: name a new folder",
@@ -79,6 +81,25 @@ void runnerClaimFolder(const char* identity) {
   syncFolder();
 }
 
+void runnerMarkUnseenFiles(void) {
+  if (runnerExists(markPath)) return;
+  const int mark = open(markPath, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+  if (mark < 0) runnerCannot("write", markPath);
+  close(mark);
+  syncFolder();
+}
+
+void runnerRequireCurrentAnswers(void) {
+  if (!runnerExists(markPath)) return;
+  if (holdsAnswers()) {
+    runnerStop(exitBadInput,
+               "%s holds answers of a backend that reads files, such as shaders, which may have "
+               "changed since: name a new folder, or if none has, give --resume",
+               folder);
+  }
+  unlink(markPath);
+}
+
 void runnerAnswerPath(char path[pathBytes], const char* id) {
   runnerJoin(path, folder, id, ".safetensors");
 }
@@ -111,7 +132,7 @@ void runnerPublishDraft(const char* path) {
 
 Journal runnerReadJournal(void) {
   Journal journal;
-  const ssize_t got = pread(journalFile, &journal, sizeof journal, 0);
+  const ssize_t got = runnerCountedRead(journalFile, &journal, sizeof journal, 0);
   if (got < 0) runnerCannot("read", journalPath);
   journal.fault[sizeof journal.fault - 1] = '\0';
   return got == (ssize_t)sizeof journal ? journal : (Journal){0};

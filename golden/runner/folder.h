@@ -10,6 +10,11 @@ void runnerOpenFolder(const char* path);
 /// Stops if the folder holds answers that were made under another `identity`.
 void runnerClaimFolder(const char* identity);
 
+/// Records that answers depend on files that the identity does not cover.
+void runnerMarkUnseenFiles(void);
+/// Stops if the folder holds such answers.
+void runnerRequireCurrentAnswers(void);
+
 void runnerAnswerPath(char path[pathBytes], const char* id);
 
 /// There is one draft at a time. Starting another discards it.

@@ -2,6 +2,7 @@
 // cannot run ulpine. It judges no arithmetic; `ulpine golden judge` does that on any other machine.
 #include "system.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,11 +10,13 @@
 
 #include "answer.h"
 #include "folder.h"
+#include "provenance.h"
 #include "supervisor.h"
 
 enum { defaultTimeout = 300 };
 
-static const char usage[] = "usage: ulpine-runner [--timeout SECONDS] INPUTS OUT [SELECTOR]";
+static const char usage[] =
+    "usage: ulpine-runner [--timeout SECONDS] [--resume] INPUTS OUT [SELECTOR]";
 
 static Job parseCommand(int count, char** words) {
   Job job = {.selector = "", .timeout = defaultTimeout};
@@ -25,6 +28,8 @@ static Job parseCommand(int count, char** words) {
       if (!runnerTakeNumber(&end, &job.timeout) || *end || job.timeout == 0) {
         runnerStop(exitBadInput, "--timeout takes a whole number of seconds, from 1");
       }
+    } else if (strcmp(words[i], "--resume") == 0) {
+      job.resume = true;
     } else if (words[i][0] != '-' && placed < sizeof places / sizeof *places) {
       *places[placed++] = words[i];
     } else {
@@ -58,10 +63,15 @@ int main(int count, char** words) {
   }
   signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then reported as a full disk is.
 
-  static const char self[] = "/proc/self/exe";
-  job.programHash = runnerHashFile(RUNNER_EMPTY_HASH, runnerExists(self) ? self : words[0]);
+  // A kernel may print, whatever has become of the standard streams, and not into a file of ours.
+  signal(SIGPIPE, SIG_IGN);
+  for (int stream = 0; stream <= 2; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+  job.programHash = runnerHashProgram(words[0]);
   job.suiteHash = runnerCheckSuite(job.inputs);
   runnerOpenFolder(job.out);
+  if (!job.resume) runnerRequireCurrentAnswers();
   runnerSupervise(&job);
   return summarise(&job);
 }

@@ -24,7 +24,7 @@ def test_answers_hold_the_written_operands(board, n):
     assert np.array_equal(board.y(0), np.arange(n))
     assert np.array_equal(board.y(1), 1 + 2 * np.arange(n))
     source = {"backend": "mock", "device": "chip", "driver": "1.0", "profile": "ieee"}
-    assert board.metadata(0) == source
+    assert board.metadata(0).items() >= source.items()
 
 
 def test_one_cc_line_builds_it_as_c99(board, root, tmp_path):
@@ -203,3 +203,32 @@ def test_it_leaves_alone_a_folder_that_something_else_filled(board):
     board.out = board.inputs
     assert board.run() == 2 and "did not write" in board.said
     assert sorted(p.name for p in board.inputs.iterdir()) == ["case-0.safetensors", "index.txt"]
+
+
+def test_it_does_not_resume_after_a_library_has_changed(board, shell, root, tmp_path):
+    runner = root / "golden/runner"
+
+    def build_library(flag):
+        command = (
+            f"cc -shared -fPIC {flag} -I'{root}' '{runner}/testing/mock_backend.c' -o libmock.so"
+        )
+        assert shell(command).returncode == 0
+
+    build_library("-O0")
+    assert (
+        shell(f"cc -I'{root}' '{runner}'/*.c -L. -lmock -Wl,-rpath,$PWD -o runner").returncode == 0
+    )
+    board.program = tmp_path / "runner"
+    board.write("copies")
+    assert (board.run(), board.run(), board.calls()) == (0, 0, ["copies"])
+    build_library("-O1")
+    assert (board.run(), "another build" in board.said) == (2, True)
+
+
+@pytest.mark.parametrize("op", ["reads_file", "maps_file"])
+def test_it_resumes_a_backend_that_reads_files_only_when_told_to(board, op):
+    board.write("copies", op, "copies")
+    assert board.run() == 0
+    (board.out / "case-2.safetensors").unlink()
+    assert (board.run(), "--resume" in board.said, board.answered()) == (2, True, [0, 1])
+    assert (board.run("--resume"), board.calls()) == (0, ["copies", op, "copies", "copies"])

@@ -64,7 +64,7 @@ static Ending awaitWorker(pid_t worker, uint64_t timeout) {
       endWorker(worker);
       runnerDiscardDraft();
       runnerLeaveCase();
-      runnerStop(exitIncomplete, "stopped (%s); the same command resumes", strsignal(arrived));
+      runnerStop(exitIncomplete, "stopped (%s); the run can be resumed", strsignal(arrived));
     } else if (errno == EAGAIN) {
       const Journal journal = runnerReadJournal();
       seconds = journal.running && journal.position == position ? seconds + 1 : 0;

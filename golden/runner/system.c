@@ -54,6 +54,13 @@ bool runnerExists(const char* path) {
   return false;
 }
 
+uint64_t runnerOwnReads;
+
+ssize_t runnerCountedRead(int descriptor, void* to, size_t bytes, uint64_t offset) {
+  ++runnerOwnReads;
+  return pread(descriptor, to, bytes, offset);
+}
+
 void runnerOpen(InputFile* file, const char* path) {
   struct stat status;
   snprintf(file->path, sizeof file->path, "%s", path);
@@ -65,7 +72,8 @@ void runnerOpen(InputFile* file, const char* path) {
 
 void runnerRead(const InputFile* file, uint64_t offset, void* to, size_t bytes) {
   for (size_t done = 0; done < bytes;) {
-    const ssize_t got = pread(file->descriptor, (char*)to + done, bytes - done, offset + done);
+    const ssize_t got =
+        runnerCountedRead(file->descriptor, (char*)to + done, bytes - done, offset + done);
     if (got == 0) runnerStop(exitBadInput, "%s is truncated", file->path);
     if (got < 0 && errno != EINTR) runnerCannot("read", file->path);
     if (got > 0) done += got;

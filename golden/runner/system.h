@@ -13,6 +13,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #ifdef __GNUC__
 #define RUNNER_PRINTS(pattern) __attribute__((format(printf, pattern, (pattern) + 1)))
@@ -51,6 +52,10 @@ typedef struct {
   int descriptor;
   uint64_t bytes;
 } InputFile;
+
+/// `pread`, counted in `runnerOwnReads`. The runner reads in no other way.
+ssize_t runnerCountedRead(int descriptor, void* to, size_t bytes, uint64_t offset);
+extern uint64_t runnerOwnReads;
 
 void runnerOpen(InputFile* file, const char* path);
 void runnerRead(const InputFile* file, uint64_t offset, void* to, size_t bytes);

@@ -6,6 +6,7 @@
 
 #include "device.h"
 #include "folder.h"
+#include "provenance.h"
 
 /// A kernel that resets the board looks like a power cut, but does it every time.
 enum { maxAttempts = 3 };
@@ -56,6 +57,7 @@ static bool answer(const Job* job, const Device* device, const Index* index) {
   bool lost = false;
   const Outcome outcome = attempt(job, device, index, &lost);
   if (outcome.kind != answered) runnerDraftExcuse(&device->source, &outcome);
+  if (runnerBackendUsedFiles()) runnerMarkUnseenFiles();
   runnerPublishDraft(path);
   if (outcome.kind == faulted) {
     runnerSay("%s: %s", index->id, outcome.reason);
@@ -73,6 +75,7 @@ RUNNER_ENDS static void leave(int status) {
 void runnerWork(const Job* job, uint64_t position) {
   const pid_t supervisor = getppid();
   Device device;
+  runnerWatchFiles();
   runnerOpenDevice(&device, job->selector);
   runnerBeforeStop = runnerDiscardDraft;
   claimFolder(job, &device.source);

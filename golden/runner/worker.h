@@ -7,6 +7,7 @@
 typedef struct {
   const char *inputs, *out, *selector;
   uint64_t timeout;  // Of one case, in seconds.
+  bool resume;       // Whether the user vouches for the files that the backend reads.
   uint64_t suiteHash, programHash;
 } Job;
 

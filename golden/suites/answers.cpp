@@ -1,10 +1,14 @@
 #include "golden/suites/answers.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 #include <array>
+#include <charconv>
 #include <utility>
 
+#include "conformance/cases/draft.h"
 #include "conformance/check/record.h"
+#include "conformance/devices/plausible.h"
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
 #include "conformance/files/names.h"
@@ -32,9 +36,23 @@ void refuseMisspellings(const Safetensors& answer, const fs::path& path) {
   }
 }
 
-void tell(const CheckOptions& options, const Suite& suite, const SuiteCase& entry) {
-  if (options.progress)
-    options.progress(entry.id, double(&entry - suite.cases.data()) / double(suite.cases.size()));
+void requirePlausibleSize(const fs::path& path, const Call& call) {
+  constexpr double roomForTheRest = 16e6;  // Metadata, and tensors that are not asked for.
+  const double most = bytesInSuite(opNamed(call.op), call.type, call.sizes) + roomForTheRest;
+  if (!fs::is_regular_file(path) || double(fs::file_size(path)) <= most) return;
+  throw InputError(fmt::format(
+      "{} is too large for an answer to its case: the limit is {:.0f} bytes", path.string(), most));
+}
+
+double claimOf(const Safetensors& answer, const fs::path& path) {
+  const std::string text = metadata(answer, "max_ulp", "0");
+  Claim claim;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, claim.maxUlp) == std::from_chars_result{end, {}} &&
+      isPlausible(claim))
+    return claim.maxUlp;
+  throw InputError(
+      fmt::format("{}: max_ulp is '{:.80}', but must be a number from 0", path.string(), text));
 }
 
 std::vector<Tensor> outputsOf(const Case& subject, const Safetensors& answer,
@@ -55,21 +73,30 @@ std::vector<Tensor> outputsOf(const Case& subject, const Safetensors& answer,
   return after;
 }
 
+/// Whatever either says. `ieee` says nothing, and must not displace `pytorch`, which is stricter.
+Profile combined(const Profile& written, const Profile& declared) {
+  return written == Profile()    ? declared
+         : declared == Profile() ? written
+                                 : looser(written, declared);
+}
+
 /// One op and type's answers so far.
 class Tally {
  public:
-  Tally(const Call& call, const fs::path& answers, const Profile& profile, Oracle oracle)
+  Tally(const Call& call, const fs::path& answers, const Profile& written,
+        const CheckOptions& options)
       : result_{.backend = answers.string(),
-                .device = {.name = "a device that gave no name", .profile = profile.name()},
+                .device = {.name = "a device that gave no name",
+                           .profile = written.with(options.profile).name()},
                 .op = call.op,
                 .type = call.type,
                 .bound = std::string(opNamed(call.op).bound),
-                .oracle = oracle},
-        profile_(profile) {}
+                .oracle = options.oracle},
+        written_(written),
+        profile_(written.with(options.profile)) {}
 
   /// One kernel's answers all come from one device.
-  void introduce(const Safetensors& answer, const fs::path& path, ProfileFrom from,
-                 const CheckOptions& options) {
+  void introduce(const Safetensors& answer, const fs::path& path, const CheckOptions& options) {
     const std::array origin{metadata(answer, "device"), metadata(answer, "driver"),
                             metadata(answer, "profile")};
     if (origin.front().empty() && origin.back().empty()) return;
@@ -79,8 +106,8 @@ class Tally {
                       path.string(), result_.op));
     }
     if (std::exchange(origin_, origin)) return;
-    if (from == ProfileFrom::answers)
-      profile_ = Profile().with(metadata(answer, "profile")).with(options.profile);
+    const Profile declared = Profile().with(metadata(answer, "profile"));
+    profile_ = combined(written_, declared).with(options.profile);
     result_.backend = metadata(answer, "backend", result_.backend);
     result_.device = {metadata(answer, "device", result_.device.name), metadata(answer, "driver"),
                       profile_.name()};
@@ -97,9 +124,17 @@ class Tally {
       measurement.fault = {Gate::behaviour, "the kernel", answer.metadata.at("fault")};
     } else {
       after = outputsOf(subject, answer, path);
-      measurement =
-          judge(subject, expectationOf(subject, profile_, result_.oracle), after, profile_);
+      result_.claim.maxUlp = claimOf(answer, path);
+      measurement = judge(subject, expectationOf(subject, profile_, result_.oracle), after,
+                          profile_, result_.claim);
+      if (measurement.fault && isOutOfRange(subject)) {
+        return result_.skip(
+            fmt::format("its inputs are out of the range of the profile {0}: write the suite with "
+                        "--profile {0}",
+                        profile_.name()));
+      }
     }
+    if (answer.metadata.contains("untested")) result_.skip(answer.metadata.at("untested"));
     result_.add(measurement);
     result_.records.push_back(recordOf(entry.id, subject, measurement, after));
     const double work = subject.op->work(subject.call.sizes);
@@ -111,8 +146,23 @@ class Tally {
   Result& result() { return result_; }
 
  private:
+  /// Whether a format that the kernel declares cannot hold inputs that the suite's own formats can.
+  bool isOutOfRange(const Case& subject) const {
+    const Domain made(subject.call.type, written_), taken(subject.call.type, profile_);
+    const auto lost = [&](double x) {
+      const double size = std::abs(x);
+      return (made.smallest <= size && size < taken.smallest) ||
+             (taken.largest < size && size <= made.largest);
+    };
+    return std::ranges::any_of(subject.op->operands, [&](const Operand& operand) {
+      return operand.isRead() && !operand.fixedType &&
+             std::ranges::any_of(subject.values(operand.name), lost);
+    });
+  }
+
   Result result_;
-  Profile profile_;
+  /// That under which the inputs were made, and that by which they are judged.
+  Profile written_, profile_;
   std::optional<std::array<std::string, 3>> origin_;
   double leastFailingWork_ = infinity;
 };
@@ -123,85 +173,56 @@ fs::path answerPath(const fs::path& answers, const SuiteCase& entry) {
   return pathInside(answers, entry.id + ".safetensors");
 }
 
-Unanswered answerSuite(const fs::path& folder, const Suite& suite, Subject& subject,
-                       const fs::path& answers, const CheckOptions& options) {
-  requireEmpty(answers);
-  Unanswered unanswered;
-  std::optional<std::pair<std::string, Type>> hung;
-  std::map<std::pair<std::string, Type>, unsigned> turns;
-  std::map<std::pair<std::string, Type>, Support> kernels;
-  for (const SuiteCase& entry : suite.cases) {
-    tell(options, suite, entry);
-    const Case input = readCase(folder, entry);
-    const std::pair key(entry.call.op, entry.call.type);
-    // Asked once, so that a kernel's answers name one profile even after its device is lost.
-    if (!kernels.contains(key))
-      kernels[key] = subject.rig.device().supports({key.first, key.second});
-    const Support& kernel = kernels[key];
-    const DeviceInfo& device = subject.rig.device().info();
-    Safetensors answer{{},
-                       {{"backend", subject.label},
-                        {"device", device.name},
-                        {"driver", device.driver},
-                        {"profile", subject.profileFor(kernel, options).name()},
-                        {"restrictions", fmt::format("{}", fmt::join(kernel.restrictions, "; "))}}};
-    // Layouts start afresh for each kernel, so that they are the same in any shard.
-    const unsigned turn = ++turns[key];
-    const Outcome outcome =
-        hung == key ? Outcome{Outcome::Kind::unsupported, "an earlier case hung"}
-                    : subject.rig.run(input, {Fence(turn % 3), turn % 16, turn % 4, turn % 5 == 0});
-    if (outcome.kind == Outcome::Kind::hung) hung = key;
-    if (outcome.fault) {
-      ++unanswered.faults;
-      answer.metadata["fault"] = outcome.after.empty()
-                                     ? outcome.fault->what
-                                     : outcome.fault->where + ": " + outcome.fault->what;
-    } else if (outcome.after.empty()) {
-      ++unanswered.skipped;
-      answer.metadata["skipped"] = outcome.reason;
-    }
-    for (std::size_t i = 0; i < outcome.after.size(); ++i) {
-      if (input.op->operands[i].isWritten())
-        answer.tensors[input.op->operands[i].name] = outcome.after[i];
-    }
-    writeSafetensors(answerPath(answers, entry), answer);
-  }
-  return unanswered;
+void copyAnswer(const SuiteCase& entry, const fs::path& from, const fs::path& to) {
+  const fs::path path = answerPath(from, entry);
+  requirePlausibleSize(path, entry.call);
+  writeFile(answerPath(to, entry), readFile(path));
 }
 
 Report judgeAnswers(const fs::path& folder, const Suite& suite, const fs::path& answers,
-                    ProfileFrom from, const CheckOptions& options) {
+                    const CheckOptions& options) {
   if (!fs::is_directory(answers)) throw InputError("there is no folder " + answers.string());
   std::map<std::pair<Type, std::string>, Tally> tallies;
   Sha256 identity;
   for (const SuiteCase& entry : suite.cases) {
-    tell(options, suite, entry);
+    if (options.progress) options.progress(entry.id, suite.shareBefore(entry));
     const Case subject = readCase(folder, entry);
     identity.add(fingerprintOf(subject));
     Tally& tally = tallies
                        .try_emplace({entry.call.type, entry.call.op}, entry.call, answers,
-                                    suite.profile.with(options.profile), options.oracle)
+                                    suite.profile, options)
                        .first->second;
     const fs::path path = answerPath(answers, entry);
     if (!fs::exists(path)) {
       tally.result().skip(fmt::format("there is no answer {}", path.filename().string()));
       continue;
     }
+    requirePlausibleSize(path, entry.call);
     const Safetensors answer = readSafetensors(path);
+    if (const std::string hash = metadata(answer, "inputs_hash");
+        !hash.empty() && hash != inputsHash(folder, entry)) {
+      throw InputError(
+          fmt::format("{} answers other inputs than those of {}: it is of another suite",
+                      path.string(), folder.string()));
+    }
     refuseMisspellings(answer, path);
-    tally.introduce(answer, path, from, options);
+    tally.introduce(answer, path, options);
     tally.add(entry, subject, answer, path);
   }
   Report report{.seed = suite.seed,
                 .effort = "stored",
-                .suite = suite.name + ' ' + identity.finish().substr(0, 16)};
+                .suite = suite.name + ' ' + identity.finish().substr(0, 16),
+                .revision = suite.revision};
   for (auto& [key, tally] : tallies) report.results.push_back(std::move(tally.result()));
-  if (suite.bounds != boundsVersion) {
+  const auto unchanged = [&](const Result& result) { return hasSameBounds(result, suite.bounds); };
+  if (!std::ranges::all_of(report.results, unchanged)) {
     report.omissions.push_back(
         {"the suite's own bounds",
          fmt::format("they are of version {}, and these answers were judged by version {}",
                      suite.bounds, boundsVersion)});
   }
+  for (const std::string& op : opsLeftOut(suite))
+    report.omissions.push_back({op, "none of its calls fitted in the suite's --max-bytes", true});
   if (!suite.leftOut.empty())
     report.omissions.push_back(
         {fmt::format("{} calls", suite.leftOut.size()), "they did not fit in the suite"});

@@ -1,4 +1,4 @@
-// A backend's answers to a suite: producing them here, and judging them from anywhere.
+// A backend's answers to a suite, from here or from anywhere, and their judgement.
 #pragma once
 
 #include "conformance/check/subject.h"
@@ -8,22 +8,14 @@ namespace ulpine {
 
 std::filesystem::path answerPath(const std::filesystem::path& answers, const SuiteCase& entry);
 
-/// How many answers hold no outputs.
-struct Unanswered {
-  std::size_t faults = 0, skipped = 0;
-};
+/// From one folder of answers to another. Throws InputError if it is too large to be one.
+void copyAnswer(const SuiteCase& entry, const std::filesystem::path& from,
+                const std::filesystem::path& to);
 
-/// Runs every case under the behaviour gate, and writes one file for each to the empty `answers`.
-Unanswered answerSuite(const std::filesystem::path& folder, const Suite& suite, Subject& subject,
-                       const std::filesystem::path& answers, const CheckOptions& options);
-
-/// Whose word is taken for the profile, before the user's changes.
-enum class ProfileFrom { suite, answers };
-
-/// Judges the answers by bounds computed afresh from the inputs. A missing answer is a skipped
-/// case; a malformed one throws InputError.
+/// Judges the answers by bounds computed afresh from the inputs, under what the suite and they
+/// declare. A missing answer is a skipped case; a malformed one, or one to other inputs, throws
+/// InputError.
 Report judgeAnswers(const std::filesystem::path& folder, const Suite& suite,
-                    const std::filesystem::path& answers, ProfileFrom from,
-                    const CheckOptions& options);
+                    const std::filesystem::path& answers, const CheckOptions& options);
 
 }  // namespace ulpine

@@ -60,7 +60,12 @@ Suite writeModelSuite(const std::filesystem::path& folder, const Checkpoint& che
     if (std::ranges::count(Runner::ops, op->name) == 0)
       throw InputError(fmt::format("the model does not use {}", op->name));
   }
-  SuiteWriter writer(folder, {contents.name, contents.seed, contents.profile}, true);
+  SuiteWriter writer(folder,
+                     {.name = contents.name,
+                      .seed = contents.seed,
+                      .profile = contents.profile,
+                      .revision = checkpoint.revision},
+                     true);
   const Baseline baseline(checkpoint.model, checkpoint.prompt, 4, contents.seed);
   const Safetensors whole = wholeModel(baseline, checkpoint.prompt.size());
   // Room for the logits, and for naming each call that is left out.

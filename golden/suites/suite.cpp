@@ -84,13 +84,15 @@ Safetensors expectedOf(const Case& subject, const Profile& profile) {
 
 Suite parseSuite(const Field& file) {
   file.requireFormat(suiteFormat);
-  file.allowOnly({"format", "name", "seed", "profile", "bounds", "cases", "left_out", "files"});
+  file.allowOnly(
+      {"format", "name", "seed", "profile", "bounds", "cases", "left_out", "files", "revision"});
   Suite suite{.name = file["name"].text(),
               .seed = file["seed"].whole(),
               .profile = Profile().with(file["profile"].text()),
               .bounds = int(file["bounds"].whole(INT_MAX)),
               .leftOut = file["left_out"].texts(),
               .files = file["files"].textsByKey()};
+  if (const auto revision = file.find("revision")) suite.revision = revision->text();
   std::set<std::string> seen;
   for (const Field& entry : file["cases"].items()) {
     const Call call = callFrom(entry, {"id"});
@@ -111,7 +113,6 @@ Suite parseSuite(const Field& file) {
 
 SuiteWriter::SuiteWriter(fs::path folder, Suite header, bool withExpected)
     : folder_(std::move(folder)), suite_(std::move(header)), withExpected_(withExpected) {
-  requireEmpty(folder_);
   suite_.bounds = boundsVersion;
 }
 
@@ -137,10 +138,11 @@ Suite SuiteWriter::finish() && {
   }
   writeFile(folder_ / "inputs/index.txt", index);
   suite_.files["inputs/index.txt"] = Sha256().add(index).finish();
-  const json file{{"format", suiteFormat},      {"name", suite_.name},
-                  {"seed", suite_.seed},        {"profile", suite_.profile.name()},
-                  {"bounds", suite_.bounds},    {"cases", cases},
-                  {"left_out", suite_.leftOut}, {"files", suite_.files}};
+  json file{{"format", suiteFormat},      {"name", suite_.name},
+            {"seed", suite_.seed},        {"profile", suite_.profile.name()},
+            {"bounds", suite_.bounds},    {"cases", cases},
+            {"left_out", suite_.leftOut}, {"files", suite_.files}};
+  if (!suite_.revision.empty()) file["revision"] = suite_.revision;
   writeFile(folder_ / "suite.json", file.dump(1) + '\n');
   return std::move(suite_);
 }
@@ -185,10 +187,19 @@ Case readCase(const fs::path& folder, const SuiteCase& entry) {
   }
 }
 
-void requireEmpty(const fs::path& folder) {
-  if (folder.empty()) throw InputError("the name of the folder to write is empty");
-  if (!fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder))) return;
-  throw InputError(folder.string() + " is not an empty folder; remove it, or name another");
+std::string inputsHash(const fs::path& folder, const SuiteCase& entry) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  readPieces(folder / inputsPath(entry.id), [&](std::string_view piece) {
+    for (const unsigned char byte : piece) hash = (hash ^ byte) * 0x100000001b3;
+  });
+  return fmt::format("{:016x}", hash);
+}
+
+std::set<std::string> opsLeftOut(const Suite& suite) {
+  std::set<std::string> ops;
+  for (const std::string& call : suite.leftOut) ops.insert(call.substr(0, call.find(' ')));
+  for (const SuiteCase& entry : suite.cases) ops.erase(entry.call.op);
+  return ops;
 }
 
 void requireIntact(const fs::path& folder, const Hashes& files) {

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,9 +37,16 @@ struct Suite {
   /// The version of the bounds in expected/.
   int bounds = 0;
   std::vector<SuiteCase> cases;
-  /// What was asked for and did not fit.
+  /// What was asked for and did not fit, each as "OP at PLACE".
   std::vector<std::string> leftOut;
   Hashes files;
+  /// The commit of a model that came from the hub.
+  std::string revision;
+
+  /// For progress. `entry` is one of `cases`.
+  double shareBefore(const SuiteCase& entry) const {
+    return double(&entry - cases.data()) / double(cases.size());
+  }
 };
 
 /// Writes the cases as they come, and suite.json last: a folder without it is no suite.
@@ -66,8 +74,12 @@ double bytesInSuite(const Op& op, Type type, const Sizes& sizes);
 Suite readSuite(const std::filesystem::path& folder);
 Case readCase(const std::filesystem::path& folder, const SuiteCase& entry);
 
-/// Throws InputError unless `folder` is absent or empty, since old and new files must never mix.
-void requireEmpty(const std::filesystem::path& folder);
+/// What an answer records of its inputs' file: 64-bit FNV-1a, which a board's runner can afford.
+std::string inputsHash(const std::filesystem::path& folder, const SuiteCase& entry);
+
+/// The ops of which every call was left out.
+std::set<std::string> opsLeftOut(const Suite& suite);
+
 /// Throws InputError, naming the first file that is missing, altered or outside `folder`.
 void requireIntact(const std::filesystem::path& folder, const Hashes& files);
 

@@ -5,6 +5,7 @@
 
 #include "conformance/files/files.h"
 #include "tools/cli/command.h"
+#include "tools/cli/outputs.h"
 #include "tools/cli/values.h"
 
 namespace ulpine::cli {
@@ -43,8 +44,8 @@ Action declare(CLI::App& app) {
   app.add_option("--onednn", options.oneDnn, "oneDNN's shared library")->type_name("FILE");
   app.add_option("--ggml", options.ggml, "The shared library of ggml's Vulkan backend")
       ->type_name("FILE");
-  app.add_option("--json", arguments->jsonFile, "Write the figures to this file too")
-      ->check(outputFile());
+  declareOutput(app, "--json", Output::Kind::benchmark, arguments->jsonFile,
+                "Write the figures to this file too");
   return [=] { return run(*arguments); };
 }
 

@@ -33,6 +33,7 @@ void CaseFlags::declareModel(CLI::App& app) {
              "--model", [this](const std::string& name) { model = name; },
              "Take the cases from this GPT-2's activations: a folder, or a Hugging Face name")
           ->type_name("MODEL");
+  declareRevision(app, revision)->needs(named);
   app.add_option("--prompt", prompt, "The model's text")->needs(named)->capture_default_str();
 }
 

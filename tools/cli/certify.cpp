@@ -5,6 +5,7 @@
 #include "conformance/probe/probe.h"
 #include "conformance/report/json.h"
 #include "golden/certificates/parts.h"
+#include "golden/suites/run.h"
 #include "tools/cli/evidence.h"
 #include "tools/cli/origin.h"
 
@@ -26,8 +27,6 @@ ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
   if (!arguments.answers.empty() && !fs::is_directory(arguments.answers))
     throw InputError("there is no folder " + arguments.answers);
   const fs::path folder = arguments.folder;
-  requireReportsOutside(arguments.judging, folder);
-  requireEmpty(folder);
   const auto subject = arguments.target.empty()
                            ? nullptr
                            : openSubject(Target::parse(arguments.target), arguments.judging.worker);
@@ -43,8 +42,8 @@ ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
     answerSuite(folder / "suite", suite, *subject, folder / "answers", options);
   } else {
     for (const SuiteCase& entry : suite.cases) {
-      const fs::path given = answerPath(arguments.answers, entry);
-      if (fs::exists(given)) writeFile(answerPath(folder / "answers", entry), readFile(given));
+      if (fs::exists(answerPath(arguments.answers, entry)))
+        copyAnswer(entry, arguments.answers, folder / "answers");
     }
   }
   if (subject && arguments.cases.selection().shard.index == 1) {
@@ -53,8 +52,7 @@ ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
                                     arguments.judging.worker)));
   }
   if (arguments.cases.shard) {
-    Report part =
-        judgeAnswers(folder / "suite", suite, folder / "answers", ProfileFrom::answers, options);
+    Report part = judgeAnswers(folder / "suite", suite, folder / "answers", options);
     part.suite = suite.name;
     part.shard = arguments.cases.selection().shard;
     part.origin = std::move(origin);
@@ -71,8 +69,8 @@ Action declare(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   app.add_option("target", arguments->target,
                  "As for check; a backend alone means its best device");
-  app.add_option("--out", arguments->folder, "An empty folder for the certificate")
-      ->type_name("DIR")
+  declareOutput(app, "--out", Output::Kind::newFolder, arguments->folder,
+                "An empty folder for the certificate")
       ->required();
   app.add_option("--suite", arguments->suite,
                  "full-1, or gpt2-1 for the GPT-2 ops in f32; by default, the least that holds "

@@ -33,7 +33,8 @@ ExitCode check(const Arguments& arguments, CheckOptions options) {
   if (cases.shard) report.origin["--fail-fast"] = options.failFast ? "given" : "not given";
   if (cases.model) {
     report.suite = "the activations of " + *cases.model + " on: " + cases.prompt;
-    const Checkpoint checkpoint = loadCheckpoint(*cases.model, cases.prompt);
+    const Checkpoint checkpoint = loadCheckpoint(*cases.model, cases.prompt, cases.revision);
+    report.revision = checkpoint.revision;
     checkModel(subjects, *cases.model, checkpoint.model, checkpoint.prompt, selection, options,
                report);
   } else {

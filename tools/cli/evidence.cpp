@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <iostream>
+
 #include "conformance/errors.h"
 
 namespace ulpine::cli {
@@ -18,23 +20,12 @@ Contents contentsOf(const CaseFlags& flags, const std::string& suite) {
   return contents;
 }
 
-void requireReportsOutside(const JudgingFlags& flags, const std::filesystem::path& folder) {
-  const auto resolved = [](const std::filesystem::path& path) {
-    return weakly_canonical(std::filesystem::current_path() / path);
-  };
-  for (const std::string& file : {flags.jsonFile, flags.junitFile, flags.htmlFile}) {
-    if (file.empty() || folder.empty()) continue;
-    if (*resolved(file).lexically_relative(resolved(folder)).begin() != "..")
-      throw InputError(file + " is inside the certificate, which is sealed: write it elsewhere");
-  }
-}
-
 ExitCode deliver(const JudgingFlags& flags, Certification found) {
   if (found.verdict == Verdict::skipped)
     found.report.omissions.push_back(
         {"a certificate", "it takes the whole of a named suite, under today's bounds", true});
   const ExitCode code = flags.deliver(found.report);
-  fmt::print("{}\n", found.statement);
+  std::cout << found.statement << '\n';
   return code;
 }
 

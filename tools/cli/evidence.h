@@ -10,9 +10,6 @@ namespace ulpine::cli {
 /// The named `suite`, if any, as the flags change it. It keeps its name only if they do not.
 Contents contentsOf(const CaseFlags& flags, const std::string& suite);
 
-/// Throws InputError if a report would land in `folder`, after which it would not verify.
-void requireReportsOutside(const JudgingFlags& flags, const std::filesystem::path& folder);
-
 /// Prints the report and the statement, and gives the exit code.
 ExitCode deliver(const JudgingFlags& flags, Certification found);
 

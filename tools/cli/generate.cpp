@@ -3,35 +3,42 @@
 #include <fmt/core.h>
 
 #include "conformance/check/targets.h"
+#include "conformance/files/text.h"
 #include "reference/threads/threads.h"
 #include "tools/cli/command.h"
+#include "tools/cli/outputs.h"
+#include "tools/cli/streams.h"
 #include "tools/cli/values.h"
 
 namespace ulpine::cli {
 namespace {
 
 struct Arguments {
-  std::string model, prompt, backend = "cpu", logitsFile, seed = "0";
+  std::string model, revision, prompt, backend = "cpu", logitsFile, seed = "0";
   GenerateOptions options;
   WorkerOptions worker;
 };
 
 ExitCode run(Arguments& arguments) {
   arguments.options.seed = seedNamed(arguments.seed);
-  if (arguments.seed == "fresh") fmt::print(stderr, "The seed is {}.\n", arguments.options.seed);
+  if (arguments.seed == "fresh") say(fmt::format("The seed is {}.\n", arguments.options.seed));
   const reference::ThreadLimit limit(arguments.worker.threads);
   std::unique_ptr<Subject> subject;
   if (arguments.backend != "reference")
     subject = openSubject(Target::parse(arguments.backend), arguments.worker);
   Device* const device = subject ? &subject->rig.device() : nullptr;
-  const Checkpoint checkpoint = loadCheckpoint(arguments.model, arguments.prompt);
+  const Checkpoint checkpoint =
+      loadCheckpoint(arguments.model, arguments.prompt, arguments.revision);
   arguments.options.logitsFile = arguments.logitsFile;
-  const Ending ending = generate(checkpoint, device, arguments.options,
-                                 [](const std::string& text) { std::cout << text << std::flush; });
+  const Ending ending =
+      generate(checkpoint, device, arguments.options, [](const std::string& text) {
+        std::cout << text;
+        requirePrinted();
+      });
   std::cout << '\n' << std::flush;
   if (ending == Ending::contextFull) {
-    fmt::print(stderr, "Stopped early: the model's context of {} tokens is full.\n",
-               checkpoint.model.sizes.context);
+    say(fmt::format("Stopped early: the model's context of {} tokens is full.\n",
+                    checkpoint.model.sizes.context));
   }
   return ExitCode::pass;
 }
@@ -43,6 +50,7 @@ Action declare(CLI::App& app) {
   app.add_option("--model", arguments->model, "A folder, or a Hugging Face name")
       ->type_name("MODEL")
       ->required();
+  declareRevision(app, arguments->revision);
   app.add_option("--prompt", arguments->prompt, "The text to continue")->required();
   app.add_option("--backend", arguments->backend, "A target, or 'reference' for the oracle")
       ->type_name("TARGET");
@@ -54,9 +62,8 @@ Action declare(CLI::App& app) {
       ->check(realNumber(0.05, 10, "T"));
   app.add_option("--seed", arguments->seed, "The sampler's first state, or 'fresh'")
       ->type_name("N");
-  app.add_option("--logits", arguments->logitsFile,
-                 "Write the prompt's tokens and their logits to this safetensors file")
-      ->check(outputFile());
+  declareOutput(app, "--logits", Output::Kind::logits, arguments->logitsFile,
+                "Write the prompt's tokens and their logits to this safetensors file");
   app.option_defaults()->always_capture_default(false);
   declareThreads(app, arguments->worker.threads);
   declareTimeout(app, arguments->worker.timeout);

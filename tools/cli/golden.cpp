@@ -1,8 +1,10 @@
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "conformance/check/targets.h"
 #include "conformance/errors.h"
 #include "golden/suites/model_suite.h"
+#include "golden/suites/run.h"
 #include "tools/cli/evidence.h"
 
 namespace ulpine::cli {
@@ -17,7 +19,6 @@ struct Arguments {
 
 ExitCode write(const Arguments& arguments, const CheckOptions& options) {
   constexpr double defaultBytes = 256e6;
-  requireEmpty(arguments.folder);
   Contents contents = contentsOf(arguments.cases, arguments.suite);
   if (arguments.maxBytes) {
     contents.name = Contents().name;
@@ -32,14 +33,22 @@ ExitCode write(const Arguments& arguments, const CheckOptions& options) {
     throw InputError("a model's suite is in f32, and has no name");
   }
   const Suite suite =
-      model ? writeModelSuite(arguments.folder, loadCheckpoint(*model, arguments.cases.prompt),
-                              contents)
-            : writeSuite(arguments.folder, contents, true);
+      model
+          ? writeModelSuite(
+                arguments.folder,
+                loadCheckpoint(*model, arguments.cases.prompt, arguments.cases.revision), contents)
+          : writeSuite(arguments.folder, contents, true);
   clearProgress();
   fmt::print("Wrote {} cases to {}, seed {}.\n", suite.cases.size(), arguments.folder, suite.seed);
   if (!suite.leftOut.empty())
     fmt::print("{} calls did not fit in --max-bytes {:.0f}; suite.json lists them.\n",
                suite.leftOut.size(), contents.maxBytes);
+  if (const auto absent = opsLeftOut(suite); !absent.empty()) {
+    fmt::print(
+        "It has no case of {}, so it can be judged no better than incomplete: raise "
+        "--max-bytes, or choose ops with --op.\n",
+        fmt::join(absent, " or "));
+  }
   return ExitCode::pass;
 }
 
@@ -57,8 +66,8 @@ ExitCode run(const Arguments& arguments, const CheckOptions& options) {
 }
 
 ExitCode judge(const Arguments& arguments, const CheckOptions& options) {
-  return arguments.judging.deliver(judgeAnswers(arguments.folder, readSuite(arguments.folder),
-                                                arguments.answers, ProfileFrom::suite, options));
+  return arguments.judging.deliver(
+      judgeAnswers(arguments.folder, readSuite(arguments.folder), arguments.answers, options));
 }
 
 Action declare(CLI::App& app) {
@@ -67,10 +76,12 @@ Action declare(CLI::App& app) {
   CLI::App* writing = app.add_subcommand("write", "Write inputs and expected values");
   CLI::App* running = app.add_subcommand("run", "Write a target's answers");
   CLI::App* judging = app.add_subcommand("judge", "Judge a folder of answers");
-  for (CLI::App* step : {writing, running, judging}) {
+  declareOutput(*writing, "suite-folder", Output::Kind::newFolder, arguments->folder,
+                "An empty folder for the suite")
+      ->required();
+  for (CLI::App* step : {running, judging})
     step->add_option("suite-folder", arguments->folder, "The suite's folder")->required();
-    arguments->judging.declareSettings(*step);
-  }
+  for (CLI::App* step : {writing, running, judging}) arguments->judging.declareSettings(*step);
   arguments->cases.declare(*writing);
   arguments->cases.declareModel(*writing);
   writing->add_option("--suite", arguments->suite, "A named suite: gpt2-1 or full-1")
@@ -81,8 +92,8 @@ Action declare(CLI::App& app) {
           "The most to write, such as 10MB; by default 256MB")
       ->transform(CLI::AsSizeValue(true).description("SIZE"));
   running->add_option("target", arguments->target, "As for check")->required();
-  running->add_option("--out", arguments->answers, "An empty folder for the answers")
-      ->type_name("DIR")
+  declareOutput(*running, "--out", Output::Kind::newFolder, arguments->answers,
+                "An empty folder for the answers")
       ->required();
   judging->add_option("answers", arguments->answers, "The answers' folder")->required();
   arguments->judging.declareReports(*judging);

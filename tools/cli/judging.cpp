@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "conformance/files/files.h"
+#include "conformance/files/text.h"
 #include "conformance/report/html.h"
 #include "conformance/report/json.h"
 #include "conformance/report/junit.h"
@@ -35,7 +36,7 @@ class Progress {
     if (now - last_ < (onTerminal() ? 100ms : 5s)) return;
     last_ = now;
     clearProgress();
-    fmt::print(stderr, "{:3.0f}%  {}{}", 100 * done, what, onTerminal() ? "" : "\n");
+    say(fmt::format("{:3.0f}%  {}{}", 100 * done, what, onTerminal() ? "" : "\n"));
   }
 
  private:
@@ -46,7 +47,8 @@ class Progress {
 
 void JudgingFlags::declareSettings(CLI::App& app) {
   app.add_option("--profile", profile,
-                 "The arithmetic admitted to: ieee, vulkan, or changes such as multiplicands=tf32")
+                 "The arithmetic admitted to: ieee, vulkan, wgsl, opencl, or changes such as "
+                 "multiplicands=tf32")
       ->type_name("PROFILE")
       ->each([](const std::string& changes) { Profile().with(changes); });
   declareTimeout(app, worker.timeout);
@@ -63,10 +65,10 @@ void JudgingFlags::declareOracle(CLI::App& app) {
       ->type_name("NAME");
 }
 
-void JudgingFlags::declareReports(CLI::App& app) {
-  app.add_option("--json", jsonFile, "Write the report to this file")->check(outputFile());
-  app.add_option("--junit", junitFile, "Write it as JUnit XML")->check(outputFile());
-  app.add_option("--html", htmlFile, "Write it as a page, with plots")->check(outputFile());
+void JudgingFlags::declareReports(CLI::App& app, Output::Kind json) {
+  declareOutput(app, "--json", json, jsonFile, "Write the report to this file");
+  declareOutput(app, "--junit", Output::Kind::junit, junitFile, "Write it as JUnit XML");
+  declareOutput(app, "--html", Output::Kind::page, htmlFile, "Write it as a page, with plots");
 }
 
 ExitCode JudgingFlags::deliver(const Report& report) const {
@@ -82,7 +84,7 @@ ExitCode JudgingFlags::deliver(const Report& report) const {
 }
 
 void clearProgress() {
-  if (onTerminal()) fmt::print(stderr, "\r\033[K");
+  if (onTerminal()) say("\r\033[K");
 }
 
 ExitCode withSettings(const JudgingFlags& flags,

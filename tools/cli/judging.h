@@ -4,6 +4,7 @@
 #include "conformance/check/selection.h"
 #include "conformance/worker/worker.h"
 #include "tools/cli/command.h"
+#include "tools/cli/outputs.h"
 #include "tools/cli/values.h"
 
 namespace ulpine::cli {
@@ -14,6 +15,7 @@ struct CaseFlags {
   std::string seed = std::to_string(defaultSeed);
   bool quick = false, thorough = false;
   std::optional<std::string> model, shard;
+  std::string revision;
   std::string prompt = "The capital of France is";
 
   void declare(CLI::App& app);
@@ -35,7 +37,7 @@ struct JudgingFlags {
 
   void declareOracle(CLI::App& app);
   void declareSettings(CLI::App& app);
-  void declareReports(CLI::App& app);
+  void declareReports(CLI::App& app, Output::Kind json = Output::Kind::report);
   void declare(CLI::App& app) {
     declareSettings(app);
     declareReports(app);

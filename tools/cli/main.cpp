@@ -3,7 +3,10 @@
 
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
+#include "conformance/files/text.h"
 #include "tools/cli/command.h"
+#include "tools/cli/outputs.h"
+#include "tools/cli/streams.h"
 
 namespace ulpine::cli {
 namespace {
@@ -51,6 +54,8 @@ ExitCode dispatch(int argc, char** argv) {
   app.set_version_flag("--version", "ulpine " ULPINE_VERSION);
   app.footer("Exit codes: 0 pass, 1 a kernel is wrong, 2 bad input, 3 something was not run.");
   app.require_subcommand(0, 1);
+  // For the Python package, which has flags of its own and writes some outputs itself.
+  const CLI::Option* onlyReserve = app.add_flag("--reserve")->group("");
   std::map<const CLI::App*, Action> actions;
   std::vector<std::string> shown;
   for (const auto& [name, command] : commands()) {
@@ -69,15 +74,21 @@ ExitCode dispatch(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     app.exit(request);
     return ExitCode::pass;
-  } catch (const CLI::ParseError& error) {
-    throw InputError(fmt::format("{}\nRun with --help for more information.", error.what()));
+  } catch (const std::exception& error) {
+    if (!*onlyReserve) {
+      const Places places(app);
+      removeEarlier(places.outputs, places.inputs);
+      throw InputError(fmt::format("{}\nRun with --help for more information.", error.what()));
+    }
   }
   if (app.get_subcommands().empty()) throw InputError("name a command\n\n" + app.help());
-  return actions.at(app.get_subcommands().front())();
+  const Places places(app);
+  const Reservation reservation(places.outputs, places.inputs);
+  return *onlyReserve ? ExitCode::pass : actions.at(app.get_subcommands().front())();
 }
 
 ExitCode explain(const std::exception& error, ExitCode code) {
-  fmt::print(stderr, "ulpine: {}\n", error.what());
+  say(fmt::format("ulpine: {}\n", error.what()));
   return code;
 }
 
@@ -93,8 +104,11 @@ Command::Command(std::string name, std::string summary, Action (*declare)(CLI::A
 int main(int argc, char** argv) {
   using namespace ulpine;
   using cli::ExitCode;
+  cli::guardStreams();
   try {
-    return int(cli::dispatch(argc, argv));
+    const ExitCode code = cli::dispatch(argc, argv);
+    if (code != ExitCode::kernelWrong) cli::requirePrinted();
+    return int(code);
   } catch (const KernelFault& error) {
     return int(cli::explain(error, ExitCode::kernelWrong));
   } catch (const Unavailable& error) {

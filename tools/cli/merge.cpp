@@ -25,7 +25,6 @@ ExitCode certify(const Arguments& arguments, const std::vector<StoredReport>& pa
   for (const auto& [name, value] : origin) {
     if (name.starts_with(hashPrefix)) binaries[name.substr(hashPrefix.size())] = value;
   }
-  requireReportsOutside(arguments.judging, arguments.folder);
   gatherEvidence(parts, arguments.folder);
   return deliver(arguments.judging, issueCertificate(arguments.folder, binaries, options));
 }
@@ -49,9 +48,9 @@ Action declare(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   app.add_option("parts", arguments->parts, "Every shard's JSON report, or its folder from certify")
       ->required();
-  app.add_option("--out", arguments->folder, "An empty folder for the certificate")
-      ->type_name("DIR");
-  arguments->judging.declareReports(app);
+  declareOutput(app, "--out", Output::Kind::newFolder, arguments->folder,
+                "An empty folder for the certificate");
+  arguments->judging.declareReports(app, Output::Kind::mergedReport);
   return [=] { return withSettings(arguments->judging, std::bind_front(merge, *arguments)); };
 }
 

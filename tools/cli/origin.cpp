@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "conformance/adapters/engine.h"
 #include "conformance/check/targets.h"
 #include "conformance/errors.h"
 #include "conformance/files/sha256.h"
@@ -13,21 +12,13 @@ namespace fs = std::filesystem;
 
 std::map<std::string, std::string> binariesOf(const std::string& target,
                                               const WorkerOptions& worker) {
-  const fs::path program = fs::read_symlink(worker.program),
-                 backend = Target::parse(target).backend;
-  std::vector<fs::path> files;
-  if (fs::is_regular_file(backend)) files.push_back(backend);
-  if (extensionOf(backend) == ".toml") {
-    for (const KernelSpec& kernel : readManifest(backend).kernels) {
-      for (const Pass& pass : kernel.passes)
-        files.insert(files.end(), pass.sources.begin(), pass.sources.end());
-    }
-  }
   std::map<std::string, std::string> hashes{{"ulpine", sha256OfFile(worker.program)}};
-  const std::string plugIn = "libulpine_" + backend.string() + ".so";
-  if (fs::is_regular_file(program.parent_path() / plugIn))
-    hashes[plugIn] = sha256OfFile(program.parent_path() / plugIn);
-  for (const fs::path& file : files) hashes[file.string()] = sha256OfFile(file);
+  if (target.empty()) return hashes;
+  const fs::path folder = fs::read_symlink(worker.program).parent_path();
+  // A plug-in beside the program goes by its name alone, since machines install it in other places.
+  for (const auto& [name, hash] : ingredientsInWorker(Target::parse(target).backend, worker))
+    hashes[fs::path(name).parent_path() == folder ? fs::path(name).filename().string() : name] =
+        hash;
   return hashes;
 }
 

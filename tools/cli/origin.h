@@ -8,8 +8,8 @@
 
 namespace ulpine::cli {
 
-/// The SHA-256 of this program, which holds the built-in kernels and shaders, and of every file
-/// that `target` names.
+/// The SHA-256 of this program, which holds the built-in kernels and shaders, and of all else that
+/// goes into `target`: its files, what they include or load, and the compiler.
 std::map<std::string, std::string> binariesOf(const std::string& target,
                                               const WorkerOptions& worker);
 

@@ -32,9 +32,9 @@ const Command command("probe", "Measure what a device's arithmetic really does",
                             ->required();
                         arguments->judging.declareSettings(app);
                         app.remove_option(app.get_option("--profile"));
-                        app.add_option("--json", arguments->judging.jsonFile,
-                                       "Write the findings to this file")
-                            ->check(outputFile());
+                        declareOutput(app, "--json", Output::Kind::findings,
+                                      arguments->judging.jsonFile,
+                                      "Write the findings to this file");
                         return [=] { return run(*arguments); };
                       });
 

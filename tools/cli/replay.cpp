@@ -1,5 +1,9 @@
+#include <fmt/format.h>
+
 #include "conformance/check/failure.h"
 #include "conformance/check/targets.h"
+#include "conformance/errors.h"
+#include "conformance/files/files.h"
 #include "tools/cli/judging.h"
 
 namespace ulpine::cli {
@@ -12,6 +16,15 @@ struct Arguments {
 
 ExitCode run(const Arguments& arguments, CheckOptions options) {
   const Replay replay = loadReplay(arguments.file);
+  const bool runsItself =
+      arguments.target.empty() && isSameFile(Target::parse(replay.target).backend, arguments.file);
+  if (runsItself || (arguments.target.empty() && !mayReplayUnasked(replay.target))) {
+    throw InputError(
+        fmt::format("{} names the target {:?}, which is neither built in nor a kernel under the "
+                    "current folder. A replay "
+                    "runs its target's code, so if you trust that one, name it after the file",
+                    arguments.file, replay.target));
+  }
   // The saved profile belongs to the saved target. Another target brings its own.
   const bool sameTarget = arguments.target.empty() || arguments.target == replay.target;
   if (sameTarget) options.profile = replay.profile + ',' + options.profile;
@@ -26,7 +39,8 @@ ExitCode run(const Arguments& arguments, CheckOptions options) {
 const Command command("replay", "Run one saved failure again", [](CLI::App& app) -> Action {
   const auto arguments = std::make_shared<Arguments>();
   app.add_option("file", arguments->file, "A replay file")->required();
-  app.add_option("target", arguments->target, "By default, the one that failed");
+  app.add_option("target", arguments->target,
+                 "By default, the one that failed, if it is built in or under the current folder");
   arguments->judging.declare(app);
   arguments->judging.declareOracle(app);
   return [=] { return withSettings(arguments->judging, std::bind_front(run, *arguments)); };

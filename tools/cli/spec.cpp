@@ -16,7 +16,6 @@ ExitCode answerCalls() {
   } catch (const std::invalid_argument& error) {
     throw InputError(error.what());
   }
-  if (!std::cout.flush()) throw InputError("cannot write to standard output");
   return ExitCode::pass;
 }
 

@@ -13,14 +13,10 @@ CLI::Validator wholeNumber(std::uint64_t least, std::uint64_t most);
 /// Never NaN, which CLI::Range lets through.
 CLI::Validator realNumber(double least, double most, const std::string& name);
 
-/// Throws InputError now, before any long work, if the file cannot be written. It also refuses to
-/// replace a kernel, as `check --json kernel.c` would.
-CLI::Validator outputFile();
-
 /// A number, or for "fresh" another each time. Throws InputError.
 std::uint64_t seedNamed(const std::string& text);
 
-void declareFailures(CLI::App& app, std::string& folder);
+CLI::Option* declareRevision(CLI::App& app, std::string& revision);
 void declareThreads(CLI::App& app, unsigned& threads);
 void declareTimeout(CLI::App& app, double& seconds);
 

@@ -12,7 +12,6 @@ Action declare(CLI::App& app) {
   return [=] {
     if (!flags->profile.empty())
       throw InputError("a certificate is verified under its own profile");
-    requireReportsOutside(*flags, folder->as<std::string>());
     return withSettings(*flags, [&](const CheckOptions& options) {
       return deliver(*flags, verifyCertificate(folder->as<std::string>(), options));
     });

@@ -5,11 +5,14 @@ import os
 import signal
 import sys
 import threading
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import ml_dtypes
 import numpy as np
 import pytest
 import ulpine
+from ulpine import _check, _frameworks
 
 
 def check(function, op, **settings):
@@ -218,3 +221,31 @@ def test_pytest_shows_the_smallest_case_and_it_replays(python, python_ulpine, tm
     assert "got 0, expected" in done.stdout and "_report.py" not in done.stdout
     replayed = python_ulpine("replay", "saved/add-1.safetensors")
     assert replayed.returncode == 1 and "y[8]" in replayed.stdout
+
+
+def test_a_function_runs_with_its_device_current(monkeypatch):
+    """Triton launches on the current device. This one is the CPU, under another name."""
+    current = []
+
+    @contextmanager
+    def choose(device):
+        current.append(device)
+        yield
+        current.pop()
+
+    class Accelerator(_frameworks.NumPy):
+        device = "cuda:1"
+        torch = SimpleNamespace(get_device_module=lambda _: SimpleNamespace(device=choose))
+        current = _frameworks.TorchAccelerator.current
+
+    monkeypatch.setattr(_check, "open_framework", lambda *_: Accelerator())
+    assert ulpine.check(lambda a, b: a + b if current == ["cuda:1"] else a, "add", effort="quick")
+    assert not current
+
+
+@pytest.mark.parametrize("error", [MemoryError, ModuleNotFoundError])
+def test_what_the_machine_lacks_is_not_the_functions_fault(error):
+    def add(a, b):
+        raise error
+
+    assert ulpine.check(add, "add", effort="quick").verdict == "incomplete"

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 from distributed import Client, LocalCluster
@@ -153,6 +154,18 @@ def test_losing_every_worker_is_not_a_pass(cluster, root, tmp_path):
     errors, status = sweep_while_killing(doomed, hold, root, cluster, tmp_path)
     assert (status, "no worker is left" in errors) == (3, True)
     assert not (tmp_path / "spread.json").exists()
+
+
+@pytest.mark.full
+def test_losing_the_scheduler_blames_no_kernel(cluster, root, tmp_path):
+    hold = tmp_path / "hold"
+    cluster.add_worker(HOLD=str(hold))
+    scheduler = SimpleNamespace(kill=cluster.scheduler.close)
+    errors, status = sweep_while_killing(scheduler, hold, root, cluster, tmp_path)
+    assert (status, 'Traceback (most recent call last):\n  File "<frozen runpy>' in errors) == (
+        3,
+        False,
+    )
 
 
 @pytest.mark.full

@@ -113,6 +113,29 @@ def capped(program: Path, tmp_path: Path) -> Callable[..., subprocess.CompletedP
 
 
 @pytest.fixture
+def add_kernel(tmp_path: Path) -> Callable[..., str]:
+    """Writes a right add_f32 as `name`, with `head` above it and `then` at the end of its body."""
+
+    def write(name: str = "add.c", *, head: str = "", then: str = "") -> str:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(
+            f"#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n{head}\n"
+            "void add_f32(const float* a, const float* b, float* y, size_t n) {\n"
+            f"  for (size_t i = 0; i < n; ++i) y[i] = a[i] + b[i];\n  {then}\n}}\n"
+        )
+        return name
+
+    return write
+
+
+@pytest.fixture
+def shell(program: Path, tmp_path: Path) -> Run:
+    """Runs a line of bash in an empty folder, with the program on its PATH."""
+    path = {"PATH": f"{program.parent}{os.pathsep}{os.environ['PATH']}"}
+    return runner(["bash", "-o", "pipefail", "-c"], tmp_path, path)
+
+
+@pytest.fixture
 def validation_layers(tmp_path: Path) -> dict[str, str]:
     """The environment that turns on Vulkan's validation layers, with synchronisation checks."""
     settings = tmp_path / "vk_layer_settings.txt"

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cfenv>
 
 #include "conformance/adapters/engine.h"
 #include "conformance/adapters/host/library.h"
 #include "conformance/devices/fenced_memory.h"
+#include "conformance/devices/float_controls.h"
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
 
@@ -61,9 +61,9 @@ class HostFunction final : public Program {
       slots[i] = argument.kind == Argument::Kind::value ? static_cast<void*>(contents[i].data())
                                                         : static_cast<void*>(&pointers[i]);
     }
-    const int rounding = std::fegetround();
+    const FloatControls controls;
     ffi_call(&interface_, FFI_FN(address_), nullptr, slots.data());
-    if (std::fegetround() != rounding) throw KernelFault("left the rounding mode changed");
+    controls.requireUnchanged();
   }
 
  private:
@@ -125,13 +125,13 @@ class HostEngine final : public Engine {
   bool allCompiled_ = true;
 };
 
-const EngineKind host({".c", ".cpp", ".cc", ".cxx", ".so"},
-                      {"include", "defines", "flags", "link", "args"},
-                      [](const std::string& selector) -> std::unique_ptr<Engine> {
-                        if (!selector.empty())
-                          throw InputError("host code has no device '" + selector + "'");
-                        return std::make_unique<HostEngine>();
-                      });
+const EngineKind host(
+    {".c", ".cpp", ".cc", ".cxx", ".so"}, {"include", "defines", "flags", "link", "args"},
+    [](const std::string& selector) -> std::unique_ptr<Engine> {
+      if (!selector.empty()) throw InputError("host code has no device '" + selector + "'");
+      return std::make_unique<HostEngine>();
+    },
+    traceLibrary);
 
 }  // namespace
 }  // namespace ulpine

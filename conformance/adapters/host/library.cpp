@@ -7,12 +7,14 @@
 #include <algorithm>
 #include <cstring>
 #include <list>
-#include <sstream>
+#include <set>
 
 #include "conformance/adapters/compiler.h"
 #include "conformance/adapters/engine.h"
+#include "conformance/adapters/host/build.h"
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
+#include "conformance/files/sha256.h"
 #include "conformance/worker/memory_file.h"
 
 namespace ulpine {
@@ -20,32 +22,26 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool isLibrary(const fs::path& source) { return extensionOf(source) == ".so"; }
+bool isPrebuilt(const Pass& pass) {
+  return pass.sources.size() == 1 && isLibrary(pass.sources.front());
+}
 
-std::vector<std::string> commandFor(const Pass& pass) {
-  const bool cpp = std::ranges::any_of(
-      pass.sources, [](auto& s) { return !isLibrary(s) && s.extension() != ".c"; });
-  const char* chosen = std::getenv(cpp ? "CXX" : "CC");
-  std::vector<std::string> command;
-  std::istringstream words(chosen && *chosen ? chosen : cpp ? "c++" : "cc");
-  for (std::string word; words >> word;) command.push_back(word);
-  // -Bsymbolic keeps a kernel's own `step` or `dot` from resolving to another library's.
-  command.insert(command.end(),
-                 {"-shared", "-fPIC", "-pthread", "-Wl,--no-undefined", "-Wl,-Bsymbolic"});
-  if (cpp) command.emplace_back("-std=gnu++20");
-  const auto flags = pass.flags.value_or(std::vector<std::string>{"-O2", "-ffp-contract=off"});
-  command.insert(command.end(), flags.begin(), flags.end());
-  addPreprocessorFlags(pass, command);
-  for (const fs::path& source : pass.sources) {
-    // The C++ driver would take a .c file for C++.
-    command.insert(command.end(), {"-x", source.extension() == ".c" ? "c" : "none"});
-    command.push_back(asOperand(isLibrary(source) ? fs::absolute(source) : source));
-    if (isLibrary(source))
-      command.push_back("-Wl,-rpath," + plainNameOf(fs::absolute(source).parent_path()));
+void warnOfUnused(const Pass& pass, std::initializer_list<const char*> keys) {
+  for (const char* key : keys) {
+    if (!pass.has(key)) continue;
+    warnOnce(fmt::format("{}: `{}` does nothing to {}, which is compiled already", pass.where(key),
+                         key, pass.sources.front().string()));
   }
-  for (const std::string& name : pass.link) command.push_back("-l" + name);
-  command.emplace_back("-lm");
-  return command;
+}
+
+std::set<fs::path> loadedLibraries() {
+  std::set<fs::path> paths;
+  const auto note = [](dl_phdr_info* library, std::size_t, void* all) {
+    static_cast<std::set<fs::path>*>(all)->insert(library->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(note, &paths);
+  return paths;
 }
 
 template <class T>
@@ -94,6 +90,7 @@ Library load(const std::string& path, const std::string& shownAs) {
   if (!image.starts_with(ELFMAG)) throw InputError(shownAs + " is not a shared library");
   // Before the loader sees it, since a truncated library makes the loader crash.
   const auto symbols = definedFunctions(image);
+  const auto earlier = loadedLibraries();
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!handle) throw InputError(fmt::format("cannot load {}: {}", shownAs, dlerror()));
   // A library that needs a device can say that there is none, which is not a fault.
@@ -101,6 +98,9 @@ Library load(const std::string& path, const std::string& shownAs) {
     if (const char* why = ask()) throw Unavailable(why);
   }
   Library library;
+  for (const fs::path& file : loadedLibraries()) {
+    if (!earlier.contains(file) && file != path) library.needed.push_back(file);
+  }
   for (const std::string& symbol : symbols) {
     if (void* address = dlsym(handle, symbol.c_str()))
       library.functions.emplace(plainName(symbol), address);
@@ -114,18 +114,23 @@ const Library& loadLibrary(const Pass& pass) {
   static std::map<std::vector<std::string>, Library> loaded;
   // The loader knows a library by its path, so each keeps its descriptor.
   static std::list<MemoryFile> images;
-  const auto command = commandFor(pass);
-  if (loaded.contains(command)) return loaded.at(command);
   const fs::path& first = pass.sources.front();
-  if (pass.sources.size() == 1 && isLibrary(first))
-    return loaded[command] = load(fs::absolute(first), first);
-  for (const fs::path& source : pass.sources) {
-    if (!isLibrary(source)) readSource(source);  // It names UTF-16, which a compiler does not.
-  }
+  const auto command = isPrebuilt(pass) ? std::vector{first.string()} : buildCommand(pass);
+  if (isPrebuilt(pass)) warnOfUnused(pass, {"include", "defines", "flags", "link"});
+  if (loaded.contains(command)) return loaded.at(command);
+  if (isPrebuilt(pass)) return loaded[command] = load(fs::absolute(first), first);
   const MemoryFile& image = images.emplace_back(compile(command, "g++"));
   Library& library = loaded[command] = load(MemoryFile::pathOf(image.descriptor()), first);
   library.compiled = pass.link.empty() && std::ranges::none_of(pass.sources, isLibrary);
   return library;
+}
+
+std::vector<Ingredient> traceLibrary(const Pass& pass) {
+  auto ingredients = isPrebuilt(pass) ? std::vector<Ingredient>() : traceBuild(pass);
+  // By name alone, since machines keep libraries in different places.
+  for (const fs::path& file : loadLibrary(pass).needed)
+    ingredients.push_back({"the library " + file.filename().string(), sha256OfFile(file)});
+  return ingredients;
 }
 
 }  // namespace ulpine

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "conformance/adapters/manifest/table.h"
+#include "conformance/check/trial.h"
 #include "conformance/errors.h"
 #include "conformance/files/names.h"
 #include "conformance/files/text.h"
@@ -33,6 +34,35 @@ const Names kernelKeys =
 Keys inheriting(Keys inner, Keys outer) {
   inner.merge(outer);
   return inner;
+}
+
+/// An outer table only lends its keys to the inner ones, so a key that each of those sets again is
+/// lost. If it says which kernel is meant, a whole kernel or pass would be.
+void findLostKeys(const Keys& outer, const std::string& kind, Names& warnings) {
+  const std::vector<Node> inner = outer.at(kind).items();
+  for (const auto& [key, node] : outer) {
+    const auto sets = [&key = key](const Node& table) { return table.entries().contains(key); };
+    if (inner.empty() || !std::ranges::all_of(inner, sets)) continue;
+    const std::string lost =
+        fmt::format("this `{}` has no effect, since each [[{}]] has its own", key, kind);
+    if (key == "op" || key == "source" || key == "entry")
+      node.refuse(fmt::format("{}; to have it judged too, put [[{}]] above it", lost, kind));
+    warnings.push_back(node.where() + ": " + lost);
+  }
+}
+
+/// The entries of a table whose keys are the user's own. Under a heading such as [defines], it also
+/// takes in any key of the manifest that was typed further down.
+Keys freeEntries(const Node& table, const std::string& heading) {
+  Keys entries = table.entries();
+  for (const auto& [key, node] : entries) {
+    if (!table.isOpenTable() || std::ranges::count(kernelKeys, key) == 0) continue;
+    node.refuse(
+        fmt::format("`{0}` stands below [{1}], which makes it one of the {1}: move it up, "
+                    "or if that is meant, write {1} = {{ {0} = … }}",
+                    key, heading));
+  }
+  return entries;
 }
 
 class KernelReader {
@@ -105,7 +135,7 @@ class KernelReader {
   }
 
   void readScratch(const Node& table) {
-    for (const auto& [name, bytes] : table.entries()) {
+    for (const auto& [name, bytes] : freeEntries(table, "scratch")) {
       if (std::ranges::count(buffers_, name) != 0)
         bytes.refuse("'" + name + "' is an operand already");
       spec_.scratch.emplace(name, expression(bytes));
@@ -142,8 +172,12 @@ class KernelReader {
         node.refuse("max_ulp is a number above 0");
     });
     with(keys_, "repeatable", [&](const Node& node) { spec_.claim.repeatable = node.flag(); });
-    with(keys_, "batch_invariant",
-         [&](const Node& node) { spec_.claim.batchInvariant = node.flag(); });
+    with(keys_, "batch_invariant", [&](const Node& node) {
+      spec_.claim.batchInvariant = node.flag();
+      if (node.flag() && !hasSeparableRows(*spec_.op))
+        node.refuse("batch_invariant cannot be tested, since no row of " + spec_.op->name +
+                    " can run alone");
+    });
     with(keys_, "profile", [&](const Node& node) {
       if (!node.isTable()) spec_.profile = node.text();
       for (const auto& [key, setting] : node.isTable() ? node.entries() : Keys()) {
@@ -190,10 +224,12 @@ class KernelReader {
     with(keys, "groups", [&](const Node& node) { pass.groups = axes(node); });
     with(keys, "local", [&](const Node& node) { pass.local = axes(node); });
     with(keys, "defines", [&](const Node& node) {
-      for (const auto& [name, definition] : node.entries()) pass.defines[name] = definition.text();
+      for (const auto& [name, definition] : freeEntries(node, "defines"))
+        pass.defines[name] = definition.text();
     });
     with(keys, "constants", [&](const Node& node) {
-      for (const auto& [id, constant] : node.entries()) pass.constants.emplace(id, value(constant));
+      for (const auto& [id, constant] : freeEntries(node, "constants"))
+        pass.constants.emplace(id, value(constant));
     });
     if (pass.sources.empty()) table.refuse("`source` is missing, as in source = \"kernel.c\"");
     spec_.passes.push_back(std::move(pass));
@@ -206,6 +242,23 @@ class KernelReader {
   Names variables_, buffers_;
 };
 
+/// Keys above [[kernel]] tables that would make a kernel by themselves, but for those tables.
+void warnOfTopKernel(const Keys& top, Manifest& manifest) {
+  if (!top.contains("op") || !top.contains("source")) return;
+  const std::string op = top.at("op").text(),
+                    type = top.contains("type") ? top.at("type").text() : "f32";
+  for (const KernelSpec& kernel : manifest.kernels) {
+    if (kernel.op->name == op && kernel.type == storageTypeNamed(type)) return;
+  }
+  const std::string lost = fmt::format(
+      "{} in {} is not judged, since the keys above the first [[kernel]] are only defaults: put "
+      "[[kernel]] above them too",
+      op, type);
+  // Defaults for a single kernel save nothing, so these were a kernel of their own.
+  if (manifest.kernels.size() == 1) top.at("op").refuse(lost);
+  manifest.warnings.push_back(top.at("op").where() + ": " + lost);
+}
+
 }  // namespace
 
 Manifest readManifest(const fs::path& path) {
@@ -215,8 +268,14 @@ Manifest readManifest(const fs::path& path) {
   Manifest manifest{path};
   std::set<std::pair<const Op*, Type>> seen;
   const bool several = shared.contains("kernel");
+  if (several) findLostKeys(shared, "kernel", manifest.warnings);
   for (const Node& table : several ? shared.at("kernel").items() : std::vector{top}) {
     const Keys keys = several ? inheriting(table.entries(kernelKeys), shared) : shared;
+    if (keys.contains("pass")) {
+      Keys own = several ? table.entries() : shared;
+      own.insert(*keys.find("pass"));
+      findLostKeys(own, "pass", manifest.warnings);
+    }
     const KernelSpec& kernel =
         manifest.kernels.emplace_back(KernelReader(table, keys, path.parent_path()).read());
     if (!seen.emplace(kernel.op, kernel.type).second) {
@@ -225,6 +284,7 @@ Manifest readManifest(const fs::path& path) {
     }
   }
   if (manifest.kernels.empty()) top.refuse("there is no kernel");
+  if (several) warnOfTopKernel(shared, manifest);
   return manifest;
 }
 

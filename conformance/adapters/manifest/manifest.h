@@ -77,6 +77,8 @@ struct Manifest {
   std::filesystem::path path;
   /// At least one, each with at least one pass, and no two of the same op and type.
   std::vector<KernelSpec> kernels;
+  /// Of keys that have no effect.
+  std::vector<std::string> warnings;
 };
 
 /// Throws InputError, with the file, the line and, for a misspelling, the nearest valid name.

@@ -26,6 +26,8 @@ class Node {
 
   bool isList() const { return node_->is_array(); }
   bool isTable() const { return node_->is_table(); }
+  /// Whether it is a table that is not between braces, and so takes in all the lines below it.
+  bool isOpenTable() const { return isTable() && !node_->as_table()->is_inline(); }
   /// A string, trimmed, or a number as it would be typed.
   std::string text() const;
   double number() const;

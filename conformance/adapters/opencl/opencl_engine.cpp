@@ -4,6 +4,7 @@
 #include <array>
 
 #include "conformance/adapters/driver.h"
+#include "conformance/adapters/includes.h"
 #include "conformance/adapters/launch.h"
 #include "conformance/adapters/opencl/build.h"
 #include "conformance/adapters/opencl/parameters.h"
@@ -214,10 +215,12 @@ class OpenClEngine final : public Engine {
   Session session_;
 };
 
-const EngineKind openCl({".cl"}, {"include", "defines", "flags", "args", "groups", "local"},
-                        [](const std::string& selector) -> std::unique_ptr<Engine> {
-                          return std::make_unique<OpenClEngine>(selector);
-                        });
+const EngineKind openCl(
+    {".cl"}, {"include", "defines", "flags", "args", "groups", "local"},
+    [](const std::string& selector) -> std::unique_ptr<Engine> {
+      return std::make_unique<OpenClEngine>(selector);
+    },
+    traceIncludes);
 
 }  // namespace
 }  // namespace ulpine::opencl

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "conformance/adapters/driver.h"
+#include "conformance/adapters/includes.h"
 #include "conformance/adapters/launch.h"
 #include "conformance/adapters/shader/gpu.h"
 #include "conformance/adapters/shader/mapping.h"
@@ -195,12 +196,13 @@ class ShaderEngine final : public Engine {
   std::map<const KernelSpec*, std::vector<Mapping>> mappings_;
 };
 
-const EngineKind shaders({".comp", ".glsl", ".spv"},
-                         {"include", "defines", "flags", "bindings", "push", "constants", "groups"},
-                         [](const std::string& selector) -> std::unique_ptr<Engine> {
-                           return translating(
-                               [&] { return std::make_unique<ShaderEngine>(selector); });
-                         });
+const EngineKind shaders(
+    {".comp", ".glsl", ".spv"},
+    {"include", "defines", "flags", "bindings", "push", "constants", "groups"},
+    [](const std::string& selector) -> std::unique_ptr<Engine> {
+      return translating([&] { return std::make_unique<ShaderEngine>(selector); });
+    },
+    traceIncludes);
 
 }  // namespace
 }  // namespace ulpine::shader

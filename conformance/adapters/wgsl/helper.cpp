@@ -24,7 +24,7 @@ class Helper::Connection {
       for (const auto answer : answers) channel.receivePayload(answer);
       return reply.at("value");
     } catch (const ChannelError&) {
-      throw KernelFault(python_.lastWords());
+      python_.throwLastWords();
     }
   }
 

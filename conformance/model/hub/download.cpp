@@ -6,6 +6,7 @@
 
 #include "conformance/errors.h"
 #include "conformance/files/files.h"
+#include "conformance/files/text.h"
 #include "conformance/model/hub/etag.h"
 #include "conformance/model/hub/retry.h"
 
@@ -19,7 +20,7 @@ class ProgressBar {
       : total_(download.bytes), live_(download.showProgress && isatty(STDERR_FILENO)) {
     if (!download.showProgress) return;
     const std::string size = total_ ? fmt::format(" ({:.1f} MB)", double(total_) / 1e6) : "";
-    fmt::print(stderr, "Downloading {}{}\n", download.name, size);
+    say(fmt::format("Downloading {}{}\n", download.name, size));
   }
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
@@ -32,7 +33,7 @@ class ProgressBar {
   void show(std::uint64_t done) {
     if (!live_ || total_ == 0 || done * 100 / total_ == percent_) return;
     percent_ = done * 100 / total_;
-    fmt::print(stderr, "\r[{:<50}] {:3}%", std::string(percent_ / 2, '#'), percent_);
+    say(fmt::format("\r[{:<50}] {:3}%", std::string(percent_ / 2, '#'), percent_));
   }
 
  private:

@@ -65,7 +65,7 @@ class Hub final : public Repository {
     if (state == State::unchecked && holds(path, *download)) return path;
     if (const fs::path blob = cache_.blob(download->etag); !holds(blob, *download)) {
       if (state != State::absent || exists(blob)) {
-        fmt::print(stderr, "The cached {} is damaged, and is fetched again\n", download->name);
+        say(fmt::format("The cached {} is damaged, and is fetched again\n", download->name));
       }
       download->saveAs(blob);
     }
@@ -77,7 +77,7 @@ class Hub final : public Repository {
   void keep() override {
     cache_.setCommit(revision_, commit_);
     if (online() || settings_.offline) return;
-    fmt::print(stderr, "Using the cached {}: {}\n", title(), whyOffline_);
+    say(fmt::format("Using the cached {}: {}\n", title(), whyOffline_));
   }
 
   MissingFile missing(const std::string& what) const override {

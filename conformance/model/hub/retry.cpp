@@ -43,8 +43,8 @@ bool Retries::waitAfter(http::Response& response, std::string_view what) {
   // Backing off relieves a busy server, and does nothing for a bad line.
   const long backOff = response.broken ? 1 : std::min(1L << used_, longestBackOff);
   const long seconds = asked > 0 ? asked : backOff;
-  fmt::print(stderr, "Trying {} again in {} s, retry {} of {} ({})\n", what, seconds, ++used_,
-             mostRetries, response.error);
+  say(fmt::format("Trying {} again in {} s, retry {} of {} ({})\n", what, seconds, ++used_,
+                  mostRetries, response.error));
   std::this_thread::sleep_for(std::chrono::seconds(seconds));
   return true;
 }

@@ -5,7 +5,10 @@
 #include <cstring>
 
 #include "conformance/check/failure.h"
+#include "conformance/check/repetition.h"
+#include "conformance/diagnosis/diagnose.h"
 #include "conformance/errors.h"
+#include "conformance/model/judge/surroundings.h"
 
 namespace ulpine {
 namespace {
@@ -64,6 +67,24 @@ void Audit::enqueue(const Runner& runner, const Launch& launch) {
   standIn(device_, fetchInputs(device_, runner, launch), launch);
 }
 
+void Audit::testClaims() {
+  for (auto& [result, inputs] : widest_) {
+    if (result->failure || !testsClaims(inputs, *result)) continue;
+    const Profile profile = Profile().with(result->device.profile);
+    const Layout layout{.constant = true};
+    Counterexample met{inputs, layout, tryCase(subject_.rig, inputs, layout, profile)};
+    if (met.trial.passed()) repeat(subject_.rig, met, profile, *result);
+    if (met.trial.failed()) {
+      result->add(met.trial.measurement);
+      const Replay replay{{{met.subject, layout}}, raceRounds, subject_.label, profile.name()};
+      result->failure = Failure{*met.trial.measurement.fault, describeCall(met.subject.call), "",
+                                saveFailure(replay, options_)};
+    } else if (const std::string why = untestedClaim(*result); !why.empty()) {
+      result->notes.push_back(why);
+    }
+  }
+}
+
 Result* Audit::resultFor(const Call& call) {
   const auto found = std::ranges::find(results_, call.op, &Result::op);
   return found == results_.end() ? nullptr : &*found;
@@ -79,17 +100,25 @@ void Audit::judgeCall(const Runner& runner, const Launch& launch, const std::str
     return standIn(device_, inputs, launch);
   }
   std::vector<Tensor> after;
+  std::optional<Fault> misdeed;
   try {
+    const Surroundings around(device_, runner, inputs, launch);
     after = runPoisoned(inputs, launch);
+    // A weight is large, so it is looked at after its first call of each shape only.
+    misdeed = around.mend(watched_.emplace(launch.place, launch.call.sizes).second);
   } catch (const KernelFault& crash) {
     record(*result, {.fault = Fault{Gate::behaviour, "the kernel", crash.what()}}, inputs, launch,
            when);
     throw;
   }
   const Profile profile = subject_.profileFor(support, options_);
-  const Measurement measurement =
+  Measurement measurement =
       judge(inputs, expectationOf(inputs, profile, options_.oracle), after, profile, support.claim);
+  if (misdeed) measurement.fault = misdeed;
   record(*result, measurement, inputs, launch, when);
+  const auto rows = [](const Case& one) { return one.call.sizes.front(); };
+  Case& widest = widest_.try_emplace(result, inputs).first->second;
+  if (rows(inputs) > rows(widest)) widest = inputs;
   // A NaN left in place would be blamed on every later op.
   if (measurement.fault) standIn(device_, inputs, launch);
 }

@@ -2,6 +2,8 @@
 // never compound and a fault is named where it arises.
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +23,10 @@ class Audit {
   /// Enqueues a call with no judgement and no wait, unless the oracle has to stand in.
   void enqueue(const Runner& runner, const Launch& launch);
 
+  /// Tries each op's claims of the same bits, on its call with the most rows. That may cost the
+  /// subject its device, so it comes last.
+  void testClaims();
+
   const std::vector<Result>& results() const { return results_; }
   /// "gelu at layer 3, MLP"; empty if every call passed.
   const std::string& firstFault() const { return firstFault_; }
@@ -39,6 +45,8 @@ class Audit {
   const CheckOptions& options_;
   std::vector<Result> results_;
   std::string firstFault_;
+  std::set<std::pair<std::string, Sizes>> watched_;
+  std::map<Result*, Case> widest_;
 };
 
 /// The call's inputs, as they now are on `device`.

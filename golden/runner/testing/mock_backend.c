@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "kernels/backend.h"
@@ -101,6 +102,12 @@ static ulpine_status run(ulpine_device* device, const ulpine_call* call) {
   if (is(call, "adds_past")) y[n] += 1;
   if (is(call, "writes_before")) y[-2] = 0;
   if (is(call, "changes_input")) x[n - 1] = -1;
+  if (is(call, "reads_file") || is(call, "maps_file")) {
+    FILE* shader = fopen("/bin/sh", "r");
+    if (is(call, "reads_file")) fgetc(shader);
+    if (is(call, "maps_file")) mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fileno(shader), 0);
+    fclose(shader);
+  }
   if (is(call, "crashes")) raise(SIGSEGV);
   if (is(call, "exits")) exit(2);
   if (is(call, "kills_itself")) raise(SIGKILL);

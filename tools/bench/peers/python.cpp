@@ -22,7 +22,11 @@ class Python {
       if (reply.contains("error")) throw Unavailable(reply.at("error").get<std::string>());
       return reply.at("value");
     } catch (const ChannelError&) {
-      throw Unavailable(fmt::format("{} {}", pythonCommand(), process_.lastWords()));
+      try {
+        process_.throwLastWords();
+      } catch (const KernelFault& end) {
+        throw Unavailable(fmt::format("{} {}", pythonCommand(), end.what()));
+      }
     }
   }
 

@@ -11,9 +11,11 @@
 #include <algorithm>
 
 #include "conformance/adapters/manifest/expression.h"
+#include "conformance/adapters/strays.h"
 #include "conformance/check/selection.h"
 #include "conformance/devices/fenced_memory.h"
 #include "conformance/errors.h"
+#include "conformance/files/files.h"
 #include "conformance/files/names.h"
 #include "conformance/report/json.h"
 #include "conformance/report/terminal.h"
@@ -165,12 +167,13 @@ std::pair<std::string, std::string> check(nb::handle open, const std::string& la
   return {toJson(report), toText(report)};
 }
 
-void serveDevice(nb::handle open) {
+void serveDevice(nb::handle open, nb::handle files) {
   serve([=] {
     return DeviceSource{[] { return std::vector<DeviceEntry>(1); },
                         [=](const std::string& selector, unsigned threads) {
                           return openDevice(open, selector, threads);
-                        }};
+                        },
+                        [=] { return ingredientsFrom(files); }};
   });
 }
 
@@ -184,6 +187,13 @@ NB_MODULE(_native, module) {
   bindOracle(module);
   module.def("fenced_memory", fencedMemory);
   module.def("check", check, Unlocked());
+  module.def("warn_of_strays",
+             [](const nb::bytes& file, const Names& unjudged, const Names& judgedOps) {
+               warnOfStrays(file.c_str(), unjudged, {judgedOps.begin(), judgedOps.end()});
+             });
+  module.def("write_file", [](const nb::bytes& path, const nb::bytes& contents) {
+    writeFile(path.c_str(), {contents.c_str(), contents.size()});
+  });
   module.def("serve", serveDevice, Unlocked());
 }
 

@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "conformance/devices/raised.h"
+#include "conformance/files/sha256.h"
 #include "tools/python/native/floating_point_scope.h"
 
 namespace ulpine::python {
@@ -129,6 +130,17 @@ void bindErrors(nb::module_& module) {
 
 std::unique_ptr<Device> openDevice(nb::handle open, const std::string& selector, unsigned threads) {
   return inPython([&] { return std::make_unique<PythonDevice>(open(selector, threads)); });
+}
+
+std::vector<Ingredient> ingredientsFrom(nb::handle files) {
+  return inPython([&] {
+    std::vector<Ingredient> ingredients;
+    for (const nb::handle file : files()) {
+      const std::string name = nb::cast<nb::bytes>(file).c_str();
+      ingredients.push_back({name, sha256OfFile(name)});
+    }
+    return ingredients;
+  });
 }
 
 }  // namespace ulpine::python

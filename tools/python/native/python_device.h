@@ -4,7 +4,7 @@
 #include <nanobind/nanobind.h>
 #include <memory>
 
-#include "conformance/devices/device.h"
+#include "conformance/devices/backend_device.h"
 
 namespace ulpine::python {
 
@@ -15,5 +15,8 @@ void bindErrors(nanobind::module_& module);
 /// The device's calls run in the floating-point environment that `open` leaves.
 std::unique_ptr<Device> openDevice(nanobind::handle open, const std::string& selector,
                                    unsigned threads);
+
+/// Hashes each of the files that `files()` names, as bytes. The caller need not hold the GIL.
+std::vector<Ingredient> ingredientsFrom(nanobind::handle files);
 
 }  // namespace ulpine::python

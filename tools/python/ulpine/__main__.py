@@ -4,9 +4,11 @@ import os
 import signal
 import subprocess
 import sys
+import traceback
+from contextlib import suppress
 
 from ulpine import _brief, _cluster, _native, _target
-from ulpine._program import PROGRAM, environment
+from ulpine._program import PROGRAM, environment, reserve_outputs
 
 _BRIEF_HELP = "  --brief               Print one line of JSON in place of the report"
 
@@ -17,12 +19,12 @@ def _run(arguments: list[str]) -> int:
         print(f"\n{_target.flags().format_help()}{_BRIEF_HELP}")
         print(f"\n{_cluster.flags().format_help()}", end="")
         return status
+    reserve_outputs(arguments)
     arguments = _target.absorb_flags(arguments)
     if _cluster.is_wanted(arguments):
         return _cluster.run(arguments)
     if "--brief" in arguments:
         return _brief.run(*_brief.parse(arguments))
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, which a program inherits.
     os.execve(PROGRAM, ["ulpine", *arguments], environment())
 
 
@@ -30,10 +32,13 @@ def main() -> int:
     arguments = sys.argv[1:]
     try:
         return _run(arguments)
-    except (_native.InputError, OSError) as error:
-        print(f"ulpine: {error}", file=sys.stderr)
-        if "--brief" in arguments:
-            _brief.refuse(str(error))
+    except Exception as error:  # Python's own exit status, 1, would say that a kernel is wrong.
+        known = isinstance(error, _native.InputError | OSError)
+        message = str(error) if known else traceback.format_exc()
+        with suppress(OSError):
+            print(f"ulpine: {message}", file=sys.stderr)
+            if "--brief" in arguments:
+                _brief.refuse(message)
         return 2
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

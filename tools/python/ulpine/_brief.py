@@ -1,15 +1,18 @@
 """`--brief`: a run as one short line of JSON, for a program that writes kernels."""
 
+import io
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ulpine._arguments import Parser, with_flags
-from ulpine._native import InputError
+from ulpine._native import InputError, write_file
 from ulpine._program import PROGRAM, environment
 
 _COMMANDS = ["check", "replay", "sweep", "golden", "certify", "verify", "merge"]
@@ -40,9 +43,6 @@ def parse(arguments: Sequence[str]) -> tuple[list[str], str | None]:
     given, rest = parser.parse_known_args(arguments)
     if not rest or rest[0] not in _COMMANDS:
         raise InputError("--brief is for a command that gives a verdict, such as check")
-    file = Path(given.json or "")
-    if file.is_file() and file.read_bytes()[:1] not in (b"", b"{"):
-        raise InputError(f"--json takes the name of a file to write, and would replace {file}")
     return rest, given.json
 
 
@@ -57,13 +57,13 @@ def run(arguments: Sequence[str], json_file: str | None) -> int:
             errors="replace",
             check=False,
         )
-        sys.stderr.write(done.stderr)
+        with suppress(OSError):
+            print(done.stderr, end="", file=sys.stderr or io.StringIO())
         if not report.exists():
             refuse(f"\n{done.stderr}".rpartition("\nulpine: ")[2])
             return done.returncode if done.returncode > 0 else 2
         document = report.read_bytes()
     if json_file:
-        Path(json_file).parent.mkdir(parents=True, exist_ok=True)
-        Path(json_file).write_bytes(document)
+        write_file(os.fsencode(json_file), document)
     print(json.dumps(_summary(json.loads(document)), ensure_ascii=False))
     return done.returncode

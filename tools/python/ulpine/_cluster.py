@@ -8,14 +8,14 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 
 from ulpine import _brief, _job
 from ulpine._arguments import Parser, with_flags
 from ulpine._native import InputError
-from ulpine._program import PROGRAM
+from ulpine._program import PROGRAM, reserve_outputs
 
 _COMMANDS = ["check", "sweep", "certify"]
 _OUTPUTS = ["json", "junit", "html", "out"]
@@ -72,13 +72,19 @@ def _outputs(given: argparse.Namespace, number: int | None) -> dict[str, Path]:
     paths = {name: Path(getattr(given, name)) for name in _OUTPUTS if getattr(given, name)}
     if number is not None:
         paths = {name: path.with_stem(f"{path.stem}-{number}") for name, path in paths.items()}
-    for name, path in paths.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if name == "out" and path.exists() and any(path.iterdir()):
-            raise InputError(f"{path} is not empty")
-        if (name != "out" and path.is_dir()) or not os.access(path.parent, os.W_OK):
-            raise InputError(f"cannot write {path}")
+        command = "certify" if "out" in paths else "check"
+        reserve_outputs([command, *(f"--{name}={path}" for name, path in paths.items())])
     return paths
+
+
+def _save_as_new(contents: bytes, folder: str, names: Iterable[str]) -> str:
+    """Under the first name that is free. Another run may be taking names at the same time."""
+    os.makedirs(folder, exist_ok=True)
+    for place in (os.path.join(folder, name) for name in names):
+        with suppress(FileExistsError), open(place, "xb") as file:
+            file.write(contents)
+            break
+    return place
 
 
 def _keep_replays(reports: list[Path], failures: str) -> None:
@@ -105,12 +111,9 @@ def _keep_replays(reports: list[Path], failures: str) -> None:
         if not failures:
             continue
         names = (f"{name.rpartition('-')[0]}-{n}.safetensors" for n in count(1))
-        place = next(
-            p for p in (os.path.join(failures, n) for n in names) if not os.path.lexists(p)
-        )
+        contents = (report.parent / _job.FAILURES / name).read_bytes()
         try:
-            _job.write(Path(place), (report.parent / _job.FAILURES / name).read_bytes())
-            result["replay"] = place
+            result["replay"] = _save_as_new(contents, failures, names)
         except OSError as error:
             print(f"ulpine: no replay file: {error}", file=sys.stderr)
     for path, document in documents.items():
@@ -154,6 +157,8 @@ def run(arguments: Sequence[str]) -> int:
         farm = Farm(given.scheduler, job)
     except ValueError as error:
         raise InputError(f"--scheduler {given.scheduler}: {error}") from error
+    except OSError as error:
+        return give_up(FarmError(f"the scheduler cannot be reached: {error}"))
     with closing(farm):
         try:
             groups = farm.groups()
@@ -165,7 +170,10 @@ def run(arguments: Sequence[str]) -> int:
             total = given.shards or min(_SHARDS_FOR_EACH_WORKER * len(group.workers), _MOST_SHARDS)
             devices = "; ".join(dict.fromkeys(group.devices.values()))
             print(f"run {number}: {len(group.workers)} workers with {devices}", file=sys.stderr)
-            runs.append((farm.start(group, total), total, outputs))
+            try:
+                runs.append((farm.start(group, total), total, outputs))
+            except FarmError as error:
+                return give_up(error)
         statuses = []
         for parts, total, outputs in runs:
             try:

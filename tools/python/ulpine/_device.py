@@ -16,6 +16,8 @@ from ulpine._frameworks import NumPy, Shape
 from ulpine._signature import Signature, signature_of
 
 Function = Callable[..., object]
+# What Python, PyTorch and Triton raise when the machine has too little for a call.
+_DEVICE_LIMITS = ["MemoryError", "_ArrayMemoryError", "OutOfMemoryError", "OutOfResources"]
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ class _Kernel:
         except (Exception, SystemExit) as error:
             frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)][1:]
             text = describe(error, frames[0].f_code.co_filename if frames else None)
+            if isinstance(error, ImportError) or type(error).__name__ in _DEVICE_LIMITS:
+                raise _native.Unavailable(f"the function cannot run here: {text}") from None
             if isinstance(error, TypeError) and not frames:
                 text += f"; it is called as {self.signature}"
             raise _native.KernelRaised(f"raised {text}") from None
@@ -160,7 +164,7 @@ class FunctionDevice:
 
         inputs = {operand.name: self._array(placed[operand.name]) for operand in signature.inputs}
         variables = _variables(signature, sizes, scalars)
-        with self._watching_device(signature, variables):
+        with self._watching_device(signature, variables), self._framework.current():
             result = kernel.call([*inputs.values()], {k: variables[k] for k in signature.keywords})
         if result is None and len(kernel.overwrites) == len(signature.outputs):
             result = [inputs[kernel.overwrites[output.name]] for output in signature.outputs]

@@ -1,12 +1,14 @@
 """Runs a job's shards on Dask, each on a worker with the right device."""
 
+import asyncio
 import json
 import sys
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from distributed import Client, Future, KilledWorker, get_worker
+from distributed import Client, Future, get_worker
 
 from ulpine._job import REPORT, Job, Part
 
@@ -39,35 +41,49 @@ def _refusal(part: Part, where: str) -> FarmError:
     return FarmError(f"{where}: {reason}", part.status if part.status in (1, 2) else 3)
 
 
+@contextmanager
+def _on_cluster(where: str) -> Iterator[None]:
+    """A kernel's fault comes back in a report, so whatever Dask raises is the cluster's trouble."""
+    try:
+        yield
+    except FarmError:
+        raise
+    except (Exception, asyncio.CancelledError) as error:
+        raise FarmError(f"{where}: the cluster failed: {type(error).__name__}: {error}") from error
+
+
 class Farm:
     def __init__(self, address: str, job: Job) -> None:
         self._client = Client(address, set_as_default=False)
         self._job = job
 
     def close(self) -> None:
-        self._client.close()
+        with suppress(OSError):  # The scheduler may be gone.
+            self._client.close()
 
     def _submit(self, shard: str, workers: list[str]) -> Future[Any]:
-        return self._client.submit(_run_shard, self._job, shard, workers=workers, pure=False)
+        with _on_cluster(f"shard {shard}"):
+            return self._client.submit(_run_shard, self._job, shard, workers=workers, pure=False)
 
     def _wait(self, future: Future[Any], workers: Collection[str], where: str) -> Part:
         """Dask gives a lost worker's shards to the others, but waits for ever if there are none."""
-        while True:
-            try:
-                part: Part = future.result(timeout=_PATIENCE)
-            except TimeoutError:
-                if self._client.status == "running" and self._client.nthreads().keys() & workers:
-                    continue
-                raise FarmError(f"{where}: no worker is left that can run it") from None
-            except (KilledWorker, ImportError) as error:
-                raise FarmError(f"{where}: {error}") from error
-            if REPORT not in part.files:
-                raise _refusal(part, where)
-            return part
+        with _on_cluster(where):
+            while True:
+                with suppress(TimeoutError):
+                    part: Part = future.result(timeout=_PATIENCE)
+                    break
+                if self._client.status != "running":
+                    raise FarmError(f"{where}: the scheduler is lost")
+                if not self._client.nthreads().keys() & workers:
+                    raise FarmError(f"{where}: no worker is left that can run it")
+        if REPORT not in part.files:
+            raise _refusal(part, where)
+        return part
 
     def groups(self) -> list[Group]:
         """Leaves out, aloud, each worker that lacks a device that another has."""
-        workers = sorted(self._client.nthreads())
+        with _on_cluster("listing the workers"):
+            workers = sorted(self._client.nthreads())
         if not workers:
             raise FarmError("the scheduler has no workers")
         futures = {worker: self._submit(_IDLE_SHARD, [worker]) for worker in workers}

@@ -2,6 +2,7 @@
 
 import importlib
 import platform
+from contextlib import AbstractContextManager, nullcontext
 from types import ModuleType
 from typing import Any
 
@@ -47,6 +48,10 @@ class NumPy:
 
     def synchronize(self) -> None:
         pass
+
+    def current(self) -> AbstractContextManager[object]:
+        """Makes the device the one on which work is launched."""
+        return nullcontext()
 
 
 class Torch(NumPy):
@@ -102,6 +107,11 @@ class TorchAccelerator(Torch):
 
     def synchronize(self) -> None:
         synchronize(self.device)
+
+    def current(self) -> AbstractContextManager[object]:
+        """Triton and CUDA extensions launch on the current device, wherever their tensors are."""
+        choose = getattr(self.torch.get_device_module(self.device), "device", nullcontext)
+        return choose(self.device)
 
 
 def open_framework(name: str, device: object, threads: int) -> NumPy:

@@ -1,9 +1,11 @@
 """The process in which a FILE.py target runs. It is sent inputs, and never an expected value."""
 
 import importlib.util
+import io
 import os
 import signal
 import sys
+import sysconfig
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -60,7 +62,32 @@ def _functions(
             if name
             else f"{file} has no function named OP or OP_TYPE; name one: {file}:FUNCTION --op OP"
         )
+    if not name:
+        own = [key for key in defined if getattr(defined[key], "__module__", "") == module.__name__]
+        unjudged = [key for key in own if defined[key] not in found.values() and key[0] != "_"]
+        _native.warn_of_strays(os.fsencode(file), unjudged, [op for op, _ in found])
     return found
+
+
+def _files_of(file: str) -> list[bytes]:
+    """The file, and those of the user's own that it imports. Installed packages are left out."""
+    _load(file)
+    search = [os.path.dirname(file), ".", *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+    folders = [Path(folder).resolve() for folder in search]
+    installed = [Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).parent.resolve()]
+    paths = [
+        Path(module.__spec__.origin).parent.resolve() / Path(module.__spec__.origin).name
+        for module in [*sys.modules.values()]
+        if type(module) is ModuleType and module.__spec__ and module.__spec__.origin
+        if module.__spec__.has_location and module.__name__ != "ulpine_target"
+    ]
+    own = [
+        os.path.relpath(path)
+        for path in paths
+        if any(map(path.is_relative_to, folders)) and not any(map(path.is_relative_to, installed))
+        if {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    ]
+    return [os.fsencode(name) for name in [file, *own]]
 
 
 def _open(file: str, selector: str, threads: int) -> FunctionDevice:
@@ -73,6 +100,8 @@ def _open(file: str, selector: str, threads: int) -> FunctionDevice:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    _native.serve(partial(_open, sys.argv[1]))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)  # Or a crash would take the last words with it.
+    _native.serve(partial(_open, sys.argv[1]), partial(_files_of, sys.argv[1]))
     sys.stdout.flush()
     os._exit(0)  # The judge waits, and must not wait for the function's threads.

@@ -33,8 +33,10 @@ set(parsers
   conformance/files/safetensors.cpp conformance/files/text.cpp
   conformance/tensors/tensor.cpp conformance/tensors/type.cpp
   conformance/model/checkpoint/settings_file.cpp conformance/model/text/tokenizer.cpp
+  conformance/model/text/added_tokens.cpp
   conformance/model/text/unicode.cpp conformance/model/text/vocabulary.cpp
   conformance/devices/backend_device.cpp conformance/devices/fenced_memory.cpp
+  conformance/devices/float_controls.cpp conformance/worker/relay.cpp
   conformance/worker/connection.cpp conformance/worker/memory_file.cpp conformance/worker/serve.cpp
   conformance/worker/socket.cpp conformance/worker/window.cpp conformance/worker/worker.cpp
   golden/runner/answer.c golden/runner/device.c golden/runner/folder.c golden/runner/header.c
