@@ -50,7 +50,8 @@ def test_a_c_library_gets_its_verdicts_and_mpfr_agrees(ulpine, check, library, t
     verdicts, replays = check(ulpine, f"{library.lower()}.toml", "--quick", env=env)
     assert verdicts == {"f32": published(library)}
     for replay in replays:
-        assert ulpine("replay", replay, "--oracle", "mpfr", env=env).returncode == 1
+        target = ADAPTERS / f"{library.lower()}.toml"
+        assert ulpine("replay", replay, target, "--oracle", "mpfr", env=env).returncode == 1
 
 
 def test_the_faster_tanh_of_sleef_keeps_its_promise(ulpine, check):

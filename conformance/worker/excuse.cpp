@@ -11,6 +11,7 @@ namespace {
 
 /// An answer is sent whole once its request is dealt with, so this never falls inside one.
 void announce(const std::string& culprit) noexcept {
+  if (!Excuse::heard) return;
   try {
     Socket socket(fcntl(workerSocket, F_DUPFD_CLOEXEC, 0));
     protocol::put(socket, protocol::Status::excuse);

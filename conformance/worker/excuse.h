@@ -14,6 +14,9 @@ class Excuse {
   Excuse(const Excuse&) = delete;
   Excuse& operator=(const Excuse&) = delete;
   ~Excuse();
+
+  /// Set once this process is a worker. Until then there is nobody to tell.
+  static inline bool heard = false;
 };
 
 }  // namespace ulpine

@@ -8,6 +8,7 @@
 
 #include "conformance/devices/raised.h"
 #include "conformance/errors.h"
+#include "conformance/worker/excuse.h"
 #include "conformance/worker/lifeline.h"
 #include "conformance/worker/memory_file.h"
 #include "conformance/worker/protocol.h"
@@ -166,6 +167,7 @@ void serve(const std::function<DeviceSource()>& load) {
     throw InputError("a worker is started by ulpine itself");
   }
   holdLifeline(workerSocket);
+  Excuse::heard = true;
   holdStashReadOnly();
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // Or a crash would take the last words with it.
   // If the system runs out of memory, the judge should live to say so.

@@ -227,7 +227,9 @@ def test_a_models_suite(ulpine, tmp_path):
     assert sum(map(len, contents(tmp_path / "suite").values())) <= 60e6
     assert ulpine("golden", "run", "suite", "cpu", "--out", "answers").returncode == 0
     done = ulpine("golden", "judge", "suite", "answers")
-    assert (done.returncode, "did not fit" in done.stdout) == (0, True)
+    # No call of embed or of the head fits in so little.
+    assert (done.returncode, "did not fit" in done.stdout) == (3, True)
+    assert " 0 failed" in done.stdout
     ulpine("generate", *model, "--backend", "reference", "--tokens", 0, "--logits", "logits")
     whole = load_file(tmp_path / "suite/expected/model.safetensors")
     assert np.array_equal(whole["logits"][:2], load_file(tmp_path / "logits")["logits"])
