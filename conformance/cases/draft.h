@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "conformance/cases/case.h"
 #include "conformance/cases/random.h"
-#include "conformance/catalogue/case.h"
 
 namespace ulpine {
 

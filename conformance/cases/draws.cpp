@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "conformance/bounds/sampling.h"
+#include "conformance/oracle/sampling.h"
 
 namespace ulpine {
 namespace {

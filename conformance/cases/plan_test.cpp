@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "conformance/bounds/sampling.h"
 #include "conformance/cases/shapes.h"
+#include "conformance/oracle/sampling.h"
 #include "properties.h"
 #include "reference/spec/attention.h"
 #include "reference/spec/rows.h"

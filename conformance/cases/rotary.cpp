@@ -1,8 +1,8 @@
 #include "conformance/cases/rotary.h"
 
-#include "conformance/bounds/rotation.h"
 #include "conformance/cases/families.h"
 #include "conformance/cases/variation.h"
+#include "conformance/oracle/rotation.h"
 #include "reference/math/functions.h"
 
 namespace ulpine {

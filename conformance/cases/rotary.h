@@ -1,7 +1,7 @@
 // The form that rope, rope_half and rope_bwd share.
 #pragma once
 
-#include "conformance/catalogue/op.h"
+#include "conformance/cases/op.h"
 
 namespace ulpine {
 

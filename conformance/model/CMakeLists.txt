@@ -1,7 +1,7 @@
 find_package(CURL 7.85 REQUIRED)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 
-ulpine_find_sources(. checkpoint hub judge text)
+ulpine_find_sources(. checkpoint hub audit text)
 add_library(ulpine_model STATIC ${sources})
 target_link_libraries(ulpine_model
   PUBLIC ulpine_judge

@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "conformance/cases/random.h"
-#include "conformance/errors.h"
-#include "conformance/model/judge/audit.h"
-#include "conformance/model/judge/end_to_end.h"
-#include "conformance/tensors/heap.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/heap.h"
+#include "conformance/model/audit/audit.h"
+#include "conformance/model/audit/end_to_end.h"
 
 namespace ulpine {
 namespace {

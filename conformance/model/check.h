@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "conformance/check/selection.h"
+#include "conformance/judge/check/selection.h"
 #include "conformance/model/model.h"
 #include "conformance/model/text/tokenizer.h"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
 #include "conformance/model/checkpoint/checkpoint.h"
 #include "conformance/model/runner.h"
 #include "conformance/model/wrapped_device.h"

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <span>
 
+#include "conformance/data/tensor.h"
 #include "conformance/model/text/tokenizer.h"
-#include "conformance/tensors/tensor.h"
 
 namespace ulpine {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "conformance/files/safetensors.h"
+#include "conformance/data/files/safetensors.h"
 #include "conformance/model/reference_decoder.h"
 #include "conformance/model/runner.h"
 #include "conformance/model/text/unicode.h"

@@ -6,9 +6,9 @@
 #include <functional>
 #include <string>
 
-#include "conformance/devices/device.h"
 #include "conformance/model/checkpoint/checkpoint.h"
 #include "conformance/model/decoder.h"
+#include "conformance/targets/devices/device.h"
 
 namespace ulpine {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "conformance/tensors/tensor.h"
+#include "conformance/data/tensor.h"
 
 namespace ulpine {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
 #include "reference/ordered/gpt.h"
 #include "reference/spec/sampling.h"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
 
 namespace ulpine {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "conformance/devices/device.h"
 #include "conformance/model/decoder.h"
 #include "conformance/model/model.h"
+#include "conformance/targets/devices/device.h"
 
 namespace ulpine {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
 #include "conformance/model/text/unicode.h"
 #include "conformance/model/wrapped_device.h"
 #include "kernels/vulkan/executor.h"

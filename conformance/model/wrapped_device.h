@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "conformance/devices/backend_device.h"
+#include "conformance/targets/devices/backend_device.h"
 #include "kernels/cpu/cpu.h"
 
 namespace ulpine {

@@ -1,4 +1,4 @@
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
 #include "reference/math/arithmetic.h"
 
 namespace ulpine {

@@ -1,5 +1,5 @@
 #include "conformance/cases/families.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
 
 namespace ulpine {
 namespace {

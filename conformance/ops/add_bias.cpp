@@ -1,6 +1,6 @@
 #include "reference/math/add_bias.h"
 #include "conformance/cases/families.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
 
 namespace ulpine {
 namespace {

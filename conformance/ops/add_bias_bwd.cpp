@@ -1,6 +1,6 @@
-#include "conformance/bounds/sums.h"
 #include "conformance/cases/families.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/sums.h"
 #include "reference/math/add_bias.h"
 
 namespace ulpine {

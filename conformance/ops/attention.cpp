@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "conformance/bounds/mixing.h"
 #include "conformance/cases/families.h"
+#include "conformance/oracle/mixing.h"
 #include "reference/threads/threads.h"
 
 namespace ulpine {

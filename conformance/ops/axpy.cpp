@@ -1,7 +1,7 @@
-#include "conformance/bounds/activations.h"
 #include "conformance/cases/factors.h"
 #include "conformance/cases/families.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/activations.h"
 #include "reference/math/arithmetic.h"
 
 namespace ulpine {

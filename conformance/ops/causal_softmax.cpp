@@ -1,6 +1,6 @@
-#include "conformance/bounds/weights.h"
 #include "conformance/cases/causal.h"
 #include "conformance/cases/families.h"
+#include "conformance/oracle/weights.h"
 
 namespace ulpine {
 namespace {

@@ -1,9 +1,9 @@
 #include "reference/math/cross_entropy.h"
 
-#include "conformance/bounds/log_weights.h"
-#include "conformance/bounds/sums.h"
 #include "conformance/cases/labels.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/log_weights.h"
+#include "conformance/oracle/sums.h"
 
 namespace ulpine {
 namespace {

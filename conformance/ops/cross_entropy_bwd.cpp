@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "conformance/bounds/log_weights.h"
 #include "conformance/cases/labels.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/log_weights.h"
 #include "reference/math/cross_entropy.h"
 #include "reference/math/functions.h"
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <numeric>
 
-#include "conformance/check/trial.h"
-#include "conformance/devices/backend_device.h"
+#include "conformance/judge/check/trial.h"
+#include "conformance/targets/devices/backend_device.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/vulkan/vulkan.h"
 #include "testing.h"

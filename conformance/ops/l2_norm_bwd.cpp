@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "conformance/bounds/norms.h"
-#include "conformance/bounds/sums.h"
 #include "conformance/cases/l2_families.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/norms.h"
+#include "conformance/oracle/sums.h"
 #include "reference/exact/norms.h"
 #include "reference/math/l2_norm.h"
 

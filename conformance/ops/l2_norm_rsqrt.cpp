@@ -1,6 +1,6 @@
-#include "conformance/bounds/norms.h"
 #include "conformance/cases/l2_families.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/norms.h"
 #include "reference/math/l2_norm.h"
 #include "reference/math/pytorch_l2_norm.h"
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "conformance/bounds/sums.h"
 #include "conformance/cases/families.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/sums.h"
 #include "reference/spec/rows.h"
 
 namespace ulpine {

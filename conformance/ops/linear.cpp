@@ -1,5 +1,5 @@
-#include "conformance/bounds/sums.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/sums.h"
 
 namespace ulpine {
 namespace {

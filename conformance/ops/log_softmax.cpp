@@ -1,8 +1,8 @@
 #include "reference/math/log_softmax.h"
 
-#include "conformance/bounds/log_weights.h"
 #include "conformance/cases/families.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/log_weights.h"
 
 namespace ulpine {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "conformance/bounds/sums.h"
 #include "conformance/cases/causal.h"
 #include "conformance/cases/families.h"
+#include "conformance/oracle/sums.h"
 
 namespace ulpine {
 namespace {

@@ -1,5 +1,5 @@
-#include "conformance/bounds/norms.h"
 #include "conformance/cases/l2_families.h"
+#include "conformance/oracle/norms.h"
 #include "reference/math/l2_norm.h"
 
 namespace ulpine {

@@ -1,5 +1,5 @@
 #include "reference/math/relu2.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
 
 namespace ulpine {
 namespace {

@@ -1,8 +1,8 @@
 #include "reference/math/rms_norm.h"
 
-#include "conformance/bounds/norms.h"
 #include "conformance/cases/l2_families.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/norms.h"
 
 namespace ulpine {
 namespace {

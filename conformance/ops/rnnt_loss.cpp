@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "conformance/bounds/lattice.h"
 #include "conformance/cases/utterances.h"
+#include "conformance/oracle/lattice.h"
 
 namespace ulpine {
 namespace {

@@ -1,5 +1,5 @@
-#include "conformance/bounds/rotation.h"
 #include "conformance/cases/rotary.h"
+#include "conformance/oracle/rotation.h"
 
 namespace ulpine {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "conformance/bounds/sampling.h"
 #include "conformance/cases/draws.h"
 #include "conformance/cases/families.h"
+#include "conformance/oracle/sampling.h"
 
 namespace ulpine {
 namespace {

@@ -1,6 +1,6 @@
 #include "conformance/cases/factors.h"
 #include "conformance/cases/families.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
 #include "reference/math/arithmetic.h"
 
 namespace ulpine {

@@ -1,5 +1,5 @@
-#include "conformance/bounds/activations.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/activations.h"
 
 namespace ulpine {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "conformance/bounds/activations.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/activations.h"
 #include "reference/math/silu.h"
 
 namespace ulpine {

@@ -1,6 +1,6 @@
-#include "conformance/bounds/weights.h"
 #include "conformance/cases/families.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/weights.h"
 
 namespace ulpine {
 namespace {

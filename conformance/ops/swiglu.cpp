@@ -1,6 +1,6 @@
-#include "conformance/bounds/activations.h"
 #include "conformance/cases/families.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/activations.h"
 
 namespace ulpine {
 namespace {

@@ -1,5 +1,5 @@
-#include "conformance/bounds/accuracy.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
+#include "conformance/oracle/accuracy.h"
 #include "reference/math/functions.h"
 
 namespace ulpine {

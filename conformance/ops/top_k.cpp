@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "conformance/cases/families.h"
-#include "conformance/catalogue/forms.h"
+#include "conformance/ops/forms.h"
 
 namespace ulpine {
 namespace {

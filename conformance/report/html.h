@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "conformance/report/report.h"
+#include "conformance/judge/result.h"
 
 namespace ulpine {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "conformance/report/sweep.h"
+#include "conformance/judge/sweep/record.h"
 
 namespace ulpine {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <algorithm>
 
-#include "conformance/errors.h"
-#include "conformance/report/sweep.h"
+#include "conformance/data/errors.h"
+#include "conformance/judge/sweep/record.h"
 
 namespace ulpine {
 namespace {

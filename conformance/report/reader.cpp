@@ -5,11 +5,11 @@
 #include <climits>
 #include <nlohmann/json.hpp>
 
-#include "conformance/errors.h"
-#include "conformance/files/field.h"
-#include "conformance/files/json.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/field.h"
+#include "conformance/data/files/json.h"
+#include "conformance/judge/sweep/record.h"
 #include "conformance/report/json.h"
-#include "conformance/report/sweep.h"
 
 namespace ulpine {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "conformance/report/sweep.h"
+#include "conformance/judge/sweep/record.h"
 
 namespace ulpine {
 

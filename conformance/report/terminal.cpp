@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <map>
 
-#include "conformance/report/columns.h"
+#include "conformance/data/columns.h"
 #include "conformance/report/sweep_figures.h"
-#include "conformance/worker/worker.h"
+#include "conformance/targets/worker/worker.h"
 
 namespace ulpine {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "conformance/report/report.h"
+#include "conformance/judge/result.h"
 
 namespace ulpine {
 

@@ -5,13 +5,13 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "conformance/check/record.h"
-#include "conformance/errors.h"
-#include "conformance/files/field.h"
-#include "conformance/files/files.h"
-#include "conformance/files/json.h"
-#include "conformance/files/sha256.h"
-#include "conformance/probe/findings.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/field.h"
+#include "conformance/data/files/files.h"
+#include "conformance/data/files/json.h"
+#include "conformance/data/files/sha256.h"
+#include "conformance/judge/check/record.h"
+#include "conformance/judge/probe/findings.h"
 #include "conformance/report/html.h"
 #include "conformance/report/json.h"
 #include "golden/suites/contents.h"

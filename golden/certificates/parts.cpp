@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "conformance/errors.h"
-#include "conformance/files/files.h"
-#include "conformance/probe/findings.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/files.h"
+#include "conformance/judge/probe/findings.h"
 #include "golden/certificates/certificate.h"
 
 namespace ulpine {

@@ -5,10 +5,10 @@
 #include <map>
 #include <set>
 
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
+#include "conformance/judge/sweep/record.h"
 #include "conformance/report/markup.h"
 #include "conformance/report/reader.h"
-#include "conformance/report/sweep.h"
 
 namespace ulpine {
 namespace {

@@ -8,8 +8,8 @@
 #include <sstream>
 #include <utility>
 
-#include "conformance/errors.h"
-#include "conformance/files/safetensors.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/safetensors.h"
 #include "fuzzing.h"
 #include "kernels/backend.h"
 

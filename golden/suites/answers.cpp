@@ -7,12 +7,12 @@
 #include <utility>
 
 #include "conformance/cases/draft.h"
-#include "conformance/check/record.h"
-#include "conformance/devices/plausible.h"
-#include "conformance/errors.h"
-#include "conformance/files/files.h"
-#include "conformance/files/names.h"
-#include "conformance/files/sha256.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/files.h"
+#include "conformance/data/files/names.h"
+#include "conformance/data/files/sha256.h"
+#include "conformance/judge/check/record.h"
+#include "conformance/targets/devices/plausible.h"
 
 namespace ulpine {
 namespace {

@@ -5,8 +5,8 @@
 #include <map>
 #include <sstream>
 
-#include "conformance/errors.h"
-#include "conformance/files/names.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/names.h"
 
 namespace ulpine {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "conformance/check/selection.h"
+#include "conformance/judge/check/selection.h"
 #include "golden/suites/suite.h"
 
 namespace ulpine {

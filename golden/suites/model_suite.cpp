@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "conformance/errors.h"
-#include "conformance/model/judge/audit.h"
+#include "conformance/data/errors.h"
+#include "conformance/model/audit/audit.h"
 
 namespace ulpine {
 namespace {

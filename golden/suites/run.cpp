@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "conformance/check/repetition.h"
+#include "conformance/judge/check/repetition.h"
 
 namespace ulpine {
 namespace {

@@ -8,11 +8,11 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "conformance/catalogue/call_json.h"
-#include "conformance/errors.h"
-#include "conformance/files/files.h"
-#include "conformance/files/json.h"
-#include "conformance/files/sha256.h"
+#include "conformance/cases/call_json.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/files.h"
+#include "conformance/data/files/json.h"
+#include "conformance/data/files/sha256.h"
 #include "conformance/report/json.h"
 
 namespace ulpine {

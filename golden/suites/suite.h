@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "conformance/catalogue/case.h"
-#include "conformance/files/safetensors.h"
+#include "conformance/cases/case.h"
+#include "conformance/data/files/safetensors.h"
 
 namespace ulpine {
 

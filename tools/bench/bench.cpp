@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "conformance/errors.h"
-#include "conformance/files/names.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/names.h"
 #include "reference/threads/threads.h"
 #include "tools/bench/track.h"
 

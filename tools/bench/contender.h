@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "conformance/tensors/tensor.h"
+#include "conformance/data/tensor.h"
 
 namespace ulpine::bench {
 

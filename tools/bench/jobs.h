@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "conformance/devices/device.h"
+#include "conformance/targets/devices/device.h"
 #include "tools/bench/contender.h"
 
 namespace ulpine::bench {

@@ -7,10 +7,10 @@
 #include <fstream>
 #include <thread>
 
-#include "conformance/devices/backend_device.h"
-#include "conformance/errors.h"
-#include "conformance/files/files.h"
-#include "conformance/worker/footprint.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/files.h"
+#include "conformance/targets/devices/backend_device.h"
+#include "conformance/targets/worker/footprint.h"
 #include "kernels/cpu/cpu.h"
 #include "reference/threads/threads.h"
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "conformance/devices/device.h"
+#include "conformance/targets/devices/device.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/contender.h"
 #include "tools/bench/limits.h"

@@ -1,8 +1,8 @@
 // `list` and `explain`.
 #include <fmt/format.h>
 
-#include "conformance/check/targets.h"
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
+#include "conformance/judge/check/targets.h"
 #include "tools/cli/command.h"
 
 namespace ulpine::cli {

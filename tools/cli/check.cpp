@@ -1,7 +1,7 @@
 #include "conformance/model/check.h"
-#include "conformance/check/targets.h"
+#include "conformance/data/heap.h"
+#include "conformance/judge/check/targets.h"
 #include "conformance/model/checkpoint/checkpoint.h"
-#include "conformance/tensors/heap.h"
 #include "tools/cli/judging.h"
 #include "tools/cli/origin.h"
 

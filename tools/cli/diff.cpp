@@ -4,7 +4,7 @@
 
 #include <iostream>
 
-#include "conformance/files/files.h"
+#include "conformance/data/files/files.h"
 #include "tools/cli/command.h"
 #include "tools/cli/outputs.h"
 

@@ -4,7 +4,7 @@
 
 #include <iostream>
 
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
 
 namespace ulpine::cli {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "conformance/check/targets.h"
-#include "conformance/files/text.h"
+#include "conformance/data/files/text.h"
+#include "conformance/judge/check/targets.h"
 #include "reference/threads/threads.h"
 #include "tools/cli/command.h"
 #include "tools/cli/outputs.h"

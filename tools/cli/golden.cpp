@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 #include <fmt/ranges.h>
 
-#include "conformance/check/targets.h"
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
+#include "conformance/judge/check/targets.h"
 #include "golden/suites/model_suite.h"
 #include "golden/suites/run.h"
 #include "tools/cli/evidence.h"

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "conformance/adapters/draft/draft.h"
+#include "conformance/targets/adapters/draft/draft.h"
 #include "tools/cli/command.h"
 
 namespace ulpine::cli {

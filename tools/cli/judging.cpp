@@ -4,8 +4,8 @@
 #include <unistd.h>
 #include <chrono>
 
-#include "conformance/files/files.h"
-#include "conformance/files/text.h"
+#include "conformance/data/files/files.h"
+#include "conformance/data/files/text.h"
 #include "conformance/report/html.h"
 #include "conformance/report/json.h"
 #include "conformance/report/junit.h"

@@ -1,8 +1,8 @@
 // The flags and the output that every command that judges has in common.
 #pragma once
 
-#include "conformance/check/selection.h"
-#include "conformance/worker/worker.h"
+#include "conformance/judge/check/selection.h"
+#include "conformance/targets/worker/worker.h"
 #include "tools/cli/command.h"
 #include "tools/cli/outputs.h"
 #include "tools/cli/values.h"

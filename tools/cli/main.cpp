@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 #include <map>
 
-#include "conformance/errors.h"
-#include "conformance/files/names.h"
-#include "conformance/files/text.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/names.h"
+#include "conformance/data/files/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/outputs.h"
 #include "tools/cli/streams.h"

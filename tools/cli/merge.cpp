@@ -1,6 +1,6 @@
 #include "conformance/report/merge.h"
 
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
 #include "golden/certificates/parts.h"
 #include "tools/cli/evidence.h"
 #include "tools/cli/origin.h"

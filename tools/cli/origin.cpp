@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "conformance/check/targets.h"
-#include "conformance/errors.h"
-#include "conformance/files/sha256.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/sha256.h"
+#include "conformance/judge/check/targets.h"
 
 namespace ulpine::cli {
 

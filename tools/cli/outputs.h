@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "conformance/files/outputs.h"
+#include "conformance/data/files/outputs.h"
 
 namespace ulpine::cli {
 

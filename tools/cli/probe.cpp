@@ -1,7 +1,7 @@
-#include "conformance/probe/probe.h"
+#include "conformance/judge/probe/probe.h"
 
-#include "conformance/check/targets.h"
-#include "conformance/files/files.h"
+#include "conformance/data/files/files.h"
+#include "conformance/judge/check/targets.h"
 #include "tools/cli/judging.h"
 
 namespace ulpine::cli {

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "conformance/check/failure.h"
-#include "conformance/check/targets.h"
-#include "conformance/errors.h"
-#include "conformance/files/files.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/files.h"
+#include "conformance/judge/check/failure.h"
+#include "conformance/judge/check/targets.h"
 #include "tools/cli/judging.h"
 
 namespace ulpine::cli {

@@ -1,7 +1,7 @@
 // ulpine spec: the specification's functions, one call a line.
 #include <iostream>
 
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
 #include "reference/spec/calls.h"
 #include "tools/cli/command.h"
 

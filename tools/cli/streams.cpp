@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <iostream>
 
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
 
 namespace ulpine::cli {
 

@@ -1,7 +1,7 @@
-#include "conformance/sweep/sweep.h"
+#include "conformance/judge/sweep/sweep.h"
 
-#include "conformance/check/targets.h"
-#include "conformance/report/sweep.h"
+#include "conformance/judge/check/targets.h"
+#include "conformance/judge/sweep/record.h"
 #include "tools/cli/judging.h"
 #include "tools/cli/origin.h"
 

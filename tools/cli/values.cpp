@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <random>
 
-#include "conformance/errors.h"
-#include "conformance/files/text.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/text.h"
 
 namespace ulpine::cli {
 

@@ -1,4 +1,4 @@
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
 #include "tools/cli/evidence.h"
 
 namespace ulpine::cli {

@@ -2,13 +2,13 @@
 #include <unistd.h>
 #include <cstring>
 
-#include "conformance/adapters/load.h"
-#include "conformance/check/targets.h"
-#include "conformance/errors.h"
-#include "conformance/files/names.h"
-#include "conformance/probe/shaders/shader_device.h"
-#include "conformance/worker/python_process.h"
-#include "conformance/worker/serve.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/names.h"
+#include "conformance/judge/check/targets.h"
+#include "conformance/judge/probe/shaders/shader_device.h"
+#include "conformance/targets/adapters/load.h"
+#include "conformance/targets/worker/python_process.h"
+#include "conformance/targets/worker/serve.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/vulkan/vulkan.h"
 #include "tools/cli/command.h"

@@ -43,8 +43,8 @@ foreach(folder math ordered spec threads)
     FILES_MATCHING PATTERN "*.h" PATTERN product_kernels.h EXCLUDE)
 endforeach()
 # What catch2.h includes, and no more: a header that is installed has to stay.
-foreach(header errors bounds/estimate bounds/profile catalogue/case catalogue/op devices/device
-    tensors/tensor tensors/type verdict/gates verdict/given)
+foreach(header data/errors oracle/estimate oracle/profile cases/case cases/op targets/devices/device
+    data/tensor data/type judge/verdict/gates judge/verdict/given)
   get_filename_component(folder "conformance/${header}" DIRECTORY)
   install(FILES "${PROJECT_SOURCE_DIR}/conformance/${header}.h" DESTINATION "${headers}/${folder}")
 endforeach()

@@ -12,8 +12,8 @@
 #include <tuple>
 #include <vector>
 
-#include "conformance/errors.h"
-#include "conformance/verdict/given.h"
+#include "conformance/data/errors.h"
+#include "conformance/judge/verdict/given.h"
 
 namespace ulpine {
 

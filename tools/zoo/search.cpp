@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "conformance/adapters/load.h"
-#include "conformance/check/search.h"
-#include "conformance/check/subject.h"
-#include "conformance/worker/worker.h"
+#include "conformance/judge/check/search.h"
+#include "conformance/judge/check/subject.h"
+#include "conformance/targets/adapters/load.h"
+#include "conformance/targets/worker/worker.h"
 #include "kernels/cpu/cpu.h"
 
 namespace ulpine {

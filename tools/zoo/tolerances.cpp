@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "conformance/check/targets.h"
+#include "conformance/judge/check/targets.h"
 
 namespace ulpine {
 namespace {

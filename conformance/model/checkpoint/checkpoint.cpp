@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
 #include "conformance/model/checkpoint/weights.h"
 #include "conformance/model/text/vocabulary.h"
 

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "conformance/errors.h"
-#include "conformance/files/json.h"
-#include "conformance/files/names.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/json.h"
+#include "conformance/data/files/names.h"
 
 namespace ulpine {
 using nlohmann::json;

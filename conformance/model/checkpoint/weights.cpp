@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
-#include "conformance/errors.h"
-#include "conformance/files/safetensors.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/safetensors.h"
 #include "conformance/model/checkpoint/settings_file.h"
 
 namespace ulpine {

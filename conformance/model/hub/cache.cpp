@@ -1,7 +1,7 @@
 #include "conformance/model/hub/cache.h"
 
-#include "conformance/errors.h"
-#include "conformance/files/files.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/files.h"
 #include "conformance/model/hub/etag.h"
 
 namespace ulpine {

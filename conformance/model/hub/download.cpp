@@ -4,9 +4,9 @@
 #include <unistd.h>
 #include <random>
 
-#include "conformance/errors.h"
-#include "conformance/files/files.h"
-#include "conformance/files/text.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/files.h"
+#include "conformance/data/files/text.h"
 #include "conformance/model/hub/etag.h"
 #include "conformance/model/hub/retry.h"
 

@@ -6,8 +6,8 @@
 #include <array>
 #include <memory>
 
-#include "conformance/files/files.h"
-#include "conformance/files/sha256.h"
+#include "conformance/data/files/files.h"
+#include "conformance/data/files/sha256.h"
 
 namespace ulpine {
 namespace {

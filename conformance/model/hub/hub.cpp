@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "conformance/files/text.h"
+#include "conformance/data/files/text.h"
 #include "conformance/model/hub/cache.h"
 #include "conformance/model/hub/download.h"
 #include "conformance/model/hub/etag.h"

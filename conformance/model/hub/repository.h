@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
 
 namespace ulpine {
 

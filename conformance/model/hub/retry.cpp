@@ -5,7 +5,7 @@
 #include <chrono>
 #include <thread>
 
-#include "conformance/files/text.h"
+#include "conformance/data/files/text.h"
 
 namespace ulpine {
 namespace {

@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "conformance/errors.h"
-#include "conformance/files/files.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/files.h"
 
 namespace ulpine {
 namespace {

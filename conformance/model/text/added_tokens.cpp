@@ -9,7 +9,7 @@
 #include <tuple>
 #include <utility>
 
-#include "conformance/files/text.h"
+#include "conformance/data/files/text.h"
 
 namespace ulpine {
 namespace {

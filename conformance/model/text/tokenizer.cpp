@@ -5,7 +5,7 @@
 #include <queue>
 #include <tuple>
 
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
 #include "conformance/model/text/unicode.h"
 
 namespace ulpine {

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
 
 namespace ulpine {
 namespace {

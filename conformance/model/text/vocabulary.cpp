@@ -6,9 +6,9 @@
 #include <sstream>
 #include <unordered_set>
 
-#include "conformance/errors.h"
-#include "conformance/files/json.h"
-#include "conformance/files/text.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/json.h"
+#include "conformance/data/files/text.h"
 #include "conformance/model/checkpoint/settings_file.h"
 #include "conformance/model/text/added_tokens.h"
 

@@ -1,8 +1,8 @@
 // The peers that are Python packages. They share one process, which runs peers.py.
 #include <fmt/core.h>
 
-#include "conformance/errors.h"
-#include "conformance/worker/python_process.h"
+#include "conformance/data/errors.h"
+#include "conformance/targets/worker/python_process.h"
 #include "tools/bench/peers/peers.h"
 
 namespace ulpine::bench {

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <string>
 
-#include "conformance/errors.h"
+#include "conformance/data/errors.h"
 
 namespace ulpine::bench {
 

@@ -2,12 +2,12 @@
 #include <fmt/core.h>
 #include <cstdlib>
 
-#include "conformance/check/targets.h"
-#include "conformance/check/trial.h"
-#include "conformance/errors.h"
-#include "conformance/files/files.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/files.h"
+#include "conformance/data/heap.h"
+#include "conformance/judge/check/targets.h"
+#include "conformance/judge/check/trial.h"
 #include "conformance/model/check.h"
-#include "conformance/tensors/heap.h"
 #include "reference/threads/threads.h"
 #include "tools/bench/gpt2.h"
 

@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "conformance/devices/backend_device.h"
+#include "conformance/targets/devices/backend_device.h"
 #include "kernels/vulkan/runtime/device.h"
 #include "tools/bench/jobs.h"
 #include "tools/bench/track.h"

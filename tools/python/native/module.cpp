@@ -10,17 +10,17 @@
 #include <nanobind/stl/vector.h>
 #include <algorithm>
 
-#include "conformance/adapters/manifest/expression.h"
-#include "conformance/adapters/strays.h"
-#include "conformance/check/selection.h"
-#include "conformance/devices/fenced_memory.h"
-#include "conformance/errors.h"
-#include "conformance/files/files.h"
-#include "conformance/files/names.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/files.h"
+#include "conformance/data/files/names.h"
+#include "conformance/judge/check/selection.h"
+#include "conformance/judge/verdict/given.h"
 #include "conformance/report/json.h"
 #include "conformance/report/terminal.h"
-#include "conformance/verdict/given.h"
-#include "conformance/worker/serve.h"
+#include "conformance/targets/adapters/manifest/expression.h"
+#include "conformance/targets/adapters/strays.h"
+#include "conformance/targets/devices/fenced_memory.h"
+#include "conformance/targets/worker/serve.h"
 #include "tools/python/native/floating_point_scope.h"
 #include "tools/python/native/python_device.h"
 

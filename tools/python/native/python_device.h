@@ -4,7 +4,7 @@
 #include <nanobind/nanobind.h>
 #include <memory>
 
-#include "conformance/devices/backend_device.h"
+#include "conformance/targets/devices/backend_device.h"
 
 namespace ulpine::python {
 

@@ -9,9 +9,9 @@ target_link_libraries(ulpine_fuzz_settings INTERFACE
   Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json PkgConfig::PCRE2)
 
 set(targets
-  conformance/files/safetensors_fuzz.cpp
+  conformance/data/files/safetensors_fuzz.cpp
   conformance/model/text/tokenizer_fuzz.cpp
-  conformance/worker/worker_fuzz.cpp
+  conformance/targets/worker/worker_fuzz.cpp
   golden/runner/runner_fuzz.cpp
   reference/spec/calls_fuzz.cpp)
 list(TRANSFORM targets PREPEND "${PROJECT_SOURCE_DIR}/")
@@ -29,16 +29,16 @@ target_link_options(ulpine_fuzz_settings INTERFACE -fsanitize=fuzzer)
 # A second copy of the parsers, which counts its branches. The libraries are not slowed by that.
 ulpine_find_sources("${PROJECT_SOURCE_DIR}/reference/spec")
 set(parsers
-  conformance/files/files.cpp conformance/files/json.cpp conformance/files/names.cpp
-  conformance/files/safetensors.cpp conformance/files/text.cpp
-  conformance/tensors/tensor.cpp conformance/tensors/type.cpp
+  conformance/data/files/files.cpp conformance/data/files/json.cpp conformance/data/files/names.cpp
+  conformance/data/files/safetensors.cpp conformance/data/files/text.cpp
+  conformance/data/tensor.cpp conformance/data/type.cpp
   conformance/model/checkpoint/settings_file.cpp conformance/model/text/tokenizer.cpp
   conformance/model/text/added_tokens.cpp
   conformance/model/text/unicode.cpp conformance/model/text/vocabulary.cpp
-  conformance/devices/backend_device.cpp conformance/devices/fenced_memory.cpp
-  conformance/devices/float_controls.cpp conformance/worker/relay.cpp
-  conformance/worker/connection.cpp conformance/worker/memory_file.cpp conformance/worker/serve.cpp
-  conformance/worker/socket.cpp conformance/worker/window.cpp conformance/worker/worker.cpp
+  conformance/targets/devices/backend_device.cpp conformance/targets/devices/fenced_memory.cpp
+  conformance/targets/devices/float_controls.cpp conformance/targets/worker/relay.cpp
+  conformance/targets/worker/connection.cpp conformance/targets/worker/memory_file.cpp conformance/targets/worker/serve.cpp
+  conformance/targets/worker/socket.cpp conformance/targets/worker/window.cpp conformance/targets/worker/worker.cpp
   golden/runner/answer.c golden/runner/device.c golden/runner/folder.c golden/runner/header.c
   golden/runner/suite.c golden/runner/system.c)
 list(TRANSFORM parsers PREPEND "${PROJECT_SOURCE_DIR}/")

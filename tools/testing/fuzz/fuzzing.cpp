@@ -9,7 +9,7 @@
 #include <fstream>
 #include <set>
 
-#include "conformance/files/files.h"
+#include "conformance/data/files/files.h"
 
 extern "C" std::size_t LLVMFuzzerMutate(char* data, std::size_t size, std::size_t room);
 

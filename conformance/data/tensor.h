@@ -1,0 +1,58 @@
+// A dense row-major array of one element type, held as the bytes that a kernel sees.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "conformance/data/type.h"
+
+namespace ulpine {
+
+using Shape = std::vector<std::size_t>;
+
+/// Copies are cheap: they share their bytes until one of them is edited.
+class Tensor {
+ public:
+  Tensor() : Tensor(Type::f32, {0}) {}
+  /// All zeros.
+  Tensor(Type type, Shape shape);
+  /// `values`, each rounded once to `type`.
+  Tensor(Type type, Shape shape, std::span<const double> values);
+
+  Type type() const { return type_; }
+  const Shape& shape() const { return shape_; }
+  std::size_t size() const { return size_; }
+
+  std::span<const std::byte> bytes() const { return *bytes_; }
+  std::span<std::byte> editBytes();
+
+  /// The elements as `T`, which has the element type's size.
+  template <class T>
+  std::span<const T> view() const {
+    return {reinterpret_cast<const T*>(bytes().data()), size_};
+  }
+  template <class T>
+  std::span<T> edit() {
+    return {reinterpret_cast<T*>(editBytes().data()), size_};
+  }
+
+  /// Exact, except for a u64 above 2^53.
+  double operator[](std::size_t index) const;
+  /// Rounds `value` once, to nearest.
+  void set(std::size_t index, double value);
+
+  std::vector<double> values() const;
+  /// The same values rounded once to `type`; shares the bytes if that is the type already.
+  Tensor as(Type type) const;
+
+ private:
+  Type type_;
+  Shape shape_;
+  std::size_t size_;
+  std::shared_ptr<std::vector<std::byte>> bytes_;
+};
+
+}  // namespace ulpine

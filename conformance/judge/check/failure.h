@@ -1,0 +1,21 @@
+// From the first sight of a fault to its report.
+#pragma once
+
+#include "conformance/judge/check/subject.h"
+#include "conformance/judge/diagnosis/lab.h"
+
+namespace ulpine {
+
+/// Shrinks `found`, which was made from `recipe`, names its cause and saves its replay file.
+Failure explainFailure(Subject& subject, Counterexample found, const Recipe& recipe,
+                       const History& history, const Profile& profile,
+                       const Restriction& restriction, const CheckOptions& options);
+
+/// Saves `replay` where the options say, and gives the path; empty if they name no folder. A file
+/// that cannot be written costs a warning, and not the verdict.
+std::string saveFailure(const Replay& replay, const CheckOptions& options);
+
+/// Runs a saved failure on `subject`.
+Result runReplay(const Replay& replay, Subject& subject, const CheckOptions& options);
+
+}  // namespace ulpine

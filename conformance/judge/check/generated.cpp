@@ -1,0 +1,114 @@
+#include "conformance/judge/check/generated.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <mutex>
+
+#include "conformance/judge/check/candidate.h"
+#include "conformance/judge/check/conveyor.h"
+#include "conformance/judge/check/record.h"
+#include "reference/threads/threads.h"
+
+namespace ulpine {
+namespace {
+
+struct Prepared {
+  std::string id;
+  Case subject;
+  Expectation expectation;
+};
+
+using Batch = std::vector<Prepared>;
+
+/// The most work that is prepared ahead, and that several subjects meet at once: some 500 MB.
+constexpr double mostHeldWork = 0x1p24;
+
+/// A plan in runs of cases that are each worth a thread.
+struct Batches {
+  std::vector<std::span<const PlannedCase>> cases;
+  std::vector<double> work;
+};
+
+Batches divide(const Op& op, std::span<const PlannedCase> plan) {
+  Batches batches;
+  while (!plan.empty()) {
+    std::size_t count = 0;
+    double& work = batches.work.emplace_back();
+    while (count < plan.size() && work < 0x1p17) {
+      work += op.work(plan[count++].recipe.sizes) + 0x1p11;
+    }
+    batches.cases.push_back(plan.first(count));
+    plan = plan.subspan(count);
+  }
+  return batches;
+}
+
+Batch prepare(const Op& op, Type type, std::span<const PlannedCase> planned, const Profile& profile,
+              const CheckOptions& options) {
+  Batch batch;
+  for (const PlannedCase& next : planned) {
+    const Case subject = makeCase(op, type, Domain(type, profile), next.recipe);
+    batch.push_back({options.recordCases ? fingerprintOf(subject) : "", subject,
+                     expectationOf(subject, profile, options.oracle)});
+  }
+  return batch;
+}
+
+// Each subject meets the same cases in the same order, however the threads fall.
+void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
+             const CheckOptions& options) {
+  const Profile& profile = group.front()->profile();
+
+  const auto plan = planCases(op, options.seed, options.effort, group.front()->restriction(),
+                              group.front()->conditions());
+  const Batches batches = divide(op, plan);
+  const std::size_t threads = reference::threadCount();
+  std::mutex turn;
+  std::vector<Conveyor<Batch>::Reader> readers;
+  readers.reserve(group.size());
+  for (Candidate* candidate : group) {
+    readers.emplace_back([&, candidate](std::size_t at, const Batch& batch) {
+      const std::span<const PlannedCase> planned = batches.cases[at];
+      if (options.progress && candidate == group.front()) {
+        options.progress(fmt::format("{} {}", op.name, nameOf(type)),
+                         double(planned.data() - plan.data()) / double(plan.size()));
+      }
+      std::unique_lock alone(turn, std::defer_lock);
+      if (threads == 1 || batches.work[at] > mostHeldWork) alone.lock();
+      for (std::size_t i = 0; i < batch.size() && candidate->active(); ++i) {
+        candidate->meet(batch[i].id, planned[i], batch[i].subject, batch[i].expectation);
+      }
+      return candidate->active();
+    });
+  }
+  const auto make = [&](std::size_t at) {
+    return prepare(op, type, batches.cases[at], profile, options);
+  };
+  Conveyor<Batch>(batches.work, {2 * threads, mostHeldWork}, make).feed(readers);
+  if (options.effort != Effort::thorough) return;
+  for (Candidate* candidate : group) candidate->search(op, type);
+}
+
+}  // namespace
+
+std::vector<Result> checkOp(const Op& op, Type type, std::span<Subject* const> subjects,
+                            const CheckOptions& options) {
+  std::vector<Candidate> candidates;
+  candidates.reserve(subjects.size());
+  std::vector<std::vector<Candidate*>> groups;
+  for (Subject* subject : subjects) {
+    Candidate& candidate = candidates.emplace_back(*subject, op, type, options);
+    if (!candidate.active()) continue;
+    auto group = std::ranges::find_if(
+        groups, [&](auto& others) { return candidate.sharesCasesWith(*others.front()); });
+    if (group == groups.end()) group = groups.emplace(group);
+    group->push_back(&candidate);
+  }
+  for (const auto& group : groups) runPlan(op, type, group, options);
+  std::vector<Result> results;
+  results.reserve(candidates.size());
+  for (Candidate& candidate : candidates) results.push_back(std::move(candidate).finish());
+  return results;
+}
+
+}  // namespace ulpine

@@ -1,0 +1,120 @@
+#include "conformance/judge/check/replay.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+#include <climits>
+#include <nlohmann/json.hpp>
+
+#include "conformance/cases/call_json.h"
+#include "conformance/data/errors.h"
+#include "conformance/data/files/json.h"
+#include "conformance/data/files/safetensors.h"
+
+namespace ulpine {
+namespace {
+
+using nlohmann::json;
+
+constexpr const char* metadataKey = "ulpine.replay";
+constexpr std::size_t mostRounds = 10000;
+const std::vector<std::string> fenceNames{"none", "before", "after"};
+
+/// Keeps other runs from taking the same number. It needs no file, and ends with its process.
+class FolderLock {
+ public:
+  explicit FolderLock(const std::filesystem::path& folder) {
+    std::error_code ignored;  // Writing reports whatever matters.
+    std::filesystem::create_directories(folder, ignored);
+    descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    flock(descriptor_, LOCK_EX);
+  }
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock() { close(descriptor_); }
+
+ private:
+  int descriptor_;
+};
+
+/// The failing call's tensors keep their operands' plain names.
+std::string prefixOf(std::size_t step, std::size_t steps) {
+  return step + 1 == steps ? "" : fmt::format("earlier.{}.", step);
+}
+
+json describe(const Step& step) {
+  const auto& [subject, layout] = step;
+  json stored = toJson(subject.call, subject.family, subject.inputs);
+  stored.update({{"fence", fenceNames[std::size_t(layout.fence)]},
+                 {"shift", layout.shift},
+                 {"poison", layout.poison},
+                 {"constant", layout.constant}});
+  return stored;
+}
+
+Step readStep(const Field& step, const Safetensors& file, const std::string& prefix) {
+  Case subject = caseFrom(callFrom(step, {"fence", "shift", "poison", "constant"}), file, prefix);
+  subject.family = step["family"].text();
+  subject.inputs = inputsFrom(step);
+  return {std::move(subject),
+          {Fence(step["fence"].oneOf(fenceNames)), unsigned(step["shift"].whole(UINT_MAX)),
+           unsigned(step["poison"].whole(UINT_MAX)), step["constant"].flag()}};
+}
+
+Replay readReplay(const Safetensors& file) {
+  if (!file.metadata.contains(metadataKey)) throw InputError("it is not a replay file");
+  const json parsed = parseJson(file.metadata.at(metadataKey), metadataKey);
+  const Field header(parsed);
+  header.requireFormat(replayFormat);
+  header.allowOnly({"format", "rounds", "target", "profile", "steps"});
+  Replay replay{{}, header["rounds"].whole(), header["target"].text(), header["profile"].text()};
+  const std::vector<Field> steps = header["steps"].items();
+  for (std::size_t i = 0; i < steps.size(); ++i)
+    replay.steps.push_back(readStep(steps[i], file, prefixOf(i, steps.size())));
+  if (replay.steps.empty() || replay.rounds < 1 || replay.rounds > mostRounds) {
+    throw InputError(fmt::format("it needs at least one step, and 1 to {} rounds", mostRounds));
+  }
+  return replay;
+}
+
+}  // namespace
+
+std::filesystem::path saveReplay(const std::filesystem::path& folder, const Replay& replay) {
+  Safetensors file;
+  json steps = json::array();
+  for (const Step& step : replay.steps) {
+    const auto& operands = step.subject.op->operands;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (!operands[i].isRead()) continue;
+      file.tensors[prefixOf(steps.size(), replay.steps.size()) + operands[i].name] =
+          step.subject.operands[i];
+    }
+    steps.push_back(describe(step));
+  }
+  const json header{{"format", replayFormat},
+                    {"target", replay.target},
+                    {"profile", replay.profile},
+                    {"rounds", replay.rounds},
+                    {"steps", steps}};
+  file.metadata[metadataKey] = header.dump(-1, ' ', false, json::error_handler_t::replace);
+  const FolderLock lock(folder);
+  for (int number = 1;; ++number) {
+    auto path =
+        folder / fmt::format("{}-{}.safetensors", replay.steps.back().subject.call.op, number);
+    if (std::error_code ignored; exists(std::filesystem::symlink_status(path, ignored))) continue;
+    writeSafetensors(path, file);
+    return path;
+  }
+}
+
+Replay loadReplay(const std::filesystem::path& path) {
+  const Safetensors file = readSafetensors(path);
+  try {
+    return readReplay(file);
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("cannot replay {}: {}", path.string(), error.what()));
+  }
+}
+
+}  // namespace ulpine

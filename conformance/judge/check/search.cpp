@@ -1,0 +1,251 @@
+#include "conformance/judge/check/search.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "conformance/cases/draws.h"
+#include "conformance/cases/shapes.h"
+#include "conformance/cases/variation.h"
+
+namespace ulpine {
+namespace {
+
+/// In elements: what a call costs beyond its operands, and how many it is worth filling it with.
+constexpr double callCost = 0x1p8, fullCall = 0x1p9;
+
+/// The best case so far on one path. Where an op's rows are independent, a call tries a variant of
+/// the best row in each of the others.
+struct Climber {
+  Recipe recipe;
+  Counterexample best;
+  double height = -infinity;
+  std::size_t bestRow = 0;
+
+  /// Whether `best` ends the whole search.
+  bool ended() const { return best.trial.failed() || !best.trial.ran(); }
+};
+
+/// 1 at either end of the range that the bound gate accepts, and 1 less for each H further in. That
+/// is e/H in f32. In 16 bits it also leads towards a tie, where rounding hides the least.
+double heightOf(const Estimate& estimate, double got, Type type, const Profile& profile) {
+  const auto range = acceptedRange(estimate, type, profile);
+  const bool flushed = got == 0 && (std::abs(estimate.value) < negligible ||
+                                    (range && range->first * range->second == 0));
+  if (!range || estimate.bound == 0 || flushed || std::isinf(got)) return -infinity;
+  return 1 - std::min(range->second - got, got - range->first) / estimate.bound;
+}
+
+void copyRow(const Tensor& from, std::size_t rows, std::size_t row, Tensor& to) {
+  const std::size_t width = from.bytes().size() / rows;
+  const auto source = from.bytes().subspan(row * width, width);
+  const auto target = to.editBytes();
+  for (std::size_t at = 0; at < target.size(); at += width) {
+    std::ranges::copy(source, &target[at]);
+  }
+}
+
+class Expedition {
+ public:
+  Expedition(Rig& rig, const Search& search)
+      : rig_(rig),
+        search_(search),
+        op_(search.op),
+        domain_(search.type, search.profile),
+        random_(search.seed, op_.name + " search"),
+        shapes_(op_, [this](const Sizes& sizes) { return runs(sizes); }),
+        byRows_(hasIndependentRows(op_)),
+        samples_(op_.name == "sample_top_k") {
+    for (std::size_t i = 0; i < op_.operands.size(); ++i) {
+      const Operand& operand = op_.operands[i];
+      if (!operand.isRead() || !isFloating(operand.fixedType.value_or(search.type))) continue;
+      (!byRows_ || leadsWithRows(op_, operand) ? own_ : shared_).push_back(i);
+    }
+  }
+
+  std::vector<Summit> summits() {
+    std::vector<std::optional<std::size_t>> longAxes{std::nullopt};
+    for (std::size_t axis = byRows_; axis < op_.sizes.size(); ++axis) longAxes.emplace_back(axis);
+    std::vector<Summit> summits;
+    for (const auto& axis : longAxes) {
+      std::optional<Climber> winner = race(setOut(axis));
+      if (!winner) continue;
+      const bool failed = winner->best.trial.failed(), ended = winner->ended();
+      if (failed) isolateRow(*winner);
+      const double share =
+          samples_ && !failed ? winner->height : winner->best.trial.measurement.ofBound;
+      summits.push_back(
+          {axis ? op_.sizes[*axis].name : "", winner->recipe, std::move(winner->best), share});
+      if (ended) break;
+    }
+    return summits;
+  }
+
+ private:
+  std::size_t rowsOf(const Case& subject) const { return byRows_ ? subject.call.sizes.front() : 1; }
+
+  bool runs(const Sizes& sizes) {
+    Call call{op_.name, search_.type, sizes};
+    for (const Scalar& scalar : op_.scalars) call.scalars.push_back(float(scalar.usual));
+    return rig_.device().supports(call).supported;
+  }
+
+  std::optional<Sizes> drawShape(std::optional<std::size_t> longAxis) {
+    std::optional<ShapeSpace::Pin> pin;
+    if (longAxis) pin = {*longAxis, 128 + random_.below(2)};
+    const double budget = random_.oneOf({1, 16, 48});
+    std::optional<Sizes> sizes = shapes_.draw(random_.word(), budget, pin);
+    if (!sizes || !byRows_) return sizes;
+    Sizes filled = *sizes;
+    for (filled.front() = 8; op_.work(filled) < fullCall;) filled.front() *= 2;
+    return shapes_.admits(filled) ? filled : sizes;
+  }
+
+  /// From generated cases, of the families in turn.
+  std::vector<Climber> setOut(std::optional<std::size_t> longAxis) {
+    const double count = std::clamp(search_.allowance / 0x1p16, 4.0, 64.0);
+    std::vector<Climber> climbers;
+    std::size_t family = random_.below(op_.families.size());
+    for (int i = 0; i < count; ++i) {
+      do {
+        family = (family + 1) % op_.families.size();
+      } while (op_.families[family].inputs == Inputs::special);
+      const std::optional<Sizes> sizes = drawShape(longAxis);
+      if (!sizes) continue;
+      const Recipe recipe{*sizes, family, random_.word(), random_.word()};
+      Case start = makeCase(op_, search_.type, domain_, recipe);
+      start.inputs = Inputs::any;
+      start.family = "searched, from " + start.family;
+      Climber climber{recipe, {start}};
+      attempt(climber, std::move(start));
+      if (climber.ended()) return {std::move(climber)};
+      if (!climber.best.trial.outcome.after.empty()) climbers.push_back(std::move(climber));
+    }
+    return climbers;
+  }
+
+  /// Each round shares the same allowance among the climbers, and then drops the lower half.
+  std::optional<Climber> race(std::vector<Climber> climbers) {
+    const double perRound = search_.allowance / double(std::bit_width(climbers.size()));
+    for (; !climbers.empty();
+         climbers.erase(climbers.begin() + std::ssize(climbers) / 2, climbers.end())) {
+      for (Climber& climber : climbers) {
+        const double cost = callCost + op_.work(climber.recipe.sizes);
+        const auto steps = std::size_t(perRound / double(climbers.size()) / cost);
+        for (std::size_t step = 0; step < steps && !climber.ended(); ++step) {
+          attempt(climber, varied(climber));
+        }
+        if (climber.ended()) return climber;
+      }
+      std::ranges::stable_sort(climbers, std::greater(), &Climber::height);
+      if (climbers.size() == 1) return climbers.front();
+    }
+    return std::nullopt;
+  }
+
+  /// `climber`'s best row, as every row of `subject`.
+  void spreadBestRow(const Climber& climber, Case& subject) const {
+    const Case& best = climber.best.subject;
+    for (std::size_t i = 0; i < op_.operands.size(); ++i) {
+      if (!op_.operands[i].isRead() || !leadsWithRows(op_, op_.operands[i])) continue;
+      copyRow(best.operands[i], rowsOf(best), climber.bestRow, subject.operands[i]);
+    }
+  }
+
+  Case varied(const Climber& climber) {
+    Case next = climber.best.subject;
+    const std::size_t rows = rowsOf(next);
+    if (byRows_) spreadBestRow(climber, next);
+    Variation variation(random_, domain_);
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (rows > 1 && row == climber.bestRow) continue;
+      do {
+        const std::size_t operand = own_[random_.below(own_.size())];
+        const std::size_t width = next.operands[operand].size() / rows;
+        variation.varyElements(next, operand, row * width, (row + 1) * width);
+      } while (random_.oneIn(3));
+    }
+    if (!shared_.empty() && random_.oneIn(2)) {
+      const std::size_t operand = shared_[random_.below(shared_.size())];
+      variation.varyElements(next, operand, 0, next.operands[operand].size());
+    }
+    if (!op_.scalars.empty() && random_.oneIn(6)) {
+      variation.varyScalar(next, random_.below(op_.scalars.size()));
+    }
+    if (op_.confine) op_.confine(next);
+    if (samples_) {
+      const double share = climber.height + random_.logUniform(0x1p-12, 0x1p-3);
+      aimPastEdge(next, search_.profile, share, random_);
+    }
+    return next;
+  }
+
+  /// The highest element of the outputs, and its row.
+  std::pair<double, std::size_t> peakOf(const Case& subject, const Expectation& expectation,
+                                        std::span<const Tensor> after) const {
+    if (samples_) return {sharePastEdge(subject, search_.profile, std::size_t(after.back()[0])), 0};
+    std::pair<double, std::size_t> peak{-infinity, 0};
+    auto expected = expectation.begin();
+    for (std::size_t i = 0; i < after.size(); ++i) {
+      if (!op_.operands[i].isWritten()) continue;
+      const std::vector<Estimate>& elements = (expected++)->elements;
+      for (std::size_t at = 0; at < elements.size(); ++at) {
+        const double got = after[i][at];
+        const double height = std::isnan(got) && elements[at].judged()
+                                  ? infinity
+                                  : heightOf(elements[at], got, after[i].type(), search_.profile);
+        if (height > peak.first) peak = {height, at * rowsOf(subject) / elements.size()};
+      }
+    }
+    return peak;
+  }
+
+  /// Moves to `subject` if it is no lower, so that a plateau is crossed, or if it fails or the
+  /// device refuses it. A scalar outside the kernel's declared limits is passed over.
+  void attempt(Climber& climber, Case subject) {
+    const Expectation expectation = subject.expect(search_.profile);
+    Trial trial = tryCase(rig_, subject, {}, search_.profile, expectation);
+    if (trial.outcome.kind == Outcome::Kind::declined) return;
+    const bool measurable = !trial.outcome.after.empty() && !(samples_ && trial.failed());
+    const auto [height, row] =
+        measurable ? peakOf(subject, expectation, trial.outcome.after) : std::pair(infinity, 0UL);
+    if (trial.failed() || height >= climber.height) {
+      climber.best = {std::move(subject), {}, std::move(trial)};
+      climber.height = height;
+      climber.bestRow = row;
+    }
+  }
+
+  /// A failure's shape cannot be shrunk by making it again, since no recipe gives its values.
+  void isolateRow(Climber& climber) {
+    const Counterexample& found = climber.best;
+    if (!byRows_ || found.trial.outcome.kind != Outcome::Kind::returned) return;
+    Call call = found.subject.call;
+    call.sizes.front() = 1;
+    Case alone(call);
+    alone.family = found.subject.family;
+    for (const std::size_t i : shared_) alone.operands[i] = found.subject.operands[i];
+    spreadBestRow(climber, alone);
+    Trial trial = tryCase(rig_, alone, {}, search_.profile);
+    if (!trial.failed()) return;
+    climber.recipe.sizes = call.sizes;
+    climber.best = {std::move(alone), {}, std::move(trial)};
+  }
+
+  Rig& rig_;
+  const Search& search_;
+  const Op& op_;
+  Domain domain_;
+  Random random_;
+  ShapeSpace shapes_;
+  bool byRows_, samples_;
+  /// The floating inputs that each row has its own part of, and those that all rows share.
+  std::vector<std::size_t> own_, shared_;
+};
+
+}  // namespace
+
+std::vector<Summit> climb(Rig& rig, const Search& search) {
+  return Expedition(rig, search).summits();
+}
+
+}  // namespace ulpine

@@ -1,0 +1,115 @@
+#include "conformance/judge/check/shrink.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "conformance/cases/shapes.h"
+
+namespace ulpine {
+namespace {
+
+class Shrinker {
+ public:
+  Shrinker(Rig& rig, Counterexample found, const Profile& profile)
+      : rig_(rig), best_(std::move(found)), profile_(profile) {}
+
+  void reduceShape(Recipe recipe, const Restriction& restriction) {
+    const Op& op = *best_.subject.op;
+    const Type type = best_.subject.call.type;
+    const Domain domain(type, profile_);
+    const std::uint64_t firstSeed = recipe.valueSeed;
+    ShapeSpace(op, restriction).shrink(Sizes(recipe.sizes), [&](const Sizes& sizes) {
+      // Another shape gets other values, so a few are tried; more where they are cheap.
+      recipe.sizes = sizes;
+      for (int retry = 0; retry < (op.work(sizes) < 64 ? 12 : 3); ++retry) {
+        recipe.valueSeed = firstSeed + retry;
+        if (affordable() && adoptIfFailing(makeCase(op, type, domain, recipe))) return true;
+      }
+      return false;
+    });
+  }
+
+  void simplifyValues() {
+    // The precision gate judges a distribution, which editing would destroy.
+    if (best_.trial.measurement.fault->gate == Gate::precision) return;
+    allowance_ = fullAllowance;
+    for (std::size_t i = 0; i < best_.subject.operands.size(); ++i) {
+      const Operand& operand = best_.subject.op->operands[i];
+      if (!operand.isRead() || operand.fixedType) continue;
+      zeroRanges(i);
+      for (const int bits : {1, 4, 8}) {
+        if (edit(i, 0, best_.subject.operands[i].size(),
+                 [=](double x) { return truncated(x, bits); }))
+          break;
+      }
+    }
+  }
+
+  Counterexample result() && { return std::move(best_); }
+
+ private:
+  /// In elements. A call costs a few thousand, and a new worker after a crash many more.
+  static constexpr double fullAllowance = 0x1p23, callCost = 0x1p13, crashCost = 0x1p18;
+
+  /// Towards zero, so that the value stays in the domain.
+  static double truncated(double x, int bits) {
+    const double spacing = Format{bits, -1022, 1023}.ulp(x);
+    return std::isfinite(x) ? std::trunc(x / spacing) * spacing : x;
+  }
+
+  bool affordable() const { return allowance_ > 0; }
+
+  bool adoptIfFailing(Case candidate) {
+    Trial trial = tryCase(rig_, candidate, best_.layout, profile_);
+    allowance_ -= callCost + candidate.op->work(candidate.call.sizes);
+    if (trial.outcome.kind == Outcome::Kind::crashed) allowance_ -= crashCost;
+    if (trial.outcome.kind == Outcome::Kind::hung) allowance_ = 0;
+    // Slipping to another kind of fault would explain something other than what was found.
+    if (!trial.failed() || trial.outcome.kind != best_.trial.outcome.kind) return false;
+    best_.subject = std::move(candidate);
+    best_.trial = std::move(trial);
+    return true;
+  }
+
+  /// True if the range now has the changed values.
+  bool edit(std::size_t operand, std::size_t from, std::size_t to, const auto& change) {
+    if (!affordable()) return false;
+    Case candidate = best_.subject;
+    if (candidate.inputs == Inputs::independent) candidate.inputs = Inputs::any;
+    Tensor& tensor = candidate.operands[operand];
+    for (std::size_t at = from; at < to; ++at) tensor.set(at, change(tensor[at]));
+    return std::ranges::equal(tensor.bytes(), best_.subject.operands[operand].bytes()) ||
+           adoptIfFailing(std::move(candidate));
+  }
+
+  /// Zeroes the whole operand, else each half of it, and so on down.
+  void zeroRanges(std::size_t operand) {
+    std::deque<std::pair<std::size_t, std::size_t>> ranges{
+        {0, best_.subject.operands[operand].size()}};
+    for (int tries = 0; tries < 96 && !ranges.empty(); ++tries, ranges.pop_front()) {
+      const auto [from, to] = ranges.front();
+      if (edit(operand, from, to, [](double) { return 0.0; }) || to - from == 1) continue;
+      ranges.emplace_back(from, (from + to) / 2);
+      ranges.emplace_back((from + to) / 2, to);
+    }
+  }
+
+  Rig& rig_;
+  Counterexample best_;
+  const Profile& profile_;
+  double allowance_ = fullAllowance;
+};
+
+}  // namespace
+
+Counterexample shrink(Rig& rig, Counterexample found, const Recipe& recipe, const Profile& profile,
+                      const Restriction& restriction) {
+  // Each try at a hang would cost the whole time-out.
+  if (found.trial.outcome.kind == Outcome::Kind::hung) return found;
+  Shrinker shrinker(rig, std::move(found), profile);
+  shrinker.reduceShape(recipe, restriction);
+  shrinker.simplifyValues();
+  return std::move(shrinker).result();
+}
+
+}  // namespace ulpine

@@ -1,0 +1,234 @@
+#include <fmt/core.h>
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "conformance/judge/diagnosis/hypotheses.h"
+
+namespace ulpine {
+namespace {
+
+enum class Narrowing { nearest, away, truncated };
+
+double narrowed(double x, int bits, Narrowing how) {
+  const Format format{bits, -126, 127};
+  if (!std::isfinite(x) || how == Narrowing::nearest) return format.round(x);
+  const double steps = x / format.ulp(x);
+  return (how == Narrowing::away ? std::round(steps) : std::trunc(steps)) * format.ulp(x);
+}
+
+std::string formatsWith(int bits) {
+  return bits == 11 ? " (tf32 or f16)" : bits == 8 ? " (bf16)" : "";
+}
+
+/// Calls `visit(estimate, got)` for each judged element of each failing probe's first output.
+void forEachOutput(const Lab& lab, const std::function<void(const Estimate&, double)>& visit) {
+  for (const Probe& probe : lab.failing) {
+    for (std::size_t at = 0; at < probe.expected().size(); ++at) {
+      const Estimate& estimate = probe.expected()[at];
+      if (estimate.judged() && std::abs(estimate.value) <= formatOf(lab.type).largest())
+        visit(estimate, probe.got()[at]);
+    }
+  }
+}
+
+Finding narrowResults(const Lab& lab) {
+  int gotBits = 0, trueBits = 0;
+  const auto bitsOf = [](double x) {
+    return std::isfinite(x) && x != 0
+               ? 24 - std::countr_zero(std::bit_cast<std::uint32_t>(float(x)) | 1 << 23)
+               : 0;
+  };
+  forEachOutput(lab, [&](const Estimate& estimate, double got) {
+    gotBits = std::max(gotBits, bitsOf(got));
+    trueBits = std::max(trueBits, bitsOf(estimate.value));
+  });
+  if (lab.type != Type::f32 || gotBits < 8 || gotBits > 16 || trueBits < 24 ||
+      lab.failing.size() < 4)
+    return std::nullopt;
+  return Cause{"narrow-accumulator", fmt::format("no result has more than {} significant bits{}",
+                                                 gotBits, formatsWith(gotBits))};
+}
+
+/// Four terms of ±1, whose sums are exact in any format.
+bool makeSumsExact(Case& subject) {
+  for (const std::size_t i : floatingInputs(*subject.op)) {
+    int left = i == 0 ? 4 : int(subject.operands[i].size());
+    editEach(subject.operands[i], [&](double x) {
+      return !std::isfinite(x) ? x : left-- > 0 ? std::copysign(1.0, x) : 0;
+    });
+  }
+  return true;
+}
+
+/// A narrow sum is wrong on ordinary inputs, by far more than f32's rounding but never grossly.
+bool sumsMatter(const Lab& lab) {
+  const auto inexact = [](const Probe& probe) {
+    return probe.trial.measurement.fault->gate != Gate::exact ||
+           probe.trial.measurement.maxUlp < 0x1p17;
+  };
+  return lab.failsOnOrdinaryInputs() && std::ranges::all_of(lab.failing, inexact);
+}
+
+Finding narrowAccumulator(Lab& lab) {
+  if (lab.op.name == "attention") return std::nullopt;  // Its sums cannot be made exact.
+  for (const char* format : {"tf32", "f16", "bf16"}) {
+    const Profile narrow = lab.profile.with(std::string("accumulator=") + format);
+    if (!lab.wouldPassUnder(narrow)) continue;
+    if (!lab.curedBy(makeSumsExact) || !sumsMatter(lab)) return std::nullopt;
+    return Cause{
+        "narrow-accumulator",
+        "sums or their terms are kept in fewer bits than f32: it passes only where they are exact"};
+  }
+  return std::nullopt;
+}
+
+/// With one term there is no sum to blame.
+Finding inexactProducts(const Lab& lab) {
+  const auto single = [](const Probe& probe) { return probe.subject.family == "one term a row"; };
+  if (lab.op.operands.size() != 3 || std::ranges::none_of(lab.failing, single) ||
+      !lab.wouldPassUnder(lab.profile.with("multiplicands=tf32"))) {
+    return std::nullopt;
+  }
+  return Cause{
+      "narrow-inputs",
+      "even a single product is inexact, as when multiplicands are split into narrow parts"};
+}
+
+/// Whether rope's result is that of the position rounded to `bits`, at several positions.
+bool roundsPosition(Lab& lab, int bits) {
+  Case subject = lab.smallest().subject;
+  std::uint64_t& offset = subject.call.sizes.back();
+  if (subject.size("t") != 1 || lab.type != Type::f32) return false;
+  for (int i = 0; i < 3 && offset < 60000; ++i, offset = 3 * offset + 4) {
+    const Outcome outcome = lab.rig.run(subject, lab.smallest().layout);
+    Case rounded = subject;
+    rounded.call.sizes.back() = std::uint64_t(narrowed(double(offset), bits, Narrowing::nearest));
+    if (outcome.after.empty() ||
+        judge(rounded, rounded.expect(lab.profile), outcome.after, lab.profile).fault)
+      return false;
+  }
+  return offset != lab.smallest().subject.call.sizes.back();
+}
+
+Finding directedRounding(const Lab& lab) {
+  double smaller = 0, wrong = 0;
+  forEachOutput(lab, [&](const Estimate& estimate, double got) {
+    const double nearest = formatOf(lab.type).round(estimate.value);
+    wrong += got != nearest;
+    smaller += std::abs(got) < std::abs(nearest);
+  });
+  if (lab.profile.directed || wrong < 16 || smaller < 0.75 * wrong ||
+      !lab.wouldPassUnder(lab.profile.with("rounding=directed")))
+    return std::nullopt;
+  return Cause{"directed-rounding", "it truncates where it should round to nearest"};
+}
+
+/// Small results that are multiples of the spacing near 1 were once differences of such numbers.
+Finding cancellation(const Lab& lab) {
+  if (lab.op.operands.size() != 2 || lab.op.sizes.size() != 1 || lab.type != Type::f32)
+    return std::nullopt;
+  bool coarse = true, anyNonZero = false;
+  forEachOutput(lab, [&](const Estimate& estimate, double got) {
+    const double error = std::abs(got - estimate.value);
+    if (error <= estimate.bound) return;
+    coarse = coarse && error <= 8 * u && std::fmod(got, u / 4) == 0;
+    anyNonZero = anyNonZero || got != 0;
+  });
+  if (!coarse || !anyNonZero) return std::nullopt;
+  return Cause{"cancellation",
+               "small results are accurate only to the last place of 1: they come from a "
+               "difference such as 1 − t"};
+}
+
+/// The largest error among those past their bounds, relative to its element's scale.
+double worstRelativeError(const Lab& lab) {
+  double worst = 0;
+  forEachOutput(lab, [&](const Estimate& estimate, double got) {
+    const double error = std::abs(got - estimate.value),
+                 scale = std::max(std::abs(estimate.value), estimate.scale);
+    if (error <= estimate.bound + formatOf(lab.type).ulp(estimate.value) / 2 ||
+        scale < formatOf(lab.type).smallestNormal())
+      return;
+    worst = worse(worst, got == 0 ? 1 : error / scale);
+  });
+  return worst;
+}
+
+}  // namespace
+
+Finding explainNarrowInputs(Lab& lab) {
+  for (const int bits : {8, 11}) {
+    if (!hasOperand(lab.op, "freqs") || !roundsPosition(lab, bits)) continue;
+    return Cause{"narrow-inputs", fmt::format("the position is rounded to {} significant bits{}",
+                                              bits, formatsWith(bits))};
+  }
+  // All inputs at once, as a matrix unit narrows them; then the multiplicands; then each alone.
+  const std::vector<std::size_t> inputs = floatingInputs(lab.op);
+  std::vector<std::vector<std::size_t>> choices{inputs};
+  if (inputs.size() > 2) choices.push_back({inputs[0], inputs[1]});
+  for (std::size_t i = 0; inputs.size() > 1 && i < inputs.size(); ++i)
+    choices.push_back({inputs[i]});
+  if (hasOperand(lab.op, "freqs")) choices.push_back({lab.op.operandIndex("freqs")});
+  if (!lab.op.scalars.empty()) choices.emplace_back();  // Stands for the scalars.
+  for (const auto& chosen : choices) {
+    for (int bits = 4; bits < 23; ++bits) {
+      for (const Narrowing how : {Narrowing::nearest, Narrowing::away, Narrowing::truncated}) {
+        const auto narrow = [&](double x) { return narrowed(x, bits, how); };
+        const bool fits = lab.explainedByChange([&](Case& c) {
+          for (const std::size_t i : chosen) editEach(c.operands[i], narrow);
+          for (float& scalar : chosen.empty() ? std::span(c.call.scalars) : std::span<float>())
+            scalar = float(narrow(scalar));
+          return true;
+        });
+        if (!fits) continue;
+        std::string names = chosen.empty() ? lab.op.scalars.front().name : "";
+        for (const std::size_t i : chosen)
+          names += (names.empty() ? "" : " and ") + lab.op.operands[i].name;
+        return Cause{"narrow-inputs",
+                     fmt::format("{} {} {} to {} significant bits{}", names,
+                                 chosen.size() > 1 ? "are" : "is",
+                                 how == Narrowing::truncated ? "truncated" : "rounded", bits,
+                                 formatsWith(bits))};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+Finding explainPrecision(Lab& lab) {
+  if (Finding cause = narrowResults(lab)) return cause;
+  if (Finding cause = directedRounding(lab)) return cause;
+  if (Finding cause = inexactProducts(lab)) return cause;
+  if (Finding cause = narrowAccumulator(lab)) return cause;
+  return cancellation(lab);
+}
+
+Finding explainApproximation(Lab& lab) {
+  const double worst = worstRelativeError(lab);
+  if (!(worst > 0) || lab.failing.size() < 4) return std::nullopt;
+  if (lab.type != Type::f32) {
+    if (worst > 4 * formatOf(lab.type).unitRoundoff()) return std::nullopt;
+    return Cause{
+        lab.op.sizes.size() == 1 ? "narrow-inputs" : "narrow-accumulator",
+        "it is within two ULP, but not rounded once: an intermediate is rounded to 16 bits"};
+  }
+  if (worst > 0x1p-8 || (!lab.op.scalars.empty() && !lab.failsOnOrdinaryInputs()))
+    return std::nullopt;
+  return Cause{"poor-approximation",
+               fmt::format("it is near the truth everywhere, but good to only {} bits: a short "
+                           "constant, series or iteration",
+                           -std::ilogb(worst) - 1)};
+}
+
+std::string weakestProfile(const Lab& lab) {
+  // Roughly from the least widening to the most.
+  for (const char* change :
+       {"rounding=directed", "opencl", "vulkan", "wgsl", "probabilities=f16", "probabilities=bf16",
+        "multiplicands=tf32", "multiplicands=bf16", "accumulator=f16", "accumulator=bf16"}) {
+    if (lab.wouldPassUnder(lab.profile.with(change))) return lab.profile.with(change).name();
+  }
+  return "";
+}
+
+}  // namespace ulpine

@@ -1,0 +1,183 @@
+#include "conformance/model/audit/audit.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <cstring>
+
+#include "conformance/data/errors.h"
+#include "conformance/judge/check/failure.h"
+#include "conformance/judge/check/repetition.h"
+#include "conformance/judge/diagnosis/diagnose.h"
+#include "conformance/model/audit/surroundings.h"
+
+namespace ulpine {
+namespace {
+
+/// The right answer, rounded once, in the place of `output`.
+Tensor answerFrom(const Expected& expected, Tensor output) {
+  if (isFloating(output.type())) {
+    std::ranges::transform(expected.elements, output.edit<float>().begin(),
+                           [](const Estimate& estimate) { return float(estimate.value); });
+  } else if (!expected.allowed.empty()) {  // Little-endian, so a u32 is a u64's first bytes.
+    std::ranges::copy(std::as_bytes(std::span(expected.allowed)).first(output.bytes().size()),
+                      output.editBytes().begin());
+  }
+  return output;
+}
+
+}  // namespace
+
+std::string describeStretch(Stretch stretch) {
+  if (stretch.count == 1) return fmt::format("token {}", stretch.first);
+  return fmt::format("tokens {} to {}", stretch.first, stretch.end() - 1);
+}
+
+Audit::Audit(Subject& subject, const std::vector<const Op*>& ops, const CheckOptions& options)
+    : subject_(subject), device_(subject.rig.device()), options_(options) {
+  for (const Op* op : ops) {
+    results_.push_back(subject.newResult(*op, Type::f32, device_.supports({op->name}), options));
+  }
+}
+
+void Audit::judgeText(Runner& runner, const Baseline& baseline) {
+  Stretch now{};
+  // Rows judged, of about 12 calls a block and 3 outside them for each token.
+  const auto all = double(baseline.length() * (12 * baseline.model().sizes.layers + 3));
+  double done = 0;
+  runner.restart([&](const Launch& launch) {
+    if (options_.progress) options_.progress(launch.place, std::min(done / all, 1.0));
+    done += double(now.count);
+    judgeCall(runner, launch, describeStretch(now));
+  });
+  runner.seed(baseline.seed());
+  for (const Stretch stretch : baseline.appends()) {
+    runner.append(baseline.tokens(now = stretch));
+    if (stretch.count > 1) {  // Otherwise `sample` computes the only row.
+      for (const Stretch chunk : stretch.chunks()) runner.logits((now = chunk).first, chunk.count);
+    }
+    now = {stretch.end() - 1, 1};
+    runner.sample({});
+  }
+}
+
+void Audit::enqueue(const Runner& runner, const Launch& launch) {
+  if (resultFor(launch.call) && device_.supports(launch.call).supported) {
+    return device_.run(launch.call, launch.operands);
+  }
+  standIn(device_, fetchInputs(device_, runner, launch), launch);
+}
+
+void Audit::testClaims() {
+  for (auto& [result, inputs] : widest_) {
+    if (result->failure || !testsClaims(inputs, *result)) continue;
+    const Profile profile = Profile().with(result->device.profile);
+    const Layout layout{.constant = true};
+    Counterexample met{inputs, layout, tryCase(subject_.rig, inputs, layout, profile)};
+    if (met.trial.passed()) repeat(subject_.rig, met, profile, *result);
+    if (met.trial.failed()) {
+      result->add(met.trial.measurement);
+      const Replay replay{{{met.subject, layout}}, raceRounds, subject_.label, profile.name()};
+      result->failure = Failure{*met.trial.measurement.fault, describeCall(met.subject.call), "",
+                                saveFailure(replay, options_)};
+    } else if (const std::string why = untestedClaim(*result); !why.empty()) {
+      result->notes.push_back(why);
+    }
+  }
+}
+
+Result* Audit::resultFor(const Call& call) {
+  const auto found = std::ranges::find(results_, call.op, &Result::op);
+  return found == results_.end() ? nullptr : &*found;
+}
+
+void Audit::judgeCall(const Runner& runner, const Launch& launch, const std::string& when) {
+  const Case inputs = fetchInputs(device_, runner, launch);
+  Result* result = resultFor(launch.call);
+  if (!result) return standIn(device_, inputs, launch);
+  const Support support = device_.supports(launch.call);
+  if (!support.supported) {
+    result->skip(support.reason);
+    return standIn(device_, inputs, launch);
+  }
+  std::vector<Tensor> after;
+  std::optional<Fault> misdeed;
+  try {
+    const Surroundings around(device_, runner, inputs, launch);
+    after = runPoisoned(inputs, launch);
+    // A weight is large, so it is looked at after its first call of each shape only.
+    misdeed = around.mend(watched_.emplace(launch.place, launch.call.sizes).second);
+  } catch (const KernelFault& crash) {
+    record(*result, {.fault = Fault{Gate::behaviour, "the kernel", crash.what()}}, inputs, launch,
+           when);
+    throw;
+  }
+  const Profile profile = subject_.profileFor(support, options_);
+  Measurement measurement =
+      judge(inputs, expectationOf(inputs, profile, options_.oracle), after, profile, support.claim);
+  if (misdeed) measurement.fault = misdeed;
+  record(*result, measurement, inputs, launch, when);
+  const auto rows = [](const Case& one) { return one.call.sizes.front(); };
+  Case& widest = widest_.try_emplace(result, inputs).first->second;
+  if (rows(inputs) > rows(widest)) widest = inputs;
+  // A NaN left in place would be blamed on every later op.
+  if (measurement.fault) standIn(device_, inputs, launch);
+}
+
+Case fetchInputs(Device& device, const Runner& runner, const Launch& launch) {
+  const Op& op = opNamed(launch.call.op);
+  std::vector<Tensor> tensors;
+  for (const Operand& operand : op.operands) {
+    const Region& region = launch.operands[tensors.size()];
+    if (const Tensor* weight = runner.weightAt(region)) {
+      tensors.push_back(*weight);
+      continue;
+    }
+    Tensor& tensor = tensors.emplace_back(operand.fixedType.value_or(Type::f32),
+                                          op.shapeOf(operand, launch.call.sizes));
+    if (operand.isRead()) device.download(region, tensor.editBytes().data());
+  }
+  Case inputs(launch.call, std::move(tensors));
+  inputs.family = "a model's activations";
+  return inputs;
+}
+
+/// Fills the outputs with NaN first, so that an earlier layer's values cannot pass for an answer.
+std::vector<Tensor> Audit::runPoisoned(const Case& inputs, const Launch& launch) {
+  std::vector<Tensor> after = inputs.operands;
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    if (inputs.op->operands[i].isRead()) continue;
+    std::memset(after[i].editBytes().data(), 0xff, after[i].bytes().size());
+    device_.upload(launch.operands[i], after[i].bytes().data());
+  }
+  device_.run(launch.call, launch.operands);
+  device_.finish();
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    if (!inputs.op->operands[i].isWritten()) continue;
+    device_.download(launch.operands[i], after[i].editBytes().data());
+  }
+  return after;
+}
+
+void standIn(Device& device, const Case& inputs, const Launch& launch) {
+  const Expectation expectation = inputs.expect(Profile());
+  auto expected = expectation.begin();
+  for (std::size_t i = 0; i < inputs.operands.size(); ++i) {
+    if (!inputs.op->operands[i].isWritten()) continue;
+    device.upload(launch.operands[i], answerFrom(*expected++, inputs.operands[i]).bytes().data());
+  }
+}
+
+void Audit::record(Result& result, const Measurement& measurement, const Case& inputs,
+                   const Launch& launch, const std::string& when) {
+  result.add(measurement);
+  if (!measurement.fault || result.failure) return;
+  std::string where = fmt::format("{}, {}: {}", launch.place, when, describeCall(launch.call));
+  if (firstFault_.empty()) {
+    firstFault_ = fmt::format("{} at {}", result.op, launch.place);
+    where += " (the model's first faulty op)";
+  }
+  const Replay replay{{{inputs, {.constant = true}}}, 1, subject_.label, result.device.profile};
+  result.failure = Failure{*measurement.fault, where, "", saveFailure(replay, options_)};
+}
+
+}  // namespace ulpine

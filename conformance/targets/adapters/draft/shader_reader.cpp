@@ -1,0 +1,68 @@
+// The signature of a GLSL or SPIR-V shader, by reflection.
+#include <algorithm>
+
+#include "conformance/data/errors.h"
+#include "conformance/targets/adapters/compiler.h"
+#include "conformance/targets/adapters/draft/index_tracer.h"
+
+namespace ulpine::draft {
+namespace {
+
+using namespace shader;
+
+std::vector<Parameter> valuesOf(const Layout& layout, const std::string& block) {
+  std::vector<Parameter> values;
+  values.reserve(layout.fields.size());
+  for (const Field& field : layout.fields)
+    values.push_back(
+        {.names = {field.name}, .type = field.typeName(), .key = fieldKey(block, field.offset)});
+  return values;
+}
+
+/// `views` are those of one binding that the code uses, and `first` stands for them.
+Parameter bindingOf(const View& first, const std::vector<const View*>& views) {
+  using enum Parameter::Access;
+  const bool read = std::ranges::any_of(views, &View::read),
+             written = std::ranges::any_of(views, &View::written);
+  const std::vector<Field>& fields = first.layout.fields;
+  Parameter parameter{Parameter::Kind::buffer, first.names,
+                      fields.empty() ? "" : fields[0].typeName(), std::to_string(first.binding),
+                      read ? (written ? both : reads) : (written ? writes : none)};
+  if (views.size() == 1) parameter.lanes = std::max<std::size_t>(first.layout.repeated, 1);
+  const bool array = !fields.empty() && fields[0].name.find('[') != std::string::npos;
+  if (!written && (first.kind == View::Kind::uniform || !array)) {
+    parameter.kind = Parameter::Kind::block;
+    parameter.fields = valuesOf(first.layout, parameter.key);
+  }
+  return parameter;
+}
+
+}  // namespace
+
+Signature readShader(const Request& request) {
+  const Pass pass{
+      .sources = {request.source}, .include = request.include, .defines = request.defines};
+  if (isCompiled(pass) && !(pass.include.empty() && pass.defines.empty()))
+    throw InputError("-I and -D do not apply to SPIR-V, which is compiled already");
+  const Module module = moduleOf(pass, runCompiler);
+  const Interface interface = reflect(module, request.entry);
+  Signature signature{.language = Signature::Language::spirv,
+                      .entry = interface.entry,
+                      .push = valuesOf(interface.push, ""),
+                      .localSize = interface.localSize,
+                      .hasLoops = interface.hasLoops};
+  for (const View& view : interface.views) {
+    const auto used = interface.usedAt(view.binding);
+    const View& first = used.empty()
+                            ? *std::ranges::find(interface.views, view.binding, &View::binding)
+                            : *used.front();
+    if (&first == &view) signature.parameters.push_back(bindingOf(view, used));
+  }
+  for (const auto& [number, field] : interface.constants)
+    signature.constants.push_back(
+        {.names = {field.name}, .type = field.typeName(), .key = std::to_string(number)});
+  traceIndices(module, interface, signature);
+  return signature;
+}
+
+}  // namespace ulpine::draft

@@ -1,0 +1,90 @@
+#include "conformance/targets/adapters/load.h"
+
+#include <fmt/core.h>
+#include <algorithm>
+
+#include "conformance/data/errors.h"
+#include "conformance/targets/adapters/engine.h"
+#include "conformance/targets/adapters/host/library.h"
+#include "conformance/targets/adapters/strays.h"
+#include "conformance/targets/worker/memory_file.h"
+
+namespace ulpine {
+namespace {
+
+std::vector<Ingredient> trace(const Pass& pass) {
+  auto ingredients = ingredientsOf({pass.sources.begin(), pass.sources.end()});
+  const EngineKind& kind = EngineKind::of(pass.sources.front(), pass.where("source"));
+  if (kind.trace) std::ranges::move(kind.trace(pass), std::back_inserter(ingredients));
+  return ingredients;
+}
+
+DeviceSource sourceOf(const Manifest& manifest) {
+  for (const std::string& warning : manifest.warnings) warnOnce(warning);
+  const auto ingredients = [manifest] {
+    std::vector<Ingredient> all = ingredientsOf({manifest.path});
+    std::set<std::map<std::string, std::string>> seen;  // Passes that share their lines are one.
+    for (const KernelSpec& kernel : manifest.kernels) {
+      for (const Pass& pass : kernel.passes) {
+        if (seen.insert(pass.lines).second) std::ranges::move(trace(pass), std::back_inserter(all));
+      }
+    }
+    return all;
+  };
+  return {[] { return std::vector<DeviceEntry>(1); },
+          [manifest](const std::string& selector, unsigned /*threads*/) {
+            return openManifest(manifest, selector);
+          },
+          ingredients};
+}
+
+/// The manifest that the default convention implies: one kernel for each function named OP_TYPE.
+Manifest conventionalManifest(const std::filesystem::path& path, const Pass& file,
+                              const Library& library) {
+  Manifest manifest{path};
+  auto others = library.functions;
+  std::set<std::string> judgedOps;
+  for (const Op* op : catalogue()) {
+    for (const Type type : storageTypes) {
+      if (others.erase(fmt::format("{}_{}", op->name, nameOf(type))) == 0) continue;
+      Pass pass = conventionalPass(*op, file.where());
+      pass.sources = file.sources;
+      manifest.kernels.push_back({op, type, {pass}});
+      judgedOps.insert(op->name);
+    }
+  }
+  std::vector<std::string> unjudged;
+  unjudged.reserve(others.size());
+  for (const auto& [name, address] : others) unjudged.push_back(name);
+  if (manifest.kernels.empty()) {
+    throw InputError(
+        fmt::format("{} exports no function named OP_TYPE, such as softmax_f32; for other "
+                    "names, `ulpine init` drafts a manifest{}",
+                    path.string(), listStrays(unjudged)));
+  }
+  warnOfStrays(path, unjudged, judgedOps);
+  return manifest;
+}
+
+}  // namespace
+
+DeviceSource loadTarget(const std::filesystem::path& path) {
+  if (extensionOf(path) == ".toml") return sourceOf(readManifest(path));
+  if (&EngineKind::of(path, path) != &EngineKind::of("host.c", "")) {
+    throw InputError(
+        fmt::format("{} needs a manifest, for its group counts; `ulpine init OP FILE` drafts one",
+                    path.string()));
+  }
+  const Pass file{.sources = {path}, .lines = {{"", path}}};
+  const Library& library = loadLibrary(file);
+  const auto entry = library.functions.find("ulpine_backend_entry");
+  if (entry == library.functions.end()) return sourceOf(conventionalManifest(path, file, library));
+  const ulpine_backend* backend =
+      reinterpret_cast<decltype(&ulpine_backend_entry)>(entry->second)();
+  if (!backend) throw InputError(path.string() + ": ulpine_backend_entry gave no backend");
+  DeviceSource source = sourceOf(*backend);
+  source.ingredients = [file] { return trace(file); };
+  return source;
+}
+
+}  // namespace ulpine
