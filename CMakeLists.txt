@@ -13,6 +13,7 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 option(ULPINE_TESTS "Build the tests" ON)
+option(ULPINE_QUICK_BUILD "Compile by folder, with a precompiled header" ON)
 option(ULPINE_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
 
 # A seed names the same bits everywhere only if the compiler fuses nothing by itself.

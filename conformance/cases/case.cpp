@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "conformance/cases/by_hand.h"
 #include "conformance/data/errors.h"
 
 namespace ulpine {
@@ -12,21 +13,39 @@ namespace {
 /// The most elements in a case: 16 times the embedding table of the smallest GPT-2, and more.
 constexpr double mostElements = 0x1p30;
 
-const Op& opAdmitting(const Call& call) {
-  const Op& op = opNamed(call.op);
+SharedOp admitting(const Op& op, const Call& call) {
   if (!op.admits(call.sizes) || call.scalars.size() != op.scalars.size()) {
     throw InputError(fmt::format("{} takes {}, which sizes [{}] and {} scalars do not fit", op.name,
                                  op.signature(), fmt::join(call.sizes, ", "), call.scalars.size()));
   }
-  const double arithmetic = op.arithmetic ? op.arithmetic(call.sizes) / 16 : 0;
-  if (!(op.work(call.sizes) - arithmetic <= mostElements)) {
-    throw InputError(describeCall(call) + " is past the limit of 2^30 elements in a case");
-  }
-  return op;
+  if (!(op.elementsAt(call.sizes) <= mostElements))
+    throw InputError(describeCall(op, call) + " is past the limit of 2^30 elements in a case");
+  return op.shared_from_this();
 }
 
-Tensor zerosFor(const Operand& operand, const Op& op, const Call& call) {
-  return {operand.fixedType.value_or(call.type), op.shapeOf(operand, call.sizes)};
+Tensor zerosFor(const Operand& operand, const Call& call) {
+  return {operand.typeUnder(call.type), operand.shapeAt(call.sizes)};
+}
+
+/// A stated range may be all that keeps an index inside. Any other index is checked where it is
+/// used.
+void requireIndicesInRange(const Case& testCase) {
+  const Op& op = *testCase.op;
+  const ByHand* byHand = op.particulars.byHand;
+  if (byHand && byHand->indicesInRange && !byHand->indicesInRange(testCase))
+    throw InputError(
+        fmt::format("an index of {} is out of range. {}", op.name, op.particulars.domain));
+  for (std::size_t i = 0; i < op.operands.size(); ++i) {
+    if (op.operands[i].isFloating() || !op.operands[i].isRead() || !op.formula) continue;
+    auto values = op.valuesAt(testCase.call.sizes, testCase.call.scalars);
+    if (!op.ranges[i] && largestIndexIn(i, *op.formula, testCase.call.sizes, values) == infinity)
+      continue;
+    const auto [low, high] = values[i];
+    // A formula that tests an index may well take a negative one.
+    if (allWithin(testCase.operands[i], op.ranges[i] ? low : -infinity, high)) continue;
+    throw InputError(fmt::format("an index of {} is out of range: {} goes from {} to {}", op.name,
+                                 op.operands[i].name, low, high));
+  }
 }
 
 std::string numberAt(const Tensor& tensor, std::size_t index) {
@@ -45,20 +64,19 @@ bool isConstant(const Tensor& tensor) {
 
 }  // namespace
 
-Case::Case(Call call) : op(&opAdmitting(call)), call(std::move(call)) {
-  for (const Operand& operand : op->operands)
-    operands.push_back(zerosFor(operand, *op, this->call));
+Case::Case(const Op& of, Call call) : op(admitting(of, call)), call(std::move(call)) {
+  for (const Operand& operand : op->operands) operands.push_back(zerosFor(operand, this->call));
 }
 
-Case::Case(Call call, std::vector<Tensor> operands)
-    : op(&opAdmitting(call)), call(std::move(call)), operands(std::move(operands)) {
+Case::Case(const Op& of, Call call, std::vector<Tensor> operands)
+    : op(admitting(of, call)), call(std::move(call)), operands(std::move(operands)) {
   if (this->operands.size() != op->operands.size()) {
     throw InputError(fmt::format("{} takes {}", op->name, op->signature()));
   }
   for (std::size_t i = 0; i < op->operands.size(); ++i) {
     const Operand& operand = op->operands[i];
-    const Type type = operand.fixedType.value_or(this->call.type);
-    const Shape shape = op->shapeOf(operand, this->call.sizes);
+    const Type type = operand.typeUnder(this->call.type);
+    const Shape shape = operand.shapeAt(this->call.sizes);
     std::size_t size = 1;
     for (const std::size_t extent : shape) size *= extent;
     const Tensor& given = this->operands[i];
@@ -69,13 +87,10 @@ Case::Case(Call call, std::vector<Tensor> operands)
                                    fmt::join(given.shape(), ",")));
     }
   }
-  if (op->indicesInRange && !op->indicesInRange(*this)) {
-    throw InputError(fmt::format("an index of {} is out of range. {}", op->name, op->domain));
-  }
+  requireIndicesInRange(*this);
   // Last, so that a small file that claims large sizes is refused before it costs memory.
   for (std::size_t i = 0; i < op->operands.size(); ++i) {
-    if (this->operands[i].size() == 0)
-      this->operands[i] = zerosFor(op->operands[i], *op, this->call);
+    if (this->operands[i].size() == 0) this->operands[i] = zerosFor(op->operands[i], this->call);
   }
 }
 
@@ -83,9 +98,9 @@ bool allWithin(const Tensor& tensor, double low, double high) {
   return std::ranges::all_of(tensor.values(), [&](double x) { return low <= x && x <= high; });
 }
 
-std::string elementName(const Case& subject, std::size_t operand, std::size_t index) {
-  const Operand& declared = subject.op->operands[operand];
-  Shape position = subject.op->shapeOf(declared, subject.call.sizes);
+std::string elementName(const Case& testCase, std::size_t operand, std::size_t index) {
+  const Operand& declared = testCase.op->operands[operand];
+  Shape position = declared.shapeAt(testCase.call.sizes);
   for (std::size_t axis = position.size(); axis-- > 0;) {
     const std::size_t extent = std::exchange(position[axis], index % position[axis]);
     index /= extent;
@@ -93,8 +108,7 @@ std::string elementName(const Case& subject, std::size_t operand, std::size_t in
   return fmt::format("{}[{}]", declared.name, fmt::join(position, ","));
 }
 
-std::string describeCall(const Call& call) {
-  const Op& op = opNamed(call.op);
+std::string describeCall(const Op& op, const Call& call) {
   std::vector<std::string> parts;
   parts.reserve(call.sizes.size() + call.scalars.size());
   for (std::size_t i = 0; i < call.sizes.size(); ++i) {
@@ -106,27 +120,27 @@ std::string describeCall(const Call& call) {
   return fmt::format("{}", fmt::join(parts, " "));
 }
 
-std::string describeCase(const Case& subject) {
+std::string describeCase(const Case& testCase) {
   constexpr std::size_t mostListed = 8;
   std::vector<std::string> listed;
   bool anyZero = false;
-  for (std::size_t i = 0; i < subject.operands.size(); ++i) {
-    if (!subject.op->operands[i].isRead()) continue;
-    const Tensor& tensor = subject.operands[i];
+  for (std::size_t i = 0; i < testCase.operands.size(); ++i) {
+    if (!testCase.op->operands[i].isRead()) continue;
+    const Tensor& tensor = testCase.operands[i];
     if (isConstant(tensor)) {
       listed.push_back(
-          fmt::format("{}[:] = {}", subject.op->operands[i].name, numberAt(tensor, 0)));
+          fmt::format("{}[:] = {}", testCase.op->operands[i].name, numberAt(tensor, 0)));
       continue;
     }
     for (std::size_t at = 0; at < tensor.size() && listed.size() <= mostListed; ++at) {
       anyZero = anyZero || tensor[at] == 0;
       if (tensor[at] != 0)
-        listed.push_back(elementName(subject, i, at) + " = " + numberAt(tensor, at));
+        listed.push_back(elementName(testCase, i, at) + " = " + numberAt(tensor, at));
     }
   }
-  const std::string call = describeCall(subject.call);
+  const std::string call = describeCall(*testCase.op, testCase.call);
   if (listed.empty()) return call + ", all zeros";
-  if (listed.size() > mostListed) return fmt::format("{}, inputs: {}", call, subject.family);
+  if (listed.size() > mostListed) return fmt::format("{}, inputs: {}", call, testCase.family);
   return fmt::format("{}, {}{}", call, anyZero ? "zeros except " : "", fmt::join(listed, ", "));
 }
 

@@ -5,19 +5,31 @@
 #include <string_view>
 #include <vector>
 
+#include "conformance/cases/call.h"
 #include "conformance/cases/op.h"
-#include "conformance/targets/devices/device.h"
+#include "conformance/oracle/interpreter.h"
+#include "conformance/oracle/oracle.h"
 
 namespace ulpine {
 
+/// One output in MPFR. With neither member, it is defined by given bits, which MPFR cannot refine.
+struct ExactOutput {
+  reference::exact::Values values;
+  /// As in `Expected`.
+  std::vector<std::uint64_t> allowed;
+};
+
+/// One for each output, in operand order.
+using ExactOutputs = std::vector<ExactOutput>;
+
 struct Case {
   /// With every operand zero. Throws InputError if the op does not take these sizes and scalars.
-  explicit Case(Call call);
+  Case(const Op& op, Call call);
   /// Also throws if a tensor is not of its operand's type and number of elements, or if
   /// an index is out of range.
-  Case(Call call, std::vector<Tensor> operands);
+  Case(const Op& op, Call call, std::vector<Tensor> operands);
 
-  const Op* op;
+  SharedOp op;
   Call call;
   /// In the op's order, as they are before the call. A pure output's contents mean nothing.
   std::vector<Tensor> operands;
@@ -29,20 +41,26 @@ struct Case {
   const Tensor& operator[](std::string_view name) const { return operands[op->operandIndex(name)]; }
   Tensor& operator[](std::string_view name) { return operands[op->operandIndex(name)]; }
   std::vector<double> values(std::string_view name) const { return (*this)[name].values(); }
-  /// Exact for every storage type, and no copy for f32.
-  Tensor floats(std::string_view name) const { return (*this)[name].as(Type::f32); }
 
-  Expectation expect(const Profile& profile) const { return op->expect(*this, profile); }
+  /// The bounds are the same for either oracle. Throws InputError, with the place in the formula,
+  /// if an index leaves its tensor.
+  Expectation expect(const Profile& profile, Oracle oracle = Oracle::binary64) const;
+  /// What another graph for the same signature gives.
+  Expectation expectBy(const Graph& graph, const Profile& profile) const;
+  /// They refer to this case.
+  ExactOutputs exactOutputs(const Profile& profile) const;
+  /// Of an op that has a formula.
+  Reading reading() const { return {*op->formula, call.sizes, call.scalars, operands}; }
 };
 
 /// Whether every element lies in [low, high].
 bool allWithin(const Tensor& tensor, double low, double high);
 
 /// "y[2,17]"
-std::string elementName(const Case& subject, std::size_t operand, std::size_t index);
+std::string elementName(const Case& testCase, std::size_t operand, std::size_t index);
 /// "rows=1 cols=257 eps=1e-05"
-std::string describeCall(const Call& call);
+std::string describeCall(const Op& op, const Call& call);
 /// The call, and the inputs themselves if they are few or mostly zero.
-std::string describeCase(const Case& subject);
+std::string describeCase(const Case& testCase);
 
 }  // namespace ulpine

@@ -2,21 +2,41 @@
 
 #include <algorithm>
 
+#include "conformance/cases/by_hand.h"
+#include "conformance/cases/families/families.h"
+
 namespace ulpine {
 namespace {
+
+double drawScalar(const Scalar& scalar, Random& random) {
+  // A range that holds 0 is also tried at magnitudes down to 2⁻²⁰ of its end.
+  const double top = std::max(-scalar.low, scalar.high), bottom = scalar.low > 0    ? scalar.low
+                                                                  : scalar.high < 0 ? -scalar.high
+                                                                                    : top * 0x1p-20;
+  if (top == 0) return 0;
+  const double magnitude = random.logUniform(bottom, top),
+               even = random.uniform(scalar.low, scalar.high);
+  const double any = std::clamp(scalar.low >= 0    ? magnitude
+                                : scalar.high <= 0 ? -magnitude
+                                                   : random.sign() * magnitude,
+                                scalar.low, scalar.high);
+  const double edge = random.oneOf({scalar.low, scalar.high});
+  return random.oneOf({scalar.usual, scalar.usual, edge, any, any,
+                       scalar.low > 0 && top > 1000 * bottom ? any : even});
+}
 
 std::vector<float> drawScalars(const Op& op, std::uint64_t seed) {
   Random random(seed);
   std::vector<float> values;
-  for (const Scalar& scalar : op.scalars) {
-    // A range that spans 0 is of magnitudes down to 2⁻²⁰ of its end, with either sign.
-    const bool signs = scalar.low < 0;
-    const double any = random.logUniform(signs ? scalar.high * 0x1p-20 : scalar.low, scalar.high);
-    const double drawn = signs ? random.sign() * any : any;
-    const double edge = random.oneOf({scalar.low, scalar.high});
-    values.push_back(float(random.oneOf({scalar.usual, scalar.usual, edge, drawn, drawn, drawn})));
-  }
+  values.reserve(op.scalars.size());
+  for (const Scalar& scalar : op.scalars) values.push_back(float(drawScalar(scalar, random)));
   return values;
+}
+
+double clampedTo(const Domain& domain, double value) {
+  const double size = std::abs(value), least = size == 0 ? 0 : domain.smallest;
+  return size < infinity ? std::copysign(std::min(std::max(size, least), domain.largest), value)
+                         : value;
 }
 
 }  // namespace
@@ -32,13 +52,33 @@ Domain::Domain(Type storage, const Profile& profile) {
   largest = std::floor(largest / spacing) * spacing;
 }
 
+double foldedInto(const Interval& range, double value, const Format& format) {
+  const auto [low, high] = range;
+  if (!std::isfinite(value)) return value;
+  if (value < low || value > high) {
+    const double width = high - low;
+    value = high == infinity   ? 2 * low - value
+            : low == -infinity ? 2 * high - value
+            : width > 0
+                ? low + width * reference::math::sigmoid(4 * (value - low - width / 2) / width)
+                : low;
+  }
+  const double rounded = format.round(value);
+  return rounded < low    ? rounded + format.ulp(low)
+         : rounded > high ? rounded - format.ulp(high)
+                          : rounded;
+}
+
 Case makeCase(const Op& op, Type type, const Domain& domain, const Recipe& recipe) {
   const Family& family = op.families.at(recipe.family);
   Draft draft(op, type, domain, recipe);
   draft.clamped = family.inputs != Inputs::special;
   family.fill(draft);
-  if (op.complete) op.complete(draft);
-  Case made = std::move(draft).finish();
+  const ByHand* byHand = op.particulars.byHand;
+  if (op.formula) drawIntegers(draft);
+  if (byHand && byHand->complete) byHand->complete(draft);
+  if (op.particulars.anyPadding) poisonUnread(draft);
+  Case made = draft.made();
   made.family = family.name;
   made.inputs = family.inputs;
   return made;
@@ -47,38 +87,42 @@ Case makeCase(const Op& op, Type type, const Domain& domain, const Recipe& recip
 Draft::Draft(const Op& op, Type type, const Domain& domain, const Recipe& recipe)
     : random(recipe.valueSeed),
       domain(domain),
-      case_({op.name, type, recipe.sizes, drawScalars(op, recipe.scalarSeed)}) {
+      case_(op, {op.name, type, recipe.sizes, drawScalars(op, recipe.scalarSeed)}),
+      done_(op.operands.size()) {
   for (std::size_t i = 0; i < op.operands.size(); ++i) {
     const bool drafted = op.operands[i].isRead() && op.operands[i].fixedType != Type::u64;
     values_.emplace_back(drafted ? case_.operands[i].size() : 0);
   }
 }
 
-void Draft::setScalar(std::string_view name, double value) {
-  case_.call.scalars[op().scalarIndex(name)] = float(value);
-}
-
-std::span<double> Draft::operator[](std::string_view name) {
-  return values_[op().operandIndex(name)];
+void Draft::setScalar(std::size_t index, double value) {
+  case_.call.scalars[index] =
+      float(std::clamp(value, op().scalars[index].low, op().scalars[index].high));
 }
 
 void Draft::setWord(std::string_view name, std::uint64_t word) {
   case_[name].edit<std::uint64_t>()[0] = word;
 }
 
-std::vector<std::span<double>> Draft::rows() {
-  const std::size_t length = case_.operands.front().shape().back();
-  std::vector<std::span<double>> rows;
-  for (std::size_t at = 0; at < main().size(); at += length) {
-    rows.push_back(main().subspan(at, length));
-  }
-  return rows;
+const Aim& Draft::anyAim(Hazard hazard) {
+  const std::vector<Aim>& aims = op().aims.byHazard.at(hazard);
+  return aims[random.below(aims.size())];
+}
+
+std::size_t Draft::rowLength(const Aim& aim) const {
+  std::size_t length = 1;
+  for (const std::size_t axis : aim.axes) length *= shapeOf(aim.operand)[axis];
+  return length;
+}
+
+void Draft::editRows(const Aim& aim, const std::function<void(Row)>& edit) {
+  editRowsOf(values_[aim.operand], shapeOf(aim.operand), aim, edit);
 }
 
 std::vector<std::span<double>> Draft::inputs() {
   std::vector<std::span<double>> inputs;
   for (std::size_t i = 0; i < values_.size(); ++i) {
-    if (!op().operands[i].fixedType && !values_[i].empty()) inputs.emplace_back(values_[i]);
+    if (op().operands[i].isFloating() && !values_[i].empty()) inputs.emplace_back(values_[i]);
   }
   return inputs;
 }
@@ -87,28 +131,32 @@ void Draft::fill(const std::function<double()>& next) {
   for (const std::span<double> input : inputs()) std::ranges::generate(input, std::ref(next));
 }
 
-inline double Draft::clamp(double value) const {
-  const double size = std::abs(value), least = size == 0 ? 0 : domain.smallest;
-  if (!clamped || !(size < infinity)) return value;
-  return std::copysign(std::min(std::max(size, least), domain.largest), value);
+double Draft::stored(double value) const {
+  return formatOf(type()).round(clamped ? clampedTo(domain, value) : value);
 }
-
-double Draft::stored(double value) const { return formatOf(type()).round(clamp(value)); }
 
 double Draft::poison() {
   const double nan = std::numeric_limits<double>::quiet_NaN();
   return random.oneOf({nan, nan, infinity, -infinity, domain.largest});
 }
 
-Case Draft::finish() && {
-  for (const std::span<double> input : inputs()) {
-    for (double& value : input) value = clamp(value);
-  }
+Case Draft::made() {
   for (std::size_t i = 0; i < values_.size(); ++i) {
     Tensor& tensor = case_.operands[i];
-    if (!values_[i].empty()) tensor = Tensor(tensor.type(), tensor.shape(), values_[i]);
+    if (values_[i].empty()) continue;
+    if (isFloating(tensor.type())) {
+      const Domain own = op().operands[i].fixedType ? Domain(tensor.type(), {}) : domain;
+      const Interval range = op().ranges[i] ? valuesOf(i) : Interval{-infinity, infinity};
+      const Format format = formatOf(tensor.type());
+      for (double& value :
+           range.low > -infinity || range.high < infinity ? values_[i] : std::span<double>())
+        value = foldedInto(range, value, format);
+      for (double& value : clamped ? values_[i] : std::span<double>())
+        value = clampedTo(own, value);
+    }
+    tensor = Tensor(tensor.type(), tensor.shape(), values_[i]);
   }
-  return std::move(case_);
+  return case_;
 }
 
 }  // namespace ulpine

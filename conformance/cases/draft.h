@@ -28,7 +28,7 @@ struct Recipe {
 Case makeCase(const Op& op, Type type, const Domain& domain, const Recipe& recipe);
 
 /// Inputs start as zeros in binary64, and scalars as draws from their ranges. When the family is
-/// done, finite non-zero values of the storage type are clamped into the domain and rounded.
+/// done, floating values are brought into their ranges and the domain, and rounded.
 class Draft {
  public:
   Draft(const Op& op, Type type, const Domain& domain, const Recipe& recipe);
@@ -39,36 +39,53 @@ class Draft {
   bool clamped = true;
 
   const Op& op() const { return *case_.op; }
+  const Call& call() const { return case_.call; }
   Type type() const { return case_.call.type; }
   std::size_t size(std::string_view name) const { return case_.size(name); }
-  double scalar(std::string_view name) const { return case_.scalar(name); }
-  void setScalar(std::string_view name, double value);
+  double scalar(std::size_t index) const { return case_.call.scalars[index]; }
+  /// To the nearest that its range allows.
+  void setScalar(std::size_t index, double value);
 
   /// The values of an operand that is read.
-  std::span<double> operator[](std::string_view name);
+  std::span<double> operator[](std::size_t operand) { return values_[operand]; }
+  std::span<double> operator[](std::string_view name) { return values_[op().operandIndex(name)]; }
+  const Shape& shapeOf(std::size_t operand) const { return case_.operands[operand].shape(); }
+  /// Those that it may hold, with the scalars as they now are.
+  Interval valuesOf(std::size_t operand) const {
+    return op().valuesAt(case_.call.sizes, case_.call.scalars)[operand];
+  }
   /// Sets a u64 operand, which binary64 cannot hold.
   void setWord(std::string_view name, std::uint64_t word);
 
-  /// The first operand, which is the one that most ops are about.
-  std::span<double> main() { return values_.front(); }
-  /// The first operand, cut along its last axis.
-  std::vector<std::span<double>> rows();
-  /// Every operand that is read and is of the storage type.
+  /// One of the op's aims for a hazard that it has.
+  const Aim& anyAim(Hazard hazard);
+  std::size_t rowLength(const Aim& aim) const;
+  void editRows(const Aim& aim, const std::function<void(Row)>& edit);
+  /// Every floating operand that is read.
   std::vector<std::span<double>> inputs();
   /// Sets every element of `inputs`.
   void fill(const std::function<double()>& next);
+
+  /// Says that an integer operand has its values. Any other gets some after the family.
+  void markDone(std::size_t operand) { done_[operand] = true; }
+  bool isDone(std::size_t operand) const { return done_[operand]; }
+
   /// `value` as it will be stored.
   double stored(double value) const;
   /// For elements that the op must not use: NaN, an infinity or a large number.
   double poison();
 
-  Case finish() &&;
+  /// The case as it now stands.
+  Case made();
 
  private:
-  double clamp(double value) const;
-
   Case case_;
   std::vector<std::vector<double>> values_;
+  std::vector<bool> done_;
 };
+
+/// `value` if it is in `range`, and otherwise a value of `format` in it that varies as `value`
+/// does. NaN stays, and so does an infinity, which only a family that means it makes.
+double foldedInto(const Interval& range, double value, const Format& format);
 
 }  // namespace ulpine

@@ -19,7 +19,7 @@ struct Words {
   std::vector<double> numbers;
 };
 
-Words wordsOf(const std::string& condition) {
+Words wordsIn(const std::string& condition) {
   const auto inName = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   Words words;
   for (const char* at = condition.c_str(); *at != '\0';) {
@@ -41,7 +41,7 @@ Words wordsOf(const std::string& condition) {
 Values valuesNamedFor(const Size& size, const std::vector<std::string>& conditions) {
   Values values;
   for (const std::string& condition : conditions) {
-    const auto [names, numbers] = wordsOf(condition);
+    const auto [names, numbers] = wordsIn(condition);
     if (!names.contains(size.name)) continue;
     for (const double number : numbers) {
       for (const double value : {number - 1, number, number + 1}) {
@@ -68,9 +68,7 @@ std::vector<Sizes> combinationsOf(const Op& op, const std::vector<Values>& named
     }
     shapes = std::move(longer);
   }
-  for (Sizes& shape : shapes) {
-    if (op.reconcile) op.reconcile(shape);
-  }
+  for (Sizes& shape : shapes) op.reconcile(shape);
   return shapes;
 }
 
@@ -87,7 +85,7 @@ std::vector<Sizes> namedShapes(const Op& op, const std::vector<std::string>& con
     bool novel = false;
     for (std::size_t axis = 0; axis < sizes.size(); ++axis)
       novel = novel || unmet[axis].contains(sizes[axis]);
-    if (!novel || !restriction(sizes)) continue;
+    if (!novel || !op.admits(sizes) || !restriction(sizes)) continue;
     for (std::size_t axis = 0; axis < sizes.size(); ++axis) unmet[axis].erase(sizes[axis]);
     shapes.push_back(sizes);
   }

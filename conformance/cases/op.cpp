@@ -1,117 +1,156 @@
 #include "conformance/cases/op.h"
 
-#include <fmt/format.h>
 #include <algorithm>
-#include <cctype>
-#include <map>
 
-#include "conformance/data/errors.h"
-#include "conformance/data/files/names.h"
+#include "conformance/cases/by_hand.h"
+#include "conformance/cases/families/families.h"
+#include "conformance/cases/rows.h"
+#include "conformance/oracle/oracle.h"
 
 namespace ulpine {
 namespace {
 
-std::map<std::string, Op, std::less<>>& registry() {
-  static std::map<std::string, Op, std::less<>> byName;
-  return byName;
+/// Of an integer operand that indexes nothing, and has no range.
+constexpr double largestPlainInteger = 100;
+
+double elementsOf(const Operand& operand, const Sizes& sizes) {
+  double elements = 1;
+  for (const Syntax& extent : operand.extents) elements *= std::max(valueAt(extent, sizes), 0.0);
+  return elements;
 }
 
-std::vector<std::string> namesOf(const auto& items) {
-  std::vector<std::string> names;
-  names.reserve(items.size());
-  for (const auto& item : items) names.push_back(item.name);
-  return names;
-}
-
-std::size_t indexIn(const auto& items, std::string_view name, const char* kind) {
-  const auto found = std::ranges::find_if(items, [&](auto& item) { return item.name == name; });
-  if (found == items.end()) throw InputError(unknownName(kind, name, namesOf(items)));
-  return found - items.begin();
-}
-
-std::uint64_t evaluate(std::string_view extent, const Op& op, const Sizes& values) {
-  const std::size_t sign = extent.find_first_of("+/");
-  if (sign == std::string_view::npos) {
-    return std::isdigit(extent[0]) ? std::stoull(std::string(extent))
-                                   : values[op.sizeIndex(extent)];
-  }
-  const std::uint64_t left = evaluate(extent.substr(0, sign), op, values);
-  const std::uint64_t right = evaluate(extent.substr(sign + 1), op, values);
-  return extent[sign] == '+' ? left + right : left / right;
+bool isOnlyACondition(const Graph& graph, std::size_t operand) {
+  const auto reads = [&](const Edge& edge) {
+    const Node& source = edge->kind == Node::Kind::gather ? *edge->arguments[0].node : *edge.node;
+    return source.kind == Node::Kind::input && source.id == int(operand);
+  };
+  return std::ranges::all_of(graph.nodes, [&](const Node* node) {
+    if (node->kind == Node::Kind::gather || std::ranges::none_of(node->arguments, reads))
+      return true;
+    const bool tests = node->op == Operator::select || node->op == Operator::equal ||
+                       node->op == Operator::notEqual ||
+                       (Operator::both <= node->op && node->op <= Operator::negation);
+    return node->kind == Node::Kind::choice && tests && reads(node->arguments[0]);
+  });
 }
 
 }  // namespace
 
 Families operator+(Families left, const Families& right) {
-  left.insert(left.end(), right.begin(), right.end());
+  for (const Family& family : right) {
+    if (std::ranges::count(left, family.name, &Family::name) == 0) left.push_back(family);
+  }
   return left;
 }
 
-std::size_t Op::operandIndex(std::string_view operand) const {
-  return indexIn(operands, operand, "operand");
-}
-std::size_t Op::sizeIndex(std::string_view size) const { return indexIn(sizes, size, "size"); }
-std::size_t Op::scalarIndex(std::string_view scalar) const {
-  return indexIn(scalars, scalar, "scalar");
+Op::Op(const Definition& whole, Definition identity, Particulars given)
+    : name(whole.name),
+      identity(std::move(identity)),
+      definition(whole),
+      particulars(std::move(given)),
+      signature_(whole.signature) {
+  for (const std::string& output : particulars.outputs)
+    signature_.operands[operandIndex(output)].role = Operand::Role::output;
+  if (particulars.outputs.empty()) {
+    formula = std::make_unique<Formula>(signature_, whole.signature, whole.formula);
+    signature_ = formula->signature;
+    graph = std::make_unique<Graph>(*formula);
+    cost_ = Cost(*formula);
+  }
+  operands = signature_.operands;
+  Limits limits(signature_, formula.get(), whole);
+  sizes = std::move(limits.sizes);
+  scalars = std::move(limits.scalars);
+  ranges = std::move(limits.ranges);
+  constraints_ = std::move(limits.constraints);
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) shortenReach(axis);
+  for (const auto& [sizeName, reach] : particulars.reach) {
+    Size& size = sizes[sizeIndex(sizeName)];
+    if (size.most == UINT64_MAX) size.reach = std::max(std::uint64_t(reach), size.least);
+  }
+  for (const auto& [scalarName, usual] : particulars.usual) {
+    Scalar& scalar = scalars[scalarIndex(scalarName)];
+    if (scalar.low <= usual && usual <= scalar.high) scalar.usual = usual;
+  }
+  const ByHand* byHand = particulars.byHand;
+  aims = graph ? Aims(*graph, operands) : byHand->aims;
+  families = byHand && byHand->families ? byHand->families(*this) : familiesOf(*this);
 }
 
-Shape Op::shapeOf(const Operand& operand, const Sizes& values) const {
-  Shape shape;
-  for (const std::string& extent : operand.extents)
-    shape.push_back(evaluate(extent, *this, values));
-  return shape;
+void Op::shortenReach(std::size_t axis) {
+  constexpr double mostWork = 0x1p20;
+  const auto leastWorkAt = [&](std::uint64_t value) {
+    Sizes least(sizes.size());
+    std::ranges::transform(sizes, least.begin(), &Size::least);
+    least[axis] = value;
+    reconcile(least);
+    return work(least);
+  };
+  Size& size = sizes[axis];
+  while (size.most == UINT64_MAX && size.reach / 2 > std::max<std::uint64_t>(size.least, 4) &&
+         leastWorkAt(size.reach) > mostWork)
+    size.reach = size.reach / 2 + 1;
 }
 
 bool Op::admits(const Sizes& values) const {
-  const auto reaches = [](std::uint64_t value, const Size& size) { return value >= size.least; };
-  if (!std::ranges::equal(values, sizes, reaches)) return false;
-  Sizes reconciled = values;
-  if (reconcile) reconcile(reconciled);
-  return reconciled == values;
+  // A range may narrow what is tried, but a size of 0 has to be allowed.
+  const auto isAllowed = [](std::uint64_t value, const Size& size) {
+    return value > 0 || size.least == 0;
+  };
+  return std::ranges::equal(values, sizes, isAllowed) &&
+         std::ranges::all_of(constraints_,
+                             [&](const Constraint& one) { return one.holdsAt(values); });
+}
+
+double Op::elementsAt(const Sizes& values) const {
+  double all = 0;
+  for (const Operand& operand : operands) all += elementsOf(operand, values);
+  return all;
 }
 
 double Op::work(const Sizes& values) const {
-  // A multiply-add stays in registers, while an element is made, sent, fetched and judged.
-  double work = arithmetic ? arithmetic(values) / 16 : 0;
+  double all = 0, largest = 0;
   for (const Operand& operand : operands) {
-    double elements = 1;
-    for (const std::string& extent : operand.extents) {
-      elements *= double(evaluate(extent, *this, values));
-    }
-    work += elements;
+    const double elements = elementsOf(operand, values);
+    all += elements;
+    largest = std::max(largest, elements);
   }
-  return work;
+  const ByHand* byHand = particulars.byHand;
+  return all + (byHand && byHand->cost ? byHand->cost(values) : cost_.at(values, largest));
 }
 
-std::string Op::signature() const {
-  std::vector<std::string> tensors;
-  tensors.reserve(operands.size());
-  for (const Operand& operand : operands) {
-    tensors.push_back(fmt::format("{}[{}]{}{}{}", operand.name, fmt::join(operand.extents, ","),
-                                  operand.fixedType ? " " : "",
-                                  operand.fixedType ? nameOf(*operand.fixedType) : "",
-                                  operand.role == Operand::Role::updated ? " +=" : ""));
+std::vector<Interval> Op::valuesAt(const Sizes& values, std::span<const float> scalarValues) const {
+  std::vector<Interval> all;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const Interval open = operands[i].isFloating() ? Interval{-infinity, infinity} : Interval{0, 0};
+    all.push_back(ranges[i] ? Interval{valueAt(ranges[i]->low, values, scalarValues),
+                                       valueAt(ranges[i]->high, values, scalarValues)}
+                            : open);
   }
-  return fmt::format("{}; {}{}{}", fmt::join(tensors, ", "), fmt::join(namesOf(sizes), ", "),
-                     scalars.empty() ? "" : "; ", fmt::join(namesOf(scalars), ", "));
+  for (std::size_t i = 0; i < operands.size() && formula; ++i) {
+    if (operands[i].isFloating() || ranges[i] || !operands[i].isRead()) continue;
+    const double largest = largestIndexIn(i, *formula, values, all);
+    all[i].high = largest < infinity            ? largest
+                  : isOnlyACondition(*graph, i) ? 1
+                                                : largestPlainInteger;
+  }
+  return all;
 }
 
-Registration::Registration(Op op) {
-  const std::string name = op.name;
-  registry().emplace(name, std::move(op));
+std::vector<float> Op::usualScalars() const {
+  std::vector<float> values(scalars.size());
+  std::ranges::transform(scalars, values.begin(),
+                         [](const Scalar& scalar) { return float(scalar.usual); });
+  return values;
 }
 
-std::vector<const Op*> catalogue() {
-  std::vector<const Op*> ops;
-  for (const auto& [name, op] : registry()) ops.push_back(&op);
-  return ops;
+const std::optional<Rows>& Op::rows() const {
+  std::call_once(rowsFound_, [&] { rows_ = findRows(*this); });
+  return rows_;
 }
 
-const Op& opNamed(std::string_view name) {
-  if (const auto found = registry().find(name); found != registry().end()) return found->second;
-  std::vector<std::string> known;
-  for (const auto& [other, op] : registry()) known.push_back(other);
-  throw InputError(unknownName("op", name, known));
+int Op::boundsVersion() const {
+  return graph ? boundsVersionOf(*graph) : particulars.byHand->boundsVersion;
 }
 
 }  // namespace ulpine

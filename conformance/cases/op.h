@@ -1,66 +1,20 @@
-// One descriptor holds all that the judge knows of an op. Each file of ops/ registers one.
+// An op is a value: a signature and a formula, from which all that the judge needs follows.
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <memory>
+#include <mutex>
 
-#include "conformance/data/tensor.h"
+#include "conformance/cases/aims.h"
+#include "conformance/cases/cost.h"
+#include "conformance/cases/limits.h"
 #include "conformance/oracle/estimate.h"
 #include "conformance/oracle/profile.h"
 
 namespace ulpine {
 
 class Draft;
-struct Case;
-
-/// One value for each of an op's sizes, in order.
-using Sizes = std::vector<std::uint64_t>;
-
-struct Operand {
-  enum class Role { input, output, updated };
-
-  std::string name;
-  /// Each extent is a size or a number, or two of them joined by + or /: "past+t", "dim/2".
-  std::vector<std::string> extents;
-  Role role = Role::input;
-  /// Unset for the storage type under test.
-  std::optional<Type> fixedType;
-
-  bool isRead() const { return role != Role::output; }
-  bool isWritten() const { return role != Role::input; }
-};
-
-inline Operand input(std::string name, std::vector<std::string> extents,
-                     std::optional<Type> type = {}) {
-  return {std::move(name), std::move(extents), Operand::Role::input, type};
-}
-inline Operand output(std::string name, std::vector<std::string> extents,
-                      std::optional<Type> type = {}) {
-  return {std::move(name), std::move(extents), Operand::Role::output, type};
-}
-/// Read and then written: `+=` in a signature.
-inline Operand updated(std::string name, std::vector<std::string> extents,
-                       std::optional<Type> type = {}) {
-  return {std::move(name), std::move(extents), Operand::Role::updated, type};
-}
-
-struct Size {
-  std::string name;
-  /// The largest value that generated cases use. The domain has no upper limit.
-  std::uint64_t reach = 65537;
-  std::uint64_t least = 1;
-};
-
-struct Scalar {
-  std::string name;
-  double low, high;
-  /// What models mostly use.
-  double usual;
-};
+struct ByHand;
 
 /// What a case's inputs allow the gates to conclude.
 enum class Inputs {
@@ -79,60 +33,86 @@ struct Family {
 };
 
 using Families = std::vector<Family>;
+
 Families operator+(Families left, const Families& right);
 
-struct Op {
+/// What the catalogue knows of an op beyond its definition. All of it is optional.
+struct Particulars {
+  /// What it computes, and what it adds to the general domain, in words.
+  std::string summary, domain;
+  std::map<std::string, double> reach, usual;
+  /// Shapes that are always judged: a real model's, and some large enough for the precision gate.
+  std::vector<Sizes> fixedShapes;
+  /// Whether what the formula does not read may hold any bits.
+  bool anyPadding = false;
+  /// For an op with no formula.
+  std::vector<std::string> outputs;
+  const ByHand* byHand = nullptr;
+};
+
+/// An axis along which a call can be cut into calls of their own.
+struct Rows {
+  std::size_t size;
+  /// If later rows need the earlier ones: the size that counts those, as `past` does in `past+t`.
+  std::optional<std::size_t> earlier;
+};
+
+class Op : public std::enable_shared_from_this<Op> {
+ public:
+  /// `whole` has the signature; `identity` is what files record, and may be just a name. Only a
+  /// std::shared_ptr may own an op. Throws InputError, with the place.
+  Op(const Definition& whole, Definition identity, Particulars particulars);
+
   std::string name;
-  std::string result;
+  Definition identity, definition;
+  Particulars particulars;
+  /// Both are null for an op that is all by hand.
+  std::unique_ptr<const Formula> formula;
+  std::unique_ptr<const Graph> graph;
+
   std::vector<Operand> operands;
   std::vector<Size> sizes;
   std::vector<Scalar> scalars;
-  /// What the op adds to the general domain.
-  std::string_view domain;
-
-  /// The bound under `ieee` in a few words, and where it comes from.
-  std::string_view bound;
-  std::string_view derivation;
-  /// The oracle.
-  std::function<Expectation(const Case&, const Profile&)> expect;
-
+  /// For each operand.
+  std::vector<std::optional<Range>> ranges;
+  Aims aims;
   /// The first is the best at showing a lost or misplaced element; it runs at every shape.
   Families families;
-  /// Runs after each family: fills the integer inputs that it left, poisons unused elements and
-  /// brings values into the op's domain. Optional.
-  std::function<void(Draft&)> complete;
-  /// Brings values that a search has varied back into the op's domain. Optional.
-  std::function<void(Case&)> confine;
-  /// Shapes that are always judged: a real model's, and some large enough for the precision gate.
-  std::vector<Sizes> landmarks;
-  /// Raises sizes until they suit each other. Optional.
-  std::function<void(Sizes&)> reconcile;
-  /// Multiply-adds, or their equivalent, beyond a pass over the operands. Optional.
-  std::function<double(const Sizes&)> arithmetic;
-  /// Whether the integer inputs of a case from outside, such as a file, are in range. Optional.
-  std::function<bool(const Case&)> indicesInRange;
 
   /// Each throws InputError, with the nearest name.
-  std::size_t operandIndex(std::string_view operand) const;
-  std::size_t sizeIndex(std::string_view size) const;
-  std::size_t scalarIndex(std::string_view scalar) const;
+  std::size_t operandIndex(std::string_view operand) const {
+    return signature_.operandIndex(operand);
+  }
+  std::size_t sizeIndex(std::string_view size) const { return signature_.sizeIndex(size); }
+  std::size_t scalarIndex(std::string_view scalar) const { return signature_.scalarIndex(scalar); }
 
-  Shape shapeOf(const Operand& operand, const Sizes& values) const;
+  /// "x[rows,cols], y[rows,cols]; rows, cols"
+  std::string signature() const { return signature_.signatureText(); }
+  /// Whether the op means anything at these sizes.
   bool admits(const Sizes& values) const;
+  /// Raises sizes until it does, if that can be done.
+  void reconcile(Sizes& values) const { raiseToMeet(constraints_, values); }
+  double elementsAt(const Sizes& values) const;
   /// The cost of a case, in elements.
   double work(const Sizes& values) const;
-  /// "x[rows,cols], y[rows,cols]; rows, cols"
-  std::string signature() const;
+  /// For each operand, the values that it may hold. An index stays inside what it indexes.
+  std::vector<Interval> valuesAt(const Sizes& values, std::span<const float> scalarValues) const;
+  std::vector<float> usualScalars() const;
+  const std::optional<Rows>& rows() const;
+  /// The version of the bounds in which its own last changed.
+  int boundsVersion() const;
+
+ private:
+  /// For a size that costs more than its length, as the side of a square does.
+  void shortenReach(std::size_t axis);
+
+  Signature signature_;
+  std::vector<Constraint> constraints_;
+  Cost cost_;
+  mutable std::once_flag rowsFound_;
+  mutable std::optional<Rows> rows_;
 };
 
-/// Defining one of these at namespace scope adds an op to the catalogue.
-struct Registration {
-  explicit Registration(Op op);
-};
-
-/// In order of name.
-std::vector<const Op*> catalogue();
-/// Throws InputError, with the nearest name.
-const Op& opNamed(std::string_view name);
+using SharedOp = std::shared_ptr<const Op>;
 
 }  // namespace ulpine

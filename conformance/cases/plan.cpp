@@ -13,7 +13,8 @@ constexpr double mostWork = 0x1p27;
 
 std::vector<std::uint64_t> levelsOf(const Size& size) {
   std::vector<std::uint64_t> levels{size.least, 8, 64, 128, 131, 1024, 1031};
-  std::erase_if(levels, [&](std::uint64_t level) { return level > size.reach; });
+  std::erase_if(levels,
+                [&](std::uint64_t level) { return level < size.least || level > size.reach; });
   return levels;
 }
 
@@ -32,7 +33,7 @@ class Planner {
     for (int round = 0; round < (effort_ == Effort::thorough ? 4 : 1); ++round) climbLadders();
     // Small cases first, so that a kernel that always crashes or hangs does so on a simple one.
     std::ranges::stable_sort(cases_, {}, [&](auto& c) { return op_.work(c.recipe.sizes); });
-    visitLandmarks();
+    visitFixedShapes();
     const int rounds = effort_ == Effort::quick ? 3 : effort_ == Effort::normal ? 12 : 96;
     for (int round = 0; round < rounds; ++round) drawEachFamily(round);
     for (std::size_t second = 1; second < op_.sizes.size(); ++second) {
@@ -61,8 +62,8 @@ class Planner {
     }
   }
 
-  void visitLandmarks() {
-    for (const Sizes& sizes : op_.landmarks) {
+  void visitFixedShapes() {
+    for (const Sizes& sizes : fixedShapesOf(op_)) {
       if (shapes_.admits(sizes) && op_.work(sizes) <= workLimit()) visit(sizes);
     }
   }
@@ -80,8 +81,7 @@ class Planner {
     // A kernel that takes only large shapes is judged on them at any effort.
     const double limit = std::clamp(2 * op_.work(shapes.front()), workLimit(), mostWork);
     const auto keep = [&](const Sizes& sizes, double most) {
-      if (op_.work(sizes) <= most && op_.admits(sizes) && shapes_.admits(sizes))
-        named_.push_back(sizes);
+      if (op_.work(sizes) <= most && shapes_.admits(sizes)) named_.push_back(sizes);
     };
     for (const Sizes& least : shapes) {
       keep(least, limit);
@@ -133,7 +133,7 @@ class Planner {
           for (const Size& size : op_.sizes) sizes.push_back(size.least + random_.below(spread));
           sizes[first] = a;
           sizes[second] = b;
-          if (op_.reconcile) op_.reconcile(sizes);
+          op_.reconcile(sizes);
           if (op_.work(sizes) > limit || !shapes_.admits(sizes)) continue;
           add(sizes, 0);
           followUp();
@@ -157,8 +157,8 @@ class Planner {
     if (!sizes) return false;
     const Recipe recipe{*sizes, family, random_.word(), random_.word()};
     constexpr std::array fences{Fence::none, Fence::none, Fence::before, Fence::after};
-    const Layout layout{fences[random_.below(fences.size())], unsigned(random_.below(16)),
-                        unsigned(random_.below(4)), random_.oneIn(4)};
+    const Placement layout{fences[random_.below(fences.size())], unsigned(random_.below(16)),
+                           unsigned(random_.below(4)), random_.oneIn(4)};
     cases_.push_back({recipe, layout});
     return true;
   }

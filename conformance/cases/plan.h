@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "conformance/cases/draft.h"
+#include "conformance/data/fence.h"
 
 namespace ulpine {
 
 enum class Effort { quick, normal, thorough };
 
 /// Where a case's tensors lie on the device, and what surrounds them.
-struct Layout {
+struct Placement {
   /// With none, the tensors lie between canaries, `shift` apart from any round address.
   Fence fence = Fence::none;
   unsigned shift = 0;
@@ -38,7 +39,7 @@ constexpr std::byte poisonByte(unsigned poison) {
 
 struct PlannedCase {
   Recipe recipe;
-  Layout layout;
+  Placement layout;
   /// Whether to run it a second time, and its last row alone, and compare the bits.
   bool repeated = false;
 };
@@ -46,7 +47,7 @@ struct PlannedCase {
 /// A kernel's own limits on shapes. Empty admits every shape.
 using Restriction = std::function<bool(const Sizes&)>;
 
-/// In order: every telling value of each size; the op's landmarks; every family at drawn shapes,
+/// In order: every telling value of each size; the op's fixed shapes; every family at drawn shapes,
 /// some followed by a call with other contents or other scalars; each pair of sizes at once; the
 /// shapes named in `conditions`, which are the restriction in words.
 std::vector<PlannedCase> planCases(const Op& op, std::uint64_t seed, Effort effort,

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "conformance/cases/shapes.h"
+#include "conformance/ops/catalogue.h"
 #include "conformance/oracle/sampling.h"
 #include "properties.h"
 #include "reference/spec/attention.h"
@@ -24,9 +25,9 @@ Case anyCase(const Op& op, Type type, const Restriction& restriction = {}) {
   return makeCase(op, type, Domain(type, {}), {*sizes, family, seed, seed});
 }
 
-bool valuesAre(const Case& subject, const reference::Array& specification) {
+bool valuesAre(const Case& testCase, const reference::Array& specification) {
   const auto same = [](const Estimate& e, double value) { return !e.judged() || e.value == value; };
-  return std::ranges::equal(subject.expect({}).front().elements, specification, same);
+  return std::ranges::equal(testCase.expect({}).front().elements, specification, same);
 }
 
 }  // namespace
@@ -95,8 +96,8 @@ TEST_CASE("Shrinking finds the least failing shape") {
 TEST_CASE("Every op's cases are valid, and its oracle is never NaN inside the domain") {
   for (const Op* op : catalogue()) {
     rc::prop(op->name, [&] {
-      const Case subject = anyCase(*op, *rc::gen::elementOf(storageTypes));
-      const Case checked(subject.call, subject.operands);
+      const Case testCase = anyCase(*op, *rc::gen::elementOf(storageTypes));
+      const Case checked(testCase.call, testCase.operands);
       for (const Expected& expected : checked.expect({})) {
         RC_ASSERT(expected.elements.empty() != expected.allowed.empty());
         for (const Estimate& e : expected.elements) {

@@ -15,8 +15,52 @@ std::vector<std::uint64_t> ladderOf(const Size& size) {
     values.insert({edge, edge + 1});
     if (edge <= 4096 || edge == 65536) values.insert(edge - 1);
   }
-  values.insert(size.reach);
+  values.insert({size.least, size.reach});
   return {values.lower_bound(size.least), values.upper_bound(size.reach)};
+}
+
+std::vector<Sizes> fixedShapesOf(const Op& op) {
+  std::vector<Sizes> shapes = op.particulars.fixedShapes;
+  const auto isExtent = std::mem_fn(&Size::isExtent);
+  const std::size_t count =
+      std::ranges::all_of(op.sizes, isExtent) && shapes.empty() ? op.sizes.size() : 0;
+  const bool multiplies = op.graph && op.graph->has(Node::Kind::contraction);
+  // The last of these needs more than 65,535 workgroups of 256.
+  if (count == 1) shapes = {{8191}, {128 * 3072 + 1}, {65536 * 256 + 1}};
+  if (count == 2)
+    shapes = {{64, 17},   {67, 129}, {128, 64}, {64, 768},  {65, 1031}, {64, 4099},
+              {3, 50257}, {1027, 5}, {4099, 3}, {4099, 65}, {65537, 2}, {4099, 4099}};
+  if (count == 3 && multiplies) {
+    shapes = {{32, 8, 32},     {64, 64, 64},    {33, 257, 35},    {1, 129, 1031},
+              {131, 515, 133}, {33, 4099, 33},  {259, 17, 1027},  {1, 768, 2304},
+              {5, 3072, 768},  {128, 768, 768}, {128, 768, 3072}, {2, 768, 50257}};
+  }
+  // Otherwise all sizes grow together, to ragged lengths and to whole tiles.
+  for (const double work : shapes.empty()
+                               ? std::vector{0x1p13, 0x1p15, 0x1p17, 0x1p19, 0x1p21, 0x1p25}
+                               : std::vector<double>()) {
+    const bool whole = shapes.size() % 2 == 1;
+    Sizes& sizes = shapes.emplace_back();
+    for (const Size& size : op.sizes)
+      sizes.push_back(size.isExtent ? size.least : size.least + shapes.size() % 3);
+    for (bool grew = true; std::exchange(grew, false);) {
+      for (std::size_t axis = sizes.size(); axis-- > 0;) {
+        Sizes next = sizes;
+        next[axis] = whole ? 2 * std::bit_floor(next[axis] | 1) : next[axis] + next[axis] / 2 + 1;
+        op.reconcile(next);
+        if (!op.sizes[axis].isExtent || next[axis] > op.sizes[axis].reach || op.work(next) > work)
+          continue;
+        sizes = next;
+        grew = true;
+      }
+    }
+  }
+  for (Sizes& sizes : shapes) {
+    for (std::size_t axis = 0; axis < sizes.size(); ++axis)
+      sizes[axis] = std::clamp(sizes[axis], op.sizes[axis].least, op.sizes[axis].most);
+    op.reconcile(sizes);
+  }
+  return shapes;
 }
 
 ShapeSpace::ShapeSpace(const Op& op, Restriction restriction)
@@ -25,8 +69,16 @@ ShapeSpace::ShapeSpace(const Op& op, Restriction restriction)
 }
 
 Sizes ShapeSpace::reconciled(Sizes sizes) const {
-  if (op_.reconcile) op_.reconcile(sizes);
+  op_.reconcile(sizes);
   return sizes;
+}
+
+bool ShapeSpace::admits(const Sizes& sizes) const {
+  const auto inRange = [](std::uint64_t value, const Size& size) {
+    return size.least <= value && value <= size.most;
+  };
+  return std::ranges::equal(sizes, op_.sizes, inRange) && op_.admits(sizes) &&
+         (!restriction_ || restriction_(sizes));
 }
 
 Sizes ShapeSpace::drawUnrestricted(Random& draws, double budget, std::optional<Pin> pin) const {
@@ -55,8 +107,11 @@ Sizes ShapeSpace::drawUnrestricted(Random& draws, double budget, std::optional<P
       return projected <= budget;
     });
     // The least value has its own code path in many kernels, and the largest use up the budget.
-    const std::size_t count = end - ladder.begin(), choice = draws.below(8);
-    const std::size_t from = choice < 4 ? count * 3 / 4 : 0;
+    std::size_t count = end - ladder.begin();
+    const std::size_t choice = draws.below(8);
+    const std::size_t from = choice < 4 && op_.sizes[axis].isExtent ? count * 3 / 4 : 0;
+    if (!op_.sizes[axis].isExtent && choice < 3)
+      count = std::min<std::size_t>(count, 4);  // A stride is mostly small.
     sizes[axis] = choice == 7 ? ladder.front() : ladder[from + draws.below(count - from)];
   }
   return reconciled(sizes);
@@ -88,8 +143,11 @@ Sizes ShapeSpace::shrink(const Sizes& start, const std::function<bool(const Size
       for (const std::uint64_t value : values) {
         Sizes reduced = sizes;
         reduced[axis] = value;
+        // An extent may need another size to grow with it, which is worth it if less work is left.
+        if (!op_.admits(reduced) && op_.work(reduced = reconciled(reduced)) >= op_.work(sizes))
+          continue;
         const bool fresh = std::ranges::find(smaller, reduced) == smaller.end();
-        if (fresh && op_.admits(reduced) && admits(reduced)) smaller.push_back(reduced);
+        if (fresh && admits(reduced)) smaller.push_back(reduced);
       }
     }
     return smaller;

@@ -12,6 +12,9 @@ namespace ulpine {
 /// edges of vectors, tiles and index types, and GPT-2's own.
 std::vector<std::uint64_t> ladderOf(const Size& size);
 
+/// Shapes that are always judged: a real model's, and some large enough for the precision gate.
+std::vector<Sizes> fixedShapesOf(const Op& op);
+
 class ShapeSpace {
  public:
   ShapeSpace(const Op& op, Restriction restriction);
@@ -28,7 +31,8 @@ class ShapeSpace {
   /// A shape that `fails`, while no simple reduction of it does.
   Sizes shrink(const Sizes& start, const std::function<bool(const Sizes&)>& fails) const;
 
-  bool admits(const Sizes& sizes) const { return !restriction_ || restriction_(sizes); }
+  /// By the op, its ranges and the restriction.
+  bool admits(const Sizes& sizes) const;
 
  private:
   Sizes reconciled(Sizes sizes) const;

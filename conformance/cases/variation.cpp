@@ -45,9 +45,10 @@ double clampMagnitude(double x, const Domain& domain) {
 
 }  // namespace
 
-void Variation::varyElements(Case& subject, std::size_t operand, std::size_t from, std::size_t to) {
-  Tensor& tensor = subject.operands[operand];
-  const Domain& domain = subject.op->operands[operand].fixedType ? widestDomain() : domain_;
+void Variation::varyElements(Case& testCase, std::size_t operand, std::size_t from,
+                             std::size_t to) {
+  Tensor& tensor = testCase.operands[operand];
+  const Domain& domain = testCase.op->operands[operand].fixedType ? widestDomain() : domain_;
   const std::size_t chosen = from + random_.below(to - from);
   const double x = tensor[chosen], other = tensor[from + random_.tellingIndex(to - from)];
   if (!std::isfinite(x) || !std::isfinite(other)) return;
@@ -65,16 +66,25 @@ void Variation::varyElements(Case& subject, std::size_t operand, std::size_t fro
   }
 }
 
-void Variation::varyScalar(Case& subject, std::size_t scalar) {
-  const Scalar& range = subject.op->scalars[scalar];
-  float& value = subject.call.scalars[scalar];
+void Variation::varyScalar(Case& testCase, std::size_t scalar) {
+  const Scalar& range = testCase.op->scalars[scalar];
+  float& value = testCase.call.scalars[scalar];
   const Move move = drawMove(random_, formatOf(Type::f32), widestDomain(), value, range.usual);
   value = float(std::clamp(clampMagnitude(move(value), widestDomain()), range.low, range.high));
 }
 
-void clampEach(Tensor& tensor, double low, double high) {
-  for (std::size_t at = 0; at < tensor.size(); ++at) {
-    tensor.set(at, std::clamp(tensor[at], low, high));
+void confine(Case& testCase) {
+  const std::vector<Interval> ranges =
+      testCase.op->valuesAt(testCase.call.sizes, testCase.call.scalars);
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    Tensor& tensor = testCase.operands[i];
+    if (!testCase.op->ranges[i] || !isFloating(tensor.type())) continue;
+    const auto [low, high] = ranges[i];
+    for (std::size_t at = 0; at < tensor.size(); ++at) {
+      if (tensor[at] < low || tensor[at] > high)
+        tensor.set(
+            at, foldedInto(ranges[i], std::clamp(tensor[at], low, high), formatOf(tensor.type())));
+    }
   }
 }
 

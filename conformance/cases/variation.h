@@ -12,15 +12,15 @@ class Variation {
   Variation(Random& random, const Domain& domain) : random_(random), domain_(domain) {}
 
   /// Changes one or more of the elements [from, to) of a floating operand.
-  void varyElements(Case& subject, std::size_t operand, std::size_t from, std::size_t to);
-  void varyScalar(Case& subject, std::size_t scalar);
+  void varyElements(Case& testCase, std::size_t operand, std::size_t from, std::size_t to);
+  void varyScalar(Case& testCase, std::size_t scalar);
 
  private:
   Random& random_;
   Domain domain_;
 };
 
-/// For an op's `confine`.
-void clampEach(Tensor& tensor, double low, double high);
+/// Brings each floating value that has left its range back to the nearer end.
+void confine(Case& testCase);
 
 }  // namespace ulpine

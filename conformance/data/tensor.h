@@ -47,6 +47,12 @@ class Tensor {
   std::vector<double> values() const;
   /// The same values rounded once to `type`; shares the bytes if that is the type already.
   Tensor as(Type type) const;
+  /// The same elements, which `shape` has as many of.
+  Tensor reshaped(Shape shape) const {
+    Tensor same = *this;
+    same.shape_ = std::move(shape);
+    return same;
+  }
 
  private:
   Type type_;

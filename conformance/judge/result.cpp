@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "conformance/ops/catalogue.h"
+
 namespace ulpine {
 
 void Result::add(const Measurement& measurement) {
@@ -34,13 +36,11 @@ const char* Result::verdictName() const {
   return std::array{"pass", "fail", "skipped"}[int(verdict())];
 }
 bool hasSameBounds(const Result& result, int version) {
-  if (version != 1) return version == boundsVersion;
-  // Since then, a shader's sine may reduce its argument in f32, and a stored answer is not judged
-  // outside the range of a format that its profile declares.
-  const Profile profile = Profile().with(result.device.profile);
-  const bool narrowed =
-      profile.multiplicands == Precision::f16 || profile.accumulator == Precision::f16;
-  return !narrowed && !(profile.base == Profile::Base::vulkan && result.op.starts_with("rope"));
+  if (version >= boundsVersion) return version == boundsVersion;
+  // A model's logits and draws are no op, and their bounds have never changed.
+  if (result.definition.isPlain() && std::ranges::count(opNames(), result.op) == 0) return true;
+  return (result.definition.isPlain() ? opNamed(result.op) : opDefinedBy(result.definition))
+             .boundsVersion() <= version;
 }
 
 const char* Report::verdictName() const {

@@ -10,7 +10,8 @@
 
 #include "conformance/judge/shard.h"
 #include "conformance/judge/verdict/gates.h"
-#include "conformance/oracle/exact/oracle.h"
+#include "conformance/oracle/oracle.h"
+#include "conformance/targets/devices/device.h"
 
 namespace ulpine {
 
@@ -50,7 +51,9 @@ struct Result {
   Type type = Type::f32;
   /// Where the cases came from: empty for generated ones, otherwise a model's name.
   std::string model;
-  /// The stated bound, in a few words.
+  /// Plain for a named op that nothing narrows.
+  Definition definition;
+  /// The bound, in a few words.
   std::string bound;
   Claim claim;
   Oracle oracle = Oracle::binary64;
@@ -95,7 +98,7 @@ struct Omission {
 /// Raised whenever a bound's derivation changes.
 inline constexpr int boundsVersion = 2;
 
-/// Whether today's bounds for `result`'s op and profile are those of `version`.
+/// Whether today's bounds for `result`'s op are those of `version`.
 bool hasSameBounds(const Result& result, int version);
 
 struct Report {

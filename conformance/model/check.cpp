@@ -8,6 +8,7 @@
 #include "conformance/data/heap.h"
 #include "conformance/model/audit/audit.h"
 #include "conformance/model/audit/end_to_end.h"
+#include "conformance/ops/catalogue.h"
 
 namespace ulpine {
 namespace {
@@ -28,32 +29,32 @@ Profile loosestProfile(const std::vector<Result>& results) {
   return loosest;
 }
 
-Result newLogitsResult(Subject& subject) {
-  return {.backend = subject.label,
-          .device = subject.rig.device().info(),
+Result newLogitsResult(DeviceUnderTest& dut) {
+  return {.backend = dut.label,
+          .device = dut.harness.device().info(),
           .op = "logits",
           .bound = fmt::format("{}× the RMS error of the reference in f32", mostYardsticks)};
 }
 
 // The text runs twice. Judging an op makes the device wait, which would hide a missing barrier,
 // so the logits come from a second run, in which it is left alone.
-std::vector<Result> checkSubject(Subject& subject, const std::vector<const Op*>& ops,
-                                 Baseline& baseline, const CheckOptions& options) {
-  Audit audit(subject, ops, options);
+std::vector<Result> checkDevice(DeviceUnderTest& dut, const std::vector<const Op*>& ops,
+                                Baseline& baseline, const CheckOptions& options) {
+  Audit audit(dut, ops, options);
   const Profile profile = loosestProfile(audit.results());
-  Result logits = newLogitsResult(subject);
+  Result logits = newLogitsResult(dut);
   logits.device.profile = profile.name();
   Result sampling = logits;
   sampling.op = "sampling";
   sampling.bound = "the oracle's draw, within the logits' error";
 
   const auto abandon = [&](const std::string& reason) {
-    subject.rig.restart();
+    dut.harness.restart();
     if (!logits.failure) logits.skip(reason);
     sampling.skip(reason);
   };
   try {
-    Runner runner(subject.rig.device(), baseline.model(), baseline.length());
+    Runner runner(dut.harness.device(), baseline.model(), baseline.length());
     audit.judgeText(runner, baseline);
     if (options.progress) options.progress("the logits", 1);
     runner.restart([&](const Launch& launch) { audit.enqueue(runner, launch); });
@@ -74,72 +75,71 @@ std::vector<Result> checkSubject(Subject& subject, const std::vector<const Op*>&
     if (result.cases + result.skippedCases == 0) result.skip("the run stopped before this op");
   }
   results.push_back(std::move(logits));
-  // Draws that the oracle made say nothing about the subject.
+  // Draws that the oracle made say nothing about the device.
   if (std::ranges::count(ops, &opNamed("sample_top_k")) != 0)
     results.push_back(std::move(sampling));
   return results;
 }
 
-/// The selected ops of the model that `subject` has.
-std::vector<const Op*> opsToJudge(Subject& subject, const std::string& name,
+/// The selected ops of the model that `dut` has.
+std::vector<const Op*> opsToJudge(DeviceUnderTest& dut, const std::string& name,
                                   const Selection& selection, std::vector<Omission>& omissions) {
   std::vector<const Op*> ops;
   std::vector<std::string> lacking;
   for (const char* op : Runner::ops) {
     if (!selects(selection.ops, &opNamed(op))) continue;
-    if (subject.rig.device().supports({op}).supported) {
+    if (dut.harness.device().supports({op}).supported) {
       ops.push_back(&opNamed(op));
     } else {
       lacking.emplace_back(op);
     }
   }
   if (!lacking.empty()) {
-    omissions.push_back(
-        {fmt::format("{} of {} on {}", fmt::join(lacking, ", "), name, subject.label),
-         ops.empty() ? "no f32 kernel" : "no f32 kernel, so the oracle stood in",
-         ops.empty() || !selection.ops.empty()});
+    omissions.push_back({fmt::format("{} of {} on {}", fmt::join(lacking, ", "), name, dut.label),
+                         ops.empty() ? "no f32 kernel" : "no f32 kernel, so the oracle stood in",
+                         ops.empty() || !selection.ops.empty()});
   }
   return ops;
 }
 
-void checkEach(const std::vector<Subject*>& subjects, const std::string& name, const Model& model,
-               const std::vector<Token>& prompt, const Selection& selection,
+void checkEach(const std::vector<DeviceUnderTest*>& duts, const std::string& name,
+               const Model& model, const std::vector<Token>& prompt, const Selection& selection,
                const CheckOptions& options, Report& report) {
   keepFreedMemory();
   std::optional<Baseline> baseline;
-  for (std::size_t i = 0; i < subjects.size(); ++i) {
-    Subject& subject = *subjects[i];
-    const auto ops = opsToJudge(subject, name, selection, report.omissions);
+  for (std::size_t i = 0; i < duts.size(); ++i) {
+    DeviceUnderTest& dut = *duts[i];
+    const auto ops = opsToJudge(dut, name, selection, report.omissions);
     if (ops.empty()) continue;
     CheckOptions own = options;
     if (options.progress) {
       own.progress = [&](const std::string& what, double done) {
-        options.progress(fmt::format("{} on {}: {}", name, subject.label, what),
-                         (double(i) + done) / double(subjects.size()));
+        options.progress(fmt::format("{} on {}: {}", name, dut.label, what),
+                         (double(i) + done) / double(duts.size()));
       };
     }
     if (!baseline) {
       if (options.progress) options.progress(name + " on the oracle", 0);
       baseline.emplace(model, prompt, decodeSteps(options.effort), options.seed);
     }
-    for (Result& result : checkSubject(subject, ops, *baseline, own)) {
+    for (Result& result : checkDevice(dut, ops, *baseline, own)) {
       result.model = name;
       report.results.push_back(std::move(result));
     }
-    subject.rig.restart();  // Or its worker would hold the weights while the next has them too.
+    dut.harness.restart();  // Or its worker would hold the weights while the next has them too.
   }
 }
 
-bool runsAnyModel(Subject& subject) {
+bool runsAnyModel(DeviceUnderTest& dut) {
   return std::ranges::all_of(Runner::ops, [&](const char* op) {
-    const Support support = subject.rig.device().supports({op});
+    const Support support = dut.harness.device().supports({op});
     return support.supported && support.restrictions.empty();
   });
 }
 
 }  // namespace
 
-void checkModel(Subjects subjects, const std::string& name, const Model& model,
+void checkModel(DevicesUnderTest duts, const std::string& name, const Model& model,
                 const std::vector<Token>& prompt, const Selection& selection,
                 const CheckOptions& options, Report& report) {
   for (const Type type : selection.types) {
@@ -151,22 +151,22 @@ void checkModel(Subjects subjects, const std::string& name, const Model& model,
     report.omissions.push_back({op->name, "the model does not use it", true});
   }
   if (!selects(selection.types, Type::f32)) return;
-  std::vector<Subject*> all;
-  for (const auto& subject : subjects) all.push_back(subject.get());
+  std::vector<DeviceUnderTest*> all;
+  for (const auto& dut : duts) all.push_back(dut.get());
   checkEach(all, name, model, prompt, selection, options, report);
 }
 
-void checkSeededModel(Subjects subjects, const Selection& selection, const CheckOptions& options,
-                      Report& report) {
+void checkSeededModel(DevicesUnderTest duts, const Selection& selection,
+                      const CheckOptions& options, Report& report) {
   if (!selection.ops.empty() || !selects(selection.types, Type::f32)) return;
   const std::string name = "seeded GPT-2";
-  std::vector<Subject*> able;
-  for (const auto& subject : subjects) {
+  std::vector<DeviceUnderTest*> able;
+  for (const auto& dut : duts) {
     try {
-      if (runsAnyModel(*subject)) able.push_back(subject.get());
+      if (runsAnyModel(*dut)) able.push_back(dut.get());
     } catch (const KernelFault& crash) {
-      subject->rig.restart();
-      Result& logits = report.results.emplace_back(newLogitsResult(*subject));
+      dut->harness.restart();
+      Result& logits = report.results.emplace_back(newLogitsResult(*dut));
       logits.model = name;
       logits.addCrash(crash.what(), "none: it was only asked whether it supports the model's ops");
     }

@@ -10,17 +10,17 @@
 
 namespace ulpine {
 
-using Subjects = std::span<const std::unique_ptr<Subject>>;
+using DevicesUnderTest = std::span<const std::unique_ptr<DeviceUnderTest>>;
 
-/// Adds the results to `report` under `name`. The oracle stands in for an op that a subject lacks
+/// Adds the results to `report` under `name`. The oracle stands in for an op that a device lacks
 /// or that `selection` leaves out.
-void checkModel(Subjects subjects, const std::string& name, const Model& model,
+void checkModel(DevicesUnderTest duts, const std::string& name, const Model& model,
                 const std::vector<Token>& prompt, const Selection& selection,
                 const CheckOptions& options, Report& report);
 
-/// The same on `seededModel`, for each subject that can run all of it, unless `selection` asks
+/// The same on `seededModel`, for each device that can run all of it, unless `selection` asks
 /// for certain ops or leaves f32 out.
-void checkSeededModel(Subjects subjects, const Selection& selection, const CheckOptions& options,
-                      Report& report);
+void checkSeededModel(DevicesUnderTest duts, const Selection& selection,
+                      const CheckOptions& options, Report& report);
 
 }  // namespace ulpine

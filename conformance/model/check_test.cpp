@@ -74,12 +74,12 @@ auto plant(const std::string& op, const FaultyDevice::Fault& fault, const std::s
     device->lacks = lacks;
     return device;
   };
-  return std::array{std::make_unique<Subject>(Subject{"planted", Rig(open)})};
+  return std::array{std::make_unique<DeviceUnderTest>(DeviceUnderTest{"planted", Harness(open)})};
 }
 
-Findings check(Subjects subjects, const std::string& profile = "") {
+Findings check(DevicesUnderTest duts, const std::string& profile = "") {
   Findings findings;
-  checkModel(subjects, "seeded", seededModel(1), {3, 1, 4, 1, 5, 9, 2, 6}, {},
+  checkModel(duts, "seeded", seededModel(1), {3, 1, 4, 1, 5, 9, 2, 6}, {},
              {.effort = Effort::quick, .profile = profile}, findings.report);
   return findings;
 }

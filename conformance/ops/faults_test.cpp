@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "conformance/judge/check/trial.h"
+#include "conformance/ops/catalogue.h"
 #include "conformance/targets/devices/backend_device.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/vulkan/vulkan.h"
@@ -34,7 +35,7 @@ struct Shipped {
   std::vector<Answer> answers;
 
   Case asCase() const {
-    Case made(call);
+    Case made = caseOf(call);
     for (const auto& [name, values] : inputs) {
       REQUIRE(values.size() == made[name].size());
       made[name] = Tensor(made[name].type(), made[name].shape(), values);
@@ -167,8 +168,8 @@ std::vector<Shipped> shipped() {
 }
 
 /// The operands after a call of a kernel that gives the oracle's values, rounded once.
-std::vector<Tensor> perfectOutputs(const Case& subject, const Expectation& expectation) {
-  std::vector<Tensor> after = subject.operands;
+std::vector<Tensor> perfectOutputs(const Case& testCase, const Expectation& expectation) {
+  std::vector<Tensor> after = testCase.operands;
   const Expected& expected = expectation.back();
   for (std::size_t at = 0; at < expected.elements.size(); ++at) {
     after.back().set(at, expected.elements[at].value);
@@ -179,20 +180,20 @@ std::vector<Tensor> perfectOutputs(const Case& subject, const Expectation& expec
 
 /// One device meets every input in turn, with each kind of rubbish in its outputs.
 void checkBackend(const ulpine_backend& backend) {
-  Rig rig([&] { return openDevice(backend, "", 0); });
+  Harness harness([&] { return openDevice(backend, "", 0); });
   const Profile ieee;
   for (const Shipped& fault : shipped()) {
     INFO(fault.kind);
-    const Case subject = fault.asCase();
-    const Expectation expectation = subject.expect(ieee);
+    const Case testCase = fault.asCase();
+    const Expectation expectation = testCase.expect(ieee);
     std::vector<Tensor> first;
     for (unsigned poison = 0; poison < 4; ++poison) {
-      const Trial trial = tryCase(rig, subject, {.poison = poison}, ieee, expectation);
+      const Trial trial = tryCase(harness, testCase, {.poison = poison}, ieee, expectation);
       REQUIRE(trial.outcome.kind == Outcome::Kind::returned);
       INFO((trial.failed() ? trial.measurement.fault->what : ""));
       CHECK(!trial.failed());
       if (first.empty()) first = trial.outcome.after;
-      CHECK(sameBits(subject, expectation, first, trial.outcome.after));
+      CHECK(sameBits(testCase, expectation, first, trial.outcome.after));
     }
   }
 }
@@ -201,8 +202,8 @@ void checkBackend(const ulpine_backend& backend) {
 
 TEST_CASE("The oracle gives the right value for each shipped fault") {
   for (const Shipped& fault : shipped()) {
-    const Case subject = fault.asCase();
-    const Tensor output = perfectOutputs(subject, subject.expect({})).back();
+    const Case testCase = fault.asCase();
+    const Tensor output = perfectOutputs(testCase, testCase.expect({})).back();
     for (const auto& [index, right, wrong, tolerance] : fault.answers) {
       CAPTURE(fault.kind, index, right, output[index]);
       CHECK(std::abs(output[index] - right) <= tolerance * std::abs(right));
@@ -215,16 +216,16 @@ TEST_CASE("The gates pass the right value and reject each shipped fault's") {
   const Profile profile = Profile().with(GENERATE("ieee", "vulkan"));
   for (const Shipped& fault : shipped()) {
     CAPTURE(fault.kind, profile.name());
-    const Case subject = fault.asCase();
-    const Expectation expectation = subject.expect(profile);
-    const auto perfect = perfectOutputs(subject, expectation);
-    CHECK(!judge(subject, expectation, perfect, profile).fault);
+    const Case testCase = fault.asCase();
+    const Expectation expectation = testCase.expect(profile);
+    const auto perfect = perfectOutputs(testCase, expectation);
+    CHECK(!judge(testCase, expectation, perfect, profile).fault);
     for (const Answer& answer : fault.answers) {
       for (const double wrong : answer.wrong) {
         CAPTURE(answer.index, wrong);
         auto after = perfect;
         after.back().set(answer.index, wrong);
-        CHECK(judge(subject, expectation, after, profile).fault);
+        CHECK(judge(testCase, expectation, after, profile).fault);
       }
     }
   }

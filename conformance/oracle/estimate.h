@@ -10,7 +10,7 @@ namespace ulpine {
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// One floating element, from the inputs as already rounded to storage. The errors are those of the
+/// One element, from the inputs as already rounded to storage. The errors are those of the
 /// f32 result; the gates allow for its rounding to 16 bits.
 struct Estimate {
   double value = 0;
@@ -27,13 +27,23 @@ struct Estimate {
 };
 
 struct Expected {
-  /// For a floating output.
   std::vector<Estimate> elements;
   /// How many consecutive elements share one rounding error, such as a row's sum.
   std::size_t rowLength = 1;
-  /// For an integer output, which has one element: every right answer.
+  /// In place of `elements`, for one integer whose right answers are no interval: all of them.
   std::vector<std::uint64_t> allowed;
 };
+
+/// Every right answer for an integer output of one element, the true one first.
+inline std::vector<std::uint64_t> answersOf(const Expected& expected) {
+  std::vector<std::uint64_t> answers = expected.allowed;
+  if (expected.elements.size() != 1 || !(expected.elements[0].bound < 0x1p16)) return answers;
+  const auto value = std::int64_t(expected.elements[0].value),
+             reach = std::int64_t(expected.elements[0].bound);
+  for (std::int64_t step = 0; step <= 2 * reach; ++step)
+    answers.push_back(value + (step % 2 == 0 ? step / 2 : -(step + 1) / 2));
+  return answers;
+}
 
 /// One `Expected` for each output of an op, in operand order.
 using Expectation = std::vector<Expected>;

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "conformance/oracle/exact/oracle.h"
+#include "conformance/oracle/oracle.h"
 #include "conformance/oracle/profile.h"
 
 namespace ulpine {

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "conformance/ops/catalogue.h"
 #include "conformance/report/markup.h"
 #include "conformance/report/sweep_figures.h"
 #include "conformance/report/terminal.h"
@@ -106,9 +107,11 @@ std::string worstCases(const Groups& groups) {
     const Result& result = **std::ranges::max_element(results, {}, &Result::ofBound);
     if (result.records.empty()) continue;
     const CaseRecord& worst = *std::ranges::max_element(result.records, {}, &CaseRecord::ofBound);
-    html += fmt::format(
-        "<tr><td>{}<td>{}<td>{:.3g}<td>{}<td>{}\n", name, nameOf(result.type), worst.ofBound,
-        escapeXml(describeCall({result.op, result.type, worst.sizes})), escapeXml(worst.id));
+    html += fmt::format("<tr><td>{}<td>{}<td>{:.3g}<td>{}<td>{}\n", name, nameOf(result.type),
+                        worst.ofBound,
+                        escapeXml(describeCall(opDefinedBy(result.definition),
+                                               {result.op, result.type, worst.sizes})),
+                        escapeXml(worst.id));
   }
   return html + "</table>\n";
 }

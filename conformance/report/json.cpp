@@ -85,6 +85,7 @@ Json toJson(const Result& result, bool inShard) {
             {"driver", result.device.driver},
             {"profile", result.device.profile},
             {"oracle", nameOf(result.oracle)}};
+  if (!result.definition.isPlain()) json["definition"] = ulpine::toJson(result.definition);
   if (result.closeCalls != 0) json["close_calls"] = result.closeCalls;
   if (!result.model.empty()) json["model"] = result.model;
   if (result.ofTypical) json["of_typical"] = figure(*result.ofTypical);

@@ -95,13 +95,12 @@ Failure failureOf(const Field& stored) {
       textIfAny(stored, "weakest_profile")};
 }
 
-CaseRecord recordOf(const Field& stored, const std::string& op, bool inShard) {
+CaseRecord recordOf(const Field& stored, bool inShard) {
   const std::vector<Field> at = stored.items(inShard ? 6 : 4);
   CaseRecord record{at[0].text(), figure(at[1]), figureOrNull(at[2]), at[3].text()};
   if (!inShard) return record;
   record.failed = at[4].flag();
-  for (const Field& size : at[5].items(opNamed(op).sizes.size()))
-    record.sizes.push_back(size.whole());
+  for (const Field& size : at[5].items()) record.sizes.push_back(size.whole());
   return record;
 }
 
@@ -128,7 +127,7 @@ Result resultOf(const Field& stored, bool inShard) {
                     "detail",        "cause",
                     "cause_kind",    "weakest_profile",
                     "replay",        "sweep",
-                    "each_case"});
+                    "each_case",     "definition"});
   Result result{
       .backend = stored["backend"].text(),
       .device =
@@ -136,6 +135,7 @@ Result resultOf(const Field& stored, bool inShard) {
       .op = stored["op"].text(),
       .type = storageTypeNamed(stored["type"].text()),
       .model = textIfAny(stored, "model"),
+      .definition = definitionFrom(stored["op"].text(), stored),
       .bound = stored["bound"].text(),
       .cases = stored["cases"].whole(),
       .failedCases = stored["failed_cases"].whole(),
@@ -154,7 +154,7 @@ Result resultOf(const Field& stored, bool inShard) {
   if (const auto it = stored.find("restrictions")) result.restrictions = it->texts();
   if (stored.find("gate")) result.failure = failureOf(stored);
   for (const Field& record : stored["each_case"].items())
-    result.records.push_back(recordOf(record, result.op, inShard));
+    result.records.push_back(recordOf(record, inShard));
   if (const auto it = stored.find("sweep"))
     result.sweep = std::make_shared<const Sweep>(sweepOf(*it, result.type));
   requireVerdict(stored, result.verdictName());

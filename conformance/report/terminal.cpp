@@ -11,7 +11,7 @@
 namespace ulpine {
 namespace {
 
-using Row = std::vector<std::string>;
+using Line = std::vector<std::string>;
 
 /// Keeps the first of each value, in order.
 template <class T>
@@ -36,15 +36,15 @@ std::string cell(const Result& result) {
 
 std::string table(const Report& report, const std::string& model) {
   std::vector<std::string> backends;
-  std::vector<Row> rows;
+  std::vector<Line> rows;
   for (const Result& result : report.results) {
     if (result.model == model) addOnce(backends, result.backend);
   }
   for (const Result& result : report.results) {
     if (result.model != model) continue;
-    const Row head{result.op, std::string(nameOf(result.type)), result.bound};
+    const Line head{result.op, std::string(nameOf(result.type)), result.bound};
     auto row = std::ranges::find_if(
-        rows, [&](Row& r) { return std::equal(head.begin(), head.end(), r.begin()); });
+        rows, [&](Line& r) { return std::equal(head.begin(), head.end(), r.begin()); });
     if (row == rows.end()) row = rows.insert(row, head);
     row->resize(head.size() + backends.size(), "-");
     (*row)[head.size() + (std::ranges::find(backends, result.backend) - backends.begin())] =
@@ -61,7 +61,7 @@ std::string table(const Report& report, const std::string& model) {
 }
 
 std::string sweepText(const Result& result) {
-  std::vector<Row> rows;
+  std::vector<Line> rows;
   for (const auto& [name, finding] : sweepFigures(result)) rows.push_back({"", name, finding});
   return rows.empty() ? ""
                       : fmt::format("\n{} {}\n{}", result.op, nameOf(result.type), aligned(rows));
@@ -104,13 +104,13 @@ std::string closingLine(const Report& report) {
 }  // namespace
 
 std::string failureText(const Result& result, const Failure& failure) {
-  std::vector<Row> rows{{"",
-                         result.sweep           ? "input"
-                         : result.model.empty() ? "smallest case"
-                                                : "first at",
-                         failure.smallestCase},
-                        {"", failure.fault.where, failure.fault.what},
-                        {"", "gate", std::string(nameOf(failure.fault.gate))}};
+  std::vector<Line> rows{{"",
+                          result.sweep           ? "input"
+                          : result.model.empty() ? "smallest case"
+                                                 : "first at",
+                          failure.smallestCase},
+                         {"", failure.fault.where, failure.fault.what},
+                         {"", "gate", std::string(nameOf(failure.fault.gate))}};
   if (!failure.cause.empty()) rows.push_back({"", "likely cause", failure.cause});
   if (!failure.weakestProfile.empty())
     rows.push_back(
@@ -151,7 +151,7 @@ std::string remarks(const Report& report) {
 }
 
 std::string toText(const Report& report) {
-  std::vector<Row> devices;
+  std::vector<Line> devices;
   std::vector<std::string> models;
   for (const Result& result : report.results) {
     addOnce(devices, {result.backend, deviceText(result.device), "profile " + result.device.profile,

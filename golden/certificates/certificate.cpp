@@ -37,10 +37,10 @@ bool isComplete(const fs::path& folder, const Suite& suite) {
   if (!isKnown(suite.name)) return false;
   std::size_t next = 0;
   bool same = true;
-  forEachCase(namedSuite(suite.name), [&](const std::string& id, const Case& subject) {
+  forEachCase(namedSuite(suite.name), [&](const std::string& id, const Case& testCase) {
     const SuiteCase* stored = next < suite.cases.size() ? &suite.cases[next] : nullptr;
-    same = same && stored && stored->id == id && stored->inputs == subject.inputs &&
-           fingerprintOf(readCase(folder, *stored)) == fingerprintOf(subject);
+    same = same && stored && stored->id == id && stored->inputs == testCase.inputs &&
+           fingerprintOf(readCase(folder, *stored)) == fingerprintOf(testCase);
     ++next;
   });
   return same && next == suite.cases.size();

@@ -137,6 +137,10 @@ class Table {
           fmt::format("{} was judged under {} and then under {}, so its errors cannot be compared",
                       name, old.device.profile, now.device.profile));
     }
+    if (wordsOf(old.definition) != wordsOf(now.definition))
+      throw InputError(fmt::format(
+          "{} has another formula or other ranges than before, so its errors cannot be compared",
+          name));
     const Change change(old, now);
     const auto cases = double(change.shared);
     const bool same = now.verdict() == old.verdict(), fails = now.verdict() == Verdict::fail;

@@ -17,7 +17,7 @@ typedef struct {
 } Outcome;
 
 /// Starts a draft. The bytes of the written operands are to follow, in order.
-void runnerDraftAnswer(const Source* source, const Case* subject, double maxUlp);
+void runnerDraftAnswer(const Source* source, const Case* testCase, double maxUlp);
 
 /// Makes a draft that has no tensors, and says why.
 void runnerDraftExcuse(const Source* source, const Outcome* outcome);

@@ -16,6 +16,6 @@ void runnerOpenDevice(Device* device, const char* selector);
 
 /// If the case is answered, the draft is its answer. After any other outcome but an unsupported
 /// call the device may be lost, and `*lost` is set.
-Outcome runnerRunCase(const Device* device, const Case* subject, bool* lost);
+Outcome runnerRunCase(const Device* device, const Case* testCase, bool* lost);
 
 #endif

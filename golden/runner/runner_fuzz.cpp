@@ -114,15 +114,15 @@ std::optional<Safetensors> readAsJudge(const std::filesystem::path& path) {
   }
 }
 
-void checkAnswer(const ::Case& subject, std::string_view input) {
-  const auto given = readAsJudge(subject.file.path);
+void checkAnswer(const ::Case& testCase, std::string_view input) {
+  const auto given = readAsJudge(testCase.file.path);
   const auto answer = readAsJudge(scratch() / "out/runner.draft");
   require(answer.has_value(), "the judge can read an answer");
   const auto textOf = [](const Tensor& tensor) {
     return std::string_view(reinterpret_cast<const char*>(tensor.bytes().data()),
                             tensor.bytes().size());
   };
-  for (const Operand& operand : std::span(subject.operands, subject.operandCount)) {
+  for (const Operand& operand : std::span(testCase.operands, testCase.operandCount)) {
     const std::string before = operand.read
                                    ? std::string(input.substr(operand.offset, operand.bytes))
                                    : std::string(operand.bytes, '\xff');
@@ -143,17 +143,17 @@ void checkCase(std::string_view input) {
     return opened;
   }();
   save(scratch() / "case.safetensors", input);
-  static ::Case subject;
-  if (completes([] { runnerOpenCase(&subject, scratch().c_str(), "case"); })) {
+  static ::Case testCase;
+  if (completes([] { runnerOpenCase(&testCase, scratch().c_str(), "case"); })) {
     Outcome outcome{};
     bool lost = false;
-    require(completes([&] { outcome = runnerRunCase(&device, &subject, &lost); }),
+    require(completes([&] { outcome = runnerRunCase(&device, &testCase, &lost); }),
             "a case that parses can be run");
     require(outcome.kind != faulted, "a kernel that does nothing is no fault");
-    if (outcome.kind == answered) checkAnswer(subject, input);
+    if (outcome.kind == answered) checkAnswer(testCase, input);
     buffers.clear();
   }
-  runnerClose(&subject.file);
+  runnerClose(&testCase.file);
 }
 
 }  // namespace

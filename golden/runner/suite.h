@@ -38,8 +38,8 @@ typedef struct {
   Operand operands[maxTensors];
 } Case;
 
-/// Reads all but the tensors, and leaves `subject->file` open. Stops if the case is malformed.
-void runnerOpenCase(Case* subject, const char* inputs, const char* id);
+/// Reads all but the tensors, and leaves `device->file` open. Stops if the case is malformed.
+void runnerOpenCase(Case* testCase, const char* inputs, const char* id);
 
 /// Checks every case, so that bad input is refused before anything runs, and hashes the suite.
 uint64_t runnerCheckSuite(const char* inputs);

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <utility>
 
+#include "conformance/cases/describe_bound.h"
 #include "conformance/cases/draft.h"
 #include "conformance/data/errors.h"
 #include "conformance/data/files/files.h"
@@ -36,9 +37,9 @@ void refuseMisspellings(const Safetensors& answer, const fs::path& path) {
   }
 }
 
-void requirePlausibleSize(const fs::path& path, const Call& call) {
+void requirePlausibleSize(const fs::path& path, const SuiteCase& entry) {
   constexpr double roomForTheRest = 16e6;  // Metadata, and tensors that are not asked for.
-  const double most = bytesInSuite(opNamed(call.op), call.type, call.sizes) + roomForTheRest;
+  const double most = bytesInSuite(*entry.op, entry.call.type, entry.call.sizes) + roomForTheRest;
   if (!fs::is_regular_file(path) || double(fs::file_size(path)) <= most) return;
   throw InputError(fmt::format(
       "{} is too large for an answer to its case: the limit is {:.0f} bytes", path.string(), most));
@@ -55,14 +56,14 @@ double claimOf(const Safetensors& answer, const fs::path& path) {
       fmt::format("{}: max_ulp is '{:.80}', but must be a number from 0", path.string(), text));
 }
 
-std::vector<Tensor> outputsOf(const Case& subject, const Safetensors& answer,
+std::vector<Tensor> outputsOf(const Case& testCase, const Safetensors& answer,
                               const fs::path& path) {
-  std::vector<Tensor> after = subject.operands;
+  std::vector<Tensor> after = testCase.operands;
   for (std::size_t i = 0; i < after.size(); ++i) {
-    const Operand& operand = subject.op->operands[i];
+    const Operand& operand = testCase.op->operands[i];
     if (!operand.isWritten()) continue;
     const auto found = answer.tensors.find(operand.name);
-    const Shape shape = subject.op->shapeOf(operand, subject.call.sizes);
+    const Shape shape = operand.shapeAt(testCase.call.sizes);
     if (found == answer.tensors.end() || found->second.type() != after[i].type() ||
         (found->second.shape() != shape && found->second.shape() != Shape{after[i].size()})) {
       throw InputError(fmt::format("{} should hold the tensor '{}' as {}[{}]", path.string(),
@@ -83,14 +84,15 @@ Profile combined(const Profile& written, const Profile& declared) {
 /// One op and type's answers so far.
 class Tally {
  public:
-  Tally(const Call& call, const fs::path& answers, const Profile& written,
+  Tally(const Op& op, const Call& call, const fs::path& answers, const Profile& written,
         const CheckOptions& options)
       : result_{.backend = answers.string(),
                 .device = {.name = "a device that gave no name",
                            .profile = written.with(options.profile).name()},
                 .op = call.op,
                 .type = call.type,
-                .bound = std::string(opNamed(call.op).bound),
+                .definition = op.identity,
+                .bound = describeBound(op),
                 .oracle = options.oracle},
         written_(written),
         profile_(written.with(options.profile)) {}
@@ -115,7 +117,7 @@ class Tally {
       result_.restrictions = {limits};
   }
 
-  void add(const SuiteCase& entry, const Case& subject, const Safetensors& answer,
+  void add(const SuiteCase& entry, const Case& testCase, const Safetensors& answer,
            const fs::path& path) {
     if (answer.metadata.contains("skipped")) return result_.skip(answer.metadata.at("skipped"));
     std::vector<Tensor> after;
@@ -123,11 +125,11 @@ class Tally {
     if (answer.metadata.contains("fault")) {
       measurement.fault = {Gate::behaviour, "the kernel", answer.metadata.at("fault")};
     } else {
-      after = outputsOf(subject, answer, path);
+      after = outputsOf(testCase, answer, path);
       result_.claim.maxUlp = claimOf(answer, path);
-      measurement = judge(subject, expectationOf(subject, profile_, result_.oracle), after,
-                          profile_, result_.claim);
-      if (measurement.fault && isOutOfRange(subject)) {
+      measurement = judge(testCase, testCase.expect(profile_, result_.oracle), after, profile_,
+                          result_.claim);
+      if (measurement.fault && isOutOfRange(testCase)) {
         return result_.skip(
             fmt::format("its inputs are out of the range of the profile {0}: write the suite with "
                         "--profile {0}",
@@ -136,27 +138,27 @@ class Tally {
     }
     if (answer.metadata.contains("untested")) result_.skip(answer.metadata.at("untested"));
     result_.add(measurement);
-    result_.records.push_back(recordOf(entry.id, subject, measurement, after));
-    const double work = subject.op->work(subject.call.sizes);
+    result_.records.push_back(recordOf(entry.id, testCase, measurement, after));
+    const double work = testCase.op->work(testCase.call.sizes);
     if (!measurement.fault || work >= leastFailingWork_) return;
     leastFailingWork_ = work;
-    result_.failure = Failure{*measurement.fault, entry.id + ": " + describeCase(subject)};
+    result_.failure = Failure{*measurement.fault, entry.id + ": " + describeCase(testCase)};
   }
 
   Result& result() { return result_; }
 
  private:
   /// Whether a format that the kernel declares cannot hold inputs that the suite's own formats can.
-  bool isOutOfRange(const Case& subject) const {
-    const Domain made(subject.call.type, written_), taken(subject.call.type, profile_);
+  bool isOutOfRange(const Case& testCase) const {
+    const Domain made(testCase.call.type, written_), taken(testCase.call.type, profile_);
     const auto lost = [&](double x) {
       const double size = std::abs(x);
       return (made.smallest <= size && size < taken.smallest) ||
              (taken.largest < size && size <= made.largest);
     };
-    return std::ranges::any_of(subject.op->operands, [&](const Operand& operand) {
+    return std::ranges::any_of(testCase.op->operands, [&](const Operand& operand) {
       return operand.isRead() && !operand.fixedType &&
-             std::ranges::any_of(subject.values(operand.name), lost);
+             std::ranges::any_of(testCase.values(operand.name), lost);
     });
   }
 
@@ -175,7 +177,7 @@ fs::path answerPath(const fs::path& answers, const SuiteCase& entry) {
 
 void copyAnswer(const SuiteCase& entry, const fs::path& from, const fs::path& to) {
   const fs::path path = answerPath(from, entry);
-  requirePlausibleSize(path, entry.call);
+  requirePlausibleSize(path, entry);
   writeFile(answerPath(to, entry), readFile(path));
 }
 
@@ -186,18 +188,18 @@ Report judgeAnswers(const fs::path& folder, const Suite& suite, const fs::path& 
   Sha256 identity;
   for (const SuiteCase& entry : suite.cases) {
     if (options.progress) options.progress(entry.id, suite.shareBefore(entry));
-    const Case subject = readCase(folder, entry);
-    identity.add(fingerprintOf(subject));
+    const Case testCase = readCase(folder, entry);
+    identity.add(fingerprintOf(testCase));
     Tally& tally = tallies
-                       .try_emplace({entry.call.type, entry.call.op}, entry.call, answers,
-                                    suite.profile, options)
+                       .try_emplace({entry.call.type, entry.call.op}, *entry.op, entry.call,
+                                    answers, suite.profile, options)
                        .first->second;
     const fs::path path = answerPath(answers, entry);
     if (!fs::exists(path)) {
       tally.result().skip(fmt::format("there is no answer {}", path.filename().string()));
       continue;
     }
-    requirePlausibleSize(path, entry.call);
+    requirePlausibleSize(path, entry);
     const Safetensors answer = readSafetensors(path);
     if (const std::string hash = metadata(answer, "inputs_hash");
         !hash.empty() && hash != inputsHash(folder, entry)) {
@@ -207,7 +209,7 @@ Report judgeAnswers(const fs::path& folder, const Suite& suite, const fs::path& 
     }
     refuseMisspellings(answer, path);
     tally.introduce(answer, path, options);
-    tally.add(entry, subject, answer, path);
+    tally.add(entry, testCase, answer, path);
   }
   Report report{.seed = suite.seed,
                 .effort = "stored",

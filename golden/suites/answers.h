@@ -1,7 +1,7 @@
 // A backend's answers to a suite, from here or from anywhere, and their judgement.
 #pragma once
 
-#include "conformance/judge/check/subject.h"
+#include "conformance/judge/check/dut.h"
 #include "golden/suites/suite.h"
 
 namespace ulpine {

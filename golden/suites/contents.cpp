@@ -5,20 +5,13 @@
 #include <map>
 #include <sstream>
 
+#include "conformance/cases/shapes.h"
 #include "conformance/data/errors.h"
 #include "conformance/data/files/names.h"
+#include "conformance/ops/catalogue.h"
 
 namespace ulpine {
 namespace {
-
-// Written out, so that a new op does not change a suite that has a name.
-constexpr auto gpt2Ops =
-    "add argmax attention causal_matmul causal_softmax embed exp gelu layer_norm linear "
-    "masked_scores matmul matmul_t sample_top_k softmax tanh top_k ";
-constexpr auto furtherOps =
-    "accum add_bias add_bias_bwd axpy cross_entropy cross_entropy_bwd gelu_bwd gelu_erf l2_norm "
-    "l2_norm_bwd l2_norm_rsqrt log_softmax mul qk_l2_norm relu2 relu2_bwd rms_norm rnnt_loss rope "
-    "rope_bwd rope_half scale sigmoid sigmoid_bwd silu silu_bwd softcap softcap_bwd swiglu";
 
 /// `check`'s own cases, the most telling first: one for each family, a case for the precision gate,
 /// the longest of each axis, and then the families by turns.
@@ -28,6 +21,7 @@ std::vector<Recipe> byPriority(const Op& op, const Contents& contents) {
   Random random(contents.seed, op.name);
   for (std::size_t i = plan.size(); i > 1; --i) std::swap(plan[i - 1], plan[random.below(i)]);
 
+  const std::vector<Sizes> fixedShapes = fixedShapesOf(op);
   std::multimap<double, Recipe> ranked;
   std::map<std::size_t, double> turns;
   std::vector<bool> longest(op.sizes.size(), contents.effort == Effort::quick);
@@ -35,8 +29,8 @@ std::vector<Recipe> byPriority(const Op& op, const Contents& contents) {
     const Family& family = op.families[recipe.family];
     if (family.inputs == Inputs::special) continue;
     const double work = op.work(recipe.sizes);
-    const bool landmark = std::ranges::count(op.landmarks, recipe.sizes) != 0;
-    bool essential = landmark && family.inputs == Inputs::independent && work <= 16 * smallWork;
+    const bool fixed = std::ranges::count(fixedShapes, recipe.sizes) != 0;
+    bool essential = fixed && family.inputs == Inputs::independent && work <= 16 * smallWork;
     for (std::size_t axis = 0; axis < longest.size() && recipe.family == 0; ++axis) {
       if (longest[axis] || recipe.sizes[axis] != op.sizes[axis].reach) continue;
       longest[axis] = essential = true;
@@ -53,20 +47,22 @@ std::vector<Recipe> byPriority(const Op& op, const Contents& contents) {
 
 }  // namespace
 
-std::vector<std::string> suiteNames() { return {"gpt2-1", "full-1"}; }
+std::vector<std::string> suiteNames() { return {"gpt2-2", "full-2"}; }
 
 Contents namedSuite(const std::string& name) {
-  const bool full = indexOfName("suite", name, suiteNames()) == 1;
-  Contents contents{name, {{}, {Type::f32}}};
+  if (name == "gpt2-1" || name == "full-1")
+    throw InputError(fmt::format("{} is superseded: `{}` names the suite that took its place", name,
+                                 name.substr(0, 4)));
+  const bool full =
+      name == "full" || (name != "gpt2" && indexOfName("suite", name, suiteNames()) == 1);
+  Contents contents{suiteNames()[full], {full ? coreOps() : gpt2Ops(), {Type::f32}}};
   if (full) contents.selection.types.assign(storageTypes.begin(), storageTypes.end());
-  std::istringstream names(std::string(gpt2Ops) + (full ? furtherOps : ""));
-  for (std::string op; names >> op;) contents.selection.ops.push_back(&opNamed(op));
   return contents;
 }
 
 std::string suiteFor(Device& device) {
   const Contents smaller = namedSuite(suiteNames().front());
-  for (const Op* op : catalogue()) {
+  for (const Op* op : coreOps()) {
     for (const Type type : storageTypes) {
       const bool inside = type == Type::f32 && std::ranges::count(smaller.selection.ops, op) != 0;
       if (!inside && device.supports({op->name, type}).supported) return suiteNames().back();
@@ -77,12 +73,13 @@ std::string suiteFor(Device& device) {
 
 void forEachCase(const Contents& contents,
                  const std::function<void(const std::string&, const Case&)>& visit) {
-  std::vector<const Op*> ops = catalogue();
   std::vector types(storageTypes.begin(), storageTypes.end());
   const auto& [chosenOps, chosenTypes, shard] = contents.selection;
-  std::erase_if(ops, [&ops = chosenOps](const Op* op) {
-    return !ops.empty() && std::ranges::count(ops, op) == 0;
-  });
+  std::vector<const Op*> ops = chosenOps.empty() ? coreOps() : chosenOps;
+  std::ranges::sort(ops, {}, &Op::name);
+  ops.erase(std::unique(ops.begin(), ops.end()), ops.end());
+  if (const auto twice = std::ranges::adjacent_find(ops, {}, &Op::name); twice != ops.end())
+    throw InputError("a suite cannot hold two ops named " + (*twice)->name);
   std::erase_if(types, [&types = chosenTypes](Type type) {
     return types.empty() ? type != Type::f32 : std::ranges::count(types, type) == 0;
   });
@@ -116,7 +113,7 @@ void forEachCase(const Contents& contents,
 Suite writeSuite(const std::filesystem::path& folder, const Contents& contents, bool withExpected) {
   SuiteWriter writer(folder, {contents.name, contents.seed, contents.profile}, withExpected);
   forEachCase(contents,
-              [&](const std::string& id, const Case& subject) { writer.add(id, subject); });
+              [&](const std::string& id, const Case& testCase) { writer.add(id, testCase); });
   return std::move(writer).finish();
 }
 

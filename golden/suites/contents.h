@@ -11,7 +11,7 @@ namespace ulpine {
 struct Contents {
   /// That of a complete named suite, or "custom".
   std::string name = "custom";
-  /// Every op if none is named, and f32 if no type is.
+  /// The core ops if none is named, and f32 if no type is.
   Selection selection;
   std::uint64_t seed = defaultSeed;
   Effort effort = Effort::normal;
@@ -22,7 +22,7 @@ struct Contents {
 
 /// The suites that a certificate can be of. A name stands for the same cases for ever.
 std::vector<std::string> suiteNames();
-/// Throws InputError.
+/// `gpt2` and `full` stand for the current ones. Throws InputError.
 Contents namedSuite(const std::string& name);
 
 /// The smallest named suite that holds every kernel of `device`, or else the largest.

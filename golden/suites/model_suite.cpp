@@ -81,16 +81,16 @@ Suite writeModelSuite(const std::filesystem::path& folder, const Checkpoint& che
   double room = contents.maxBytes - reserved;
   std::size_t count = 0;
   runner.restart([&](const Launch& launch) {
-    Case subject = fetchInputs(memory, runner, launch);
-    standIn(memory, subject, launch);
+    Case testCase = fetchInputs(memory, runner, launch);
+    standIn(memory, testCase, launch);
     const std::string id = fmt::format("model-{:04}-{}", count++, launch.call.op);
     const auto& ops = contents.selection.ops;
-    if (!ops.empty() && std::ranges::count(ops, subject.op) == 0) return;
-    const double bytes = bytesInSuite(*subject.op, Type::f32, launch.call.sizes);
+    if (!ops.empty() && std::ranges::count(ops, testCase.op.get()) == 0) return;
+    const double bytes = bytesInSuite(*testCase.op, Type::f32, launch.call.sizes);
     if (bytes > room) return writer.leaveOut(fmt::format("{} at {}", launch.call.op, launch.place));
     room -= bytes;
-    subject.family = launch.place;
-    writer.add(id, subject);
+    testCase.family = launch.place;
+    writer.add(id, testCase);
   });
   runner.seed(contents.seed);
   runner.append(checkpoint.prompt);

@@ -12,10 +12,10 @@ namespace {
 class KernelRun {
  public:
   /// The kernel is asked once, so that its answers name one profile even after its device is lost.
-  KernelRun(Subject& subject, const Call& call, const CheckOptions& options)
-      : rig_(subject.rig),
-        result_(subject.newResult(opNamed(call.op), call.type,
-                                  rig_.device().supports({call.op, call.type}), options)),
+  KernelRun(DeviceUnderTest& dut, const Op& op, const Call& call, const CheckOptions& options)
+      : harness_(dut.harness),
+        result_(dut.newResult(op, call.type, harness_.device().supports({call.op, call.type}),
+                              options)),
         profile_(Profile().with(result_.device.profile)) {}
 
   Safetensors answer(const Case& input, bool last) {
@@ -46,17 +46,17 @@ class KernelRun {
  private:
   Trial run(const Case& input) {
     if (hung_) return {{Outcome::Kind::unsupported, "an earlier case hung"}};
-    // Layouts start afresh for each kernel, so that they are the same in any shard.
+    // Placements start afresh for each kernel, so that they are the same in any shard.
     ++turn_;
-    const Layout layout{Fence(turn_ % 3), turn_ % 16, turn_ % 4, turn_ % 5 == 0};
-    Counterexample met{input, layout, Trial{rig_.run(input, layout)}};
+    const Placement layout{Fence(turn_ % 3), turn_ % 16, turn_ % 4, turn_ % 5 == 0};
+    Counterexample met{input, layout, Trial{harness_.run(input, layout)}};
     met.trial.measurement.fault = met.trial.outcome.fault;
-    if (met.trial.passed() && testsClaims(input, result_)) repeat(rig_, met, profile_, result_);
+    if (met.trial.passed() && testsClaims(input, result_)) repeat(harness_, met, profile_, result_);
     hung_ = met.trial.outcome.kind == Outcome::Kind::hung;
     return met.trial;
   }
 
-  Rig& rig_;
+  Harness& harness_;
   Result result_;
   Profile profile_;
   unsigned turn_ = 0;
@@ -65,17 +65,18 @@ class KernelRun {
 
 }  // namespace
 
-Unanswered answerSuite(const std::filesystem::path& folder, const Suite& suite, Subject& subject,
-                       const std::filesystem::path& answers, const CheckOptions& options) {
-  using Kernel = std::pair<std::string, Type>;
-  std::map<Kernel, const SuiteCase*> lastCases;
+Unanswered answerSuite(const std::filesystem::path& folder, const Suite& suite,
+                       DeviceUnderTest& dut, const std::filesystem::path& answers,
+                       const CheckOptions& options) {
+  using Key = std::pair<std::string, Type>;
+  std::map<Key, const SuiteCase*> lastCases;
   for (const SuiteCase& entry : suite.cases) lastCases[{entry.call.op, entry.call.type}] = &entry;
-  std::map<Kernel, KernelRun> runs;
+  std::map<Key, KernelRun> runs;
   Unanswered unanswered;
   for (const SuiteCase& entry : suite.cases) {
     if (options.progress) options.progress(entry.id, suite.shareBefore(entry));
-    const Kernel kernel(entry.call.op, entry.call.type);
-    KernelRun& run = runs.try_emplace(kernel, subject, entry.call, options).first->second;
+    const Key kernel(entry.call.op, entry.call.type);
+    KernelRun& run = runs.try_emplace(kernel, dut, *entry.op, entry.call, options).first->second;
     Safetensors answer = run.answer(readCase(folder, entry), lastCases.at(kernel) == &entry);
     answer.metadata["inputs_hash"] = inputsHash(folder, entry);
     unanswered.faults += answer.metadata.count("fault");

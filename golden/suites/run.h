@@ -12,7 +12,8 @@ struct Unanswered {
 
 /// Runs every case under the behaviour gate, tests any claims of the same bits, and writes one file
 /// for each case to the empty `answers`.
-Unanswered answerSuite(const std::filesystem::path& folder, const Suite& suite, Subject& subject,
-                       const std::filesystem::path& answers, const CheckOptions& options);
+Unanswered answerSuite(const std::filesystem::path& folder, const Suite& suite,
+                       DeviceUnderTest& dut, const std::filesystem::path& answers,
+                       const CheckOptions& options);
 
 }  // namespace ulpine

@@ -8,11 +8,12 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "conformance/cases/call_json.h"
 #include "conformance/data/errors.h"
 #include "conformance/data/files/files.h"
 #include "conformance/data/files/json.h"
 #include "conformance/data/files/sha256.h"
+#include "conformance/ops/call_json.h"
+#include "conformance/ops/catalogue.h"
 #include "conformance/report/json.h"
 
 namespace ulpine {
@@ -24,26 +25,25 @@ using nlohmann::json;
 std::string inputsPath(const std::string& id) { return "inputs/" + id + ".safetensors"; }
 
 /// The inputs, and all that a runner with no catalogue needs to make the call.
-Safetensors inputsOf(const Case& subject) {
+Safetensors inputsOf(const Case& testCase) {
   constexpr std::array roles{"in", "out", "inout"};
   Safetensors file;
   std::vector<std::string> operands;
-  for (const Operand& operand : subject.op->operands) {
-    const Tensor& tensor = subject[operand.name];
+  for (const Operand& operand : testCase.op->operands) {
+    const Tensor& tensor = testCase[operand.name];
     if (operand.isRead()) file.tensors[operand.name] = tensor;
     std::string dtype(nameOf(tensor.type()));
     std::ranges::transform(dtype, dtype.begin(), [](unsigned char c) { return std::toupper(c); });
-    operands.push_back(
-        fmt::format("{}:{}:{}:{}", operand.name, roles.at(std::size_t(operand.role)), dtype,
-                    fmt::join(subject.op->shapeOf(operand, subject.call.sizes), "x")));
+    operands.push_back(fmt::format("{}:{}:{}:{}", operand.name, roles.at(std::size_t(operand.role)),
+                                   dtype, fmt::join(operand.shapeAt(testCase.call.sizes), "x")));
   }
-  std::vector<std::uint32_t> scalars(subject.call.scalars.size());
-  std::ranges::transform(subject.call.scalars, scalars.begin(),
+  std::vector<std::uint32_t> scalars(testCase.call.scalars.size());
+  std::ranges::transform(testCase.call.scalars, scalars.begin(),
                          [](float x) { return std::bit_cast<std::uint32_t>(x); });
   file.metadata = {{"format", std::to_string(suiteFormat)},
-                   {"op", subject.call.op},
-                   {"type", std::string(nameOf(subject.call.type))},
-                   {"sizes", fmt::format("{}", fmt::join(subject.call.sizes, " "))},
+                   {"op", testCase.call.op},
+                   {"type", std::string(nameOf(testCase.call.type))},
+                   {"sizes", fmt::format("{}", fmt::join(testCase.call.sizes, " "))},
                    {"scalars", fmt::format("{:08x}", fmt::join(scalars, " "))},
                    {"operands", fmt::format("{}", fmt::join(operands, " "))}};
   return file;
@@ -64,20 +64,21 @@ void addIntervals(Safetensors& file, const std::string& name, const Tensor& outp
   if (!allWithin(judged, 1, 1)) file.masks["judged." + name] = judged;
 }
 
-Safetensors expectedOf(const Case& subject, const Profile& profile) {
+Safetensors expectedOf(const Case& testCase, const Profile& profile) {
   Safetensors file;
-  const Expectation expectation = subject.expect(profile);
+  const Expectation expectation = testCase.expect(profile);
   auto next = expectation.begin();
-  for (const Operand& operand : subject.op->operands) {
+  for (const Operand& operand : testCase.op->operands) {
     if (!operand.isWritten()) continue;
     const Expected& expected = *next++;
-    if (expected.allowed.empty()) {
-      addIntervals(file, operand.name, subject[operand.name], expected, profile);
+    const std::vector<std::uint64_t> answers =
+        operand.isFloating() ? expected.allowed : answersOf(expected);
+    if (answers.empty()) {
+      addIntervals(file, operand.name, testCase[operand.name], expected, profile);
       continue;
     }
-    Tensor& allowed = file.tensors["allowed." + operand.name] =
-        Tensor(Type::u64, {expected.allowed.size()});
-    std::ranges::copy(expected.allowed, allowed.edit<std::uint64_t>().begin());
+    Tensor& allowed = file.tensors["allowed." + operand.name] = Tensor(Type::u64, {answers.size()});
+    std::ranges::copy(answers, allowed.edit<std::uint64_t>().begin());
   }
   return file;
 }
@@ -95,7 +96,8 @@ Suite parseSuite(const Field& file) {
   if (const auto revision = file.find("revision")) suite.revision = revision->text();
   std::set<std::string> seen;
   for (const Field& entry : file["cases"].items()) {
-    const Call call = callFrom(entry, {"id"});
+    const Op& op = opFrom(entry);
+    const Call call = callFrom(op, entry, {"id"});
     const std::string id = entry["id"].text();
     const bool plain = !id.empty() && std::ranges::all_of(id, [](unsigned char c) {
       return std::isalnum(c) || c == '_' || c == '-';
@@ -104,7 +106,7 @@ Suite parseSuite(const Field& file) {
       throw InputError(
           fmt::format("the case id '{}' is repeated, or is not letters, digits, _ and -", id));
     if (!suite.files.contains(inputsPath(id))) throw InputError(inputsPath(id) + " has no hash");
-    suite.cases.push_back({id, call, entry["family"].text(), inputsFrom(entry)});
+    suite.cases.push_back({id, &op, call, entry["family"].text(), inputsFrom(entry)});
   }
   return suite;
 }
@@ -116,11 +118,12 @@ SuiteWriter::SuiteWriter(fs::path folder, Suite header, bool withExpected)
   suite_.bounds = boundsVersion;
 }
 
-void SuiteWriter::add(const std::string& id, const Case& subject) {
-  addFile(inputsPath(id), inputsOf(subject));
+void SuiteWriter::add(const std::string& id, const Case& testCase) {
+  addFile(inputsPath(id), inputsOf(testCase));
   if (withExpected_)
-    addFile("expected/" + id + ".safetensors", expectedOf(subject, suite_.profile));
-  suite_.cases.push_back({id, subject.call, subject.family, subject.inputs});
+    addFile("expected/" + id + ".safetensors", expectedOf(testCase, suite_.profile));
+  suite_.cases.push_back(
+      {id, &opDefinedBy(testCase.op->identity), testCase.call, testCase.family, testCase.inputs});
 }
 
 void SuiteWriter::addFile(const std::string& path, const Safetensors& contents) {
@@ -132,7 +135,7 @@ Suite SuiteWriter::finish() && {
   json cases = json::array();
   std::string index;
   for (const SuiteCase& entry : suite_.cases) {
-    cases.push_back(toJson(entry.call, entry.family, entry.inputs));
+    cases.push_back(toJson(*entry.op, entry.call, entry.family, entry.inputs));
     cases.back()["id"] = entry.id;
     index += entry.id + '\n';
   }
@@ -151,9 +154,9 @@ double bytesInSuite(const Op& op, Type type, const Sizes& sizes) {
   // Two headers, the entries in suite.json and the index, and a list of allowed tokens.
   double bytes = 2600 + (op.operands.back().fixedType == Type::u32 ? 8 * double(sizes.front()) : 0);
   for (const Operand& operand : op.operands) {
-    double each = (operand.isRead() ? double(bytesOf(operand.fixedType.value_or(type))) : 0) +
+    double each = (operand.isRead() ? double(bytesOf(operand.typeUnder(type))) : 0) +
                   (operand.isWritten() ? 25 : 0);
-    for (const std::size_t extent : op.shapeOf(operand, sizes)) each *= double(extent);
+    for (const std::size_t extent : operand.shapeAt(sizes)) each *= double(extent);
     bytes += each;
   }
   return bytes;
@@ -176,12 +179,12 @@ Case readCase(const fs::path& folder, const SuiteCase& entry) {
   const fs::path path = folder / inputsPath(entry.id);
   const Safetensors file = readSafetensors(path);
   try {
-    Case subject = caseFrom(entry.call, file, "");
-    if (file.metadata != inputsOf(subject).metadata)
+    Case testCase = caseFrom(*entry.op, entry.call, file, "");
+    if (file.metadata != inputsOf(testCase).metadata)
       throw InputError("it describes another call than suite.json does");
-    subject.family = entry.family;
-    subject.inputs = entry.inputs;
-    return subject;
+    testCase.family = entry.family;
+    testCase.inputs = entry.inputs;
+    return testCase;
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot use {}: {}", path.string(), error.what()));
   }

@@ -21,6 +21,7 @@ inline constexpr const char* lineEndsHint =
 struct SuiteCase {
   /// Letters, digits, _ and - only, so that it is safe in a path.
   std::string id;
+  const Op* op;
   Call call;
   std::string family;
   Inputs inputs = Inputs::any;
@@ -55,7 +56,7 @@ class SuiteWriter {
   /// `folder` is absent or empty. Without expected values the suite can still be run and judged.
   SuiteWriter(std::filesystem::path folder, Suite header, bool withExpected);
 
-  void add(const std::string& id, const Case& subject);
+  void add(const std::string& id, const Case& testCase);
   /// A further file, which is hashed like the rest.
   void addFile(const std::string& path, const Safetensors& contents);
   void leaveOut(std::string what) { suite_.leftOut.push_back(std::move(what)); }

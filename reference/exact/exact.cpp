@@ -11,6 +11,11 @@ namespace {
 
 /// MPFR keeps constants and scratch integers for each thread, and does not free them when it ends.
 struct ThreadCaches {
+  /// The range of exponents is a thread's own too. The widest holds the exponential of any score.
+  ThreadCaches() {
+    mpfr_set_emin(mpfr_get_emin_min());
+    mpfr_set_emax(mpfr_get_emax_max());
+  }
   ~ThreadCaches() { mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE); }
 };
 
@@ -55,6 +60,10 @@ Real operator*(const Real& a, const Real& b) { return evaluate(mpfr_mul, a, b); 
 Real operator/(const Real& a, const Real& b) { return evaluate(mpfr_div, a, b); }
 bool operator<(const Real& a, const Real& b) { return mpfr_less_p(a.get(), b.get()) != 0; }
 
+Real floor(const Real& x) { return evaluate(mpfr_rint_floor, x); }
+Real round(const Real& x) { return evaluate(mpfr_rint, x); }
+Real fmod(const Real& a, const Real& b) { return evaluate(mpfr_fmod, a, b); }
+Real pow(const Real& a, const Real& b) { return evaluate(mpfr_pow, a, b); }
 Real sqrt(const Real& x) { return evaluate(mpfr_sqrt, x); }
 Real exp(const Real& x) { return evaluate(mpfr_exp, x); }
 Real expm1(const Real& x) { return evaluate(mpfr_expm1, x); }

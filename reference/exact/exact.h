@@ -24,6 +24,8 @@ class Real {
 
   /// The nearest double.
   explicit operator double() const;
+  bool isNan() const { return mpfr_nan_p(value_) != 0; }
+
   mpfr_ptr get() { return value_; }
   mpfr_srcptr get() const { return value_; }
 
@@ -40,6 +42,11 @@ Real operator*(const Real& a, const Real& b);
 Real operator/(const Real& a, const Real& b);
 bool operator<(const Real& a, const Real& b);
 
+Real floor(const Real& x);
+/// To the nearest whole number, with ties to even.
+Real round(const Real& x);
+Real fmod(const Real& a, const Real& b);
+Real pow(const Real& a, const Real& b);
 Real sqrt(const Real& x);
 Real exp(const Real& x);
 Real expm1(const Real& x);

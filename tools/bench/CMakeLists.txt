@@ -24,5 +24,5 @@ ulpine_find_sources(. peers races)
 ulpine_registry_library(ulpine_bench ${sources} "${CMAKE_CURRENT_BINARY_DIR}/peers_text.cpp")
 target_link_libraries(ulpine_bench_archive
   PUBLIC ulpine_bench_headers
-  PRIVATE ulpine_model ulpine_cpu ulpine_kernels_headers hwy::hwy nlohmann_json::nlohmann_json
+  PRIVATE ulpine_model ulpine_report ulpine_cpu ulpine_kernels_headers hwy::hwy nlohmann_json::nlohmann_json
           ulpine_vulkan ulpine_vulkan_runtime ${CMAKE_DL_LIBS})

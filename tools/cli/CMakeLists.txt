@@ -4,9 +4,10 @@ ulpine_expose(ulpine_tools_headers tools)
 
 ulpine_find_sources(.)
 add_executable(ulpine ${sources})
+ulpine_compile_by_folder(ulpine)
 target_compile_definitions(ulpine PRIVATE ULPINE_VERSION="${PROJECT_VERSION}")
 # These files only parse arguments and print; optimising CLI11 would double their build time.
 target_compile_options(ulpine PRIVATE -O0)
 target_link_libraries(ulpine PRIVATE
   ulpine_tools_headers ulpine_judge ulpine_adapters ulpine_golden ulpine_bench ulpine_cpu ulpine_vulkan
-  ulpine_sweep ulpine_probe_shaders CLI11::CLI11)
+  ulpine_probe_shaders CLI11::CLI11)

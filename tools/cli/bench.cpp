@@ -8,7 +8,7 @@
 #include "tools/cli/outputs.h"
 #include "tools/cli/values.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::bench_command {
 namespace {
 
 struct Arguments {
@@ -53,4 +53,4 @@ const Command command("bench", "Measure speed beside other libraries and the mac
                       declare);
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::bench_command

@@ -1,9 +1,10 @@
+#include "conformance/ops/catalogue.h"
 #include "tools/cli/judging.h"
 
 namespace ulpine::cli {
 
 void CaseFlags::declareKernels(CLI::App& app) {
-  app.add_option("--op", ops, "Only this op; may be repeated")
+  app.add_option("--op", ops, "Only this op, or those that a .toml file defines; may be repeated")
       ->type_name("OP")
       ->allow_extra_args(false)
       ->delimiter(',');
@@ -37,9 +38,33 @@ void CaseFlags::declareModel(CLI::App& app) {
   app.add_option("--prompt", prompt, "The model's text")->needs(named)->capture_default_str();
 }
 
-Selection CaseFlags::selection() const {
+void inform(WorkerOptions& worker, const Op& op) {
+  const std::string text = packed(op.identity);
+  if (!op.identity.isPlain() && std::ranges::count(worker.definitions, text) == 0)
+    worker.definitions.push_back(text);
+}
+
+WorkerOptions CaseFlags::informing(WorkerOptions worker) const {
+  for (const std::string& text : ops) {
+    if (!namesFile(text)) continue;
+    for (const Op* op : opsCalled(text)) inform(worker, *op);
+  }
+  return worker;
+}
+
+Selection CaseFlags::selection(std::span<const std::unique_ptr<DeviceUnderTest>> duts) const {
   Selection chosen;
-  for (const std::string& op : ops) chosen.ops.push_back(&opNamed(op));
+  for (const std::string& text : ops) {
+    const std::size_t earlier = chosen.ops.size();
+    const bool isNamed = std::ranges::count(opNames(), text) != 0;
+    for (const auto& dut : duts) {
+      if (dut && !isNamed)
+        std::ranges::copy_if(dut->ownOps(), std::back_inserter(chosen.ops),
+                             [&](const Op* op) { return op->name == text; });
+    }
+    if (chosen.ops.size() == earlier)
+      std::ranges::copy(opsCalled(text), std::back_inserter(chosen.ops));
+  }
   for (const std::string& type : types) chosen.types.push_back(storageTypeNamed(type));
   if (shard) chosen.shard = Shard::parse(*shard);
   return chosen;

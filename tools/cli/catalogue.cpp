@@ -1,11 +1,15 @@
 // `list` and `explain`.
 #include <fmt/format.h>
 
+#include <sstream>
+
+#include "conformance/cases/describe_bound.h"
 #include "conformance/data/errors.h"
 #include "conformance/judge/check/targets.h"
+#include "conformance/ops/catalogue.h"
 #include "tools/cli/command.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::catalogue_command {
 namespace {
 
 ExitCode list() {
@@ -22,14 +26,14 @@ ExitCode list() {
     }
   }
   fmt::print("\nOps, each in f32, f16 and bf16: tensors; sizes; scalars\n");
-  for (const Op* op : catalogue()) fmt::print("  {:<18} {}\n", op->name, op->signature());
+  for (const Op* op : catalogue()) fmt::print("  {:<21} {}\n", op->name, op->signature());
   return ExitCode::pass;
 }
 
 std::string prototype(const Op& op) {
   std::vector<std::string> parameters;
   for (const Operand& operand : op.operands) {
-    const Type type = operand.fixedType.value_or(Type::f32);
+    const Type type = operand.typeUnder(Type::f32);
     const char* element = type == Type::u32   ? "uint32_t"
                           : type == Type::i32 ? "int32_t"
                           : type == Type::u64 ? "uint64_t"
@@ -44,36 +48,62 @@ std::string prototype(const Op& op) {
 
 void printClaims(const Op& op) {
   std::vector<Omission> absent;
-  for (const auto& subject : openSubjects({}, {}, absent)) {
-    const Claim claim = subject->rig.device().supports({op.name}).claim;
+  for (const auto& dut : openTargets({}, {}, absent)) {
+    const Claim claim = dut->harness.device().supports({op.name}).claim;
     std::vector<std::string> parts;
     if (claim.maxUlp > 0) parts.push_back(fmt::format("{} ULP", claim.maxUlp));
     if (claim.repeatable) parts.emplace_back("repeatable");
     if (claim.batchInvariant) parts.emplace_back("batch invariant");
-    if (!parts.empty()) fmt::print("  {:<11} {}\n", subject->label, fmt::join(parts, ", "));
+    if (!parts.empty()) fmt::print("  {:<11} {}\n", dut->label, fmt::join(parts, ", "));
   }
 }
 
-ExitCode explain(const Op& op) {
-  fmt::print("{}: {}\n\nSignature\n  {}\n  {}\n\nDomain\n", op.name, op.result, op.signature(),
-             prototype(op));
+void printDomain(const Op& op) {
   fmt::print(
-      "  Values: 0, and either sign from 2^-40 to 2^20, wherever the result fits the type.\n");
+      "\nDomain\n  Values: 0, and either sign from 2^-40 to 2^20, wherever the result fits the "
+      "type.\n");
+  for (std::size_t i = 0; i < op.operands.size(); ++i) {
+    if (const auto& range = op.ranges[i])
+      fmt::print("  {} from {} to {}\n", op.operands[i].name, toText(range->low),
+                 toText(range->high));
+  }
   for (const Size& size : op.sizes)
     fmt::print("  {} from {}; judged up to {}\n", size.name, size.least, size.reach);
   for (const Scalar& scalar : op.scalars)
     fmt::print("  {} from {:g} to {:g}\n", scalar.name, scalar.low, scalar.high);
-  if (!op.domain.empty()) fmt::print("  {}\n", op.domain);
-  fmt::print("\nBound under the ieee profile: {}\n", op.bound);
+  for (const Text& condition : op.definition.assumes) fmt::print("  {}\n", condition.words);
+  if (!op.particulars.domain.empty()) fmt::print("  {}\n", op.particulars.domain);
+}
+
+void explain(const Op& op) {
+  const std::string& summary = op.particulars.summary;
+  fmt::print("{}{}{}\n\nSignature\n  {}\n  {}\n", op.name, summary.empty() ? "" : ": ", summary,
+             op.signature(), prototype(op));
+  if (op.formula) fmt::print("\nFormula\n");
+  std::istringstream lines(op.definition.formula.words);
+  for (std::string line; std::getline(lines, line);) fmt::print("  {}\n", line);
+  printDomain(op);
+  fmt::print("\nBound under the ieee profile: {}, on inputs of unit scale\n", describeBound(op));
   fmt::print(
-      "u = 2⁻²⁴; y is the true value, H its worst error and σ its typical error.\n\n{}\n\nInputs\n",
-      op.derivation);
-  for (const Family& family : op.families) {
+      "u = 2⁻²⁴. Of each step, y is the true value, H its worst error, σ its typical error, and M "
+      "the sum\nof the magnitudes of its terms.\n");
+  for (const std::string_view step :
+       op.graph ? derivationsOf(*op.graph) : std::vector{op.particulars.byHand->derivation})
+    fmt::print("\n{}\n", step);
+  fmt::print("\nInputs\n");
+  for (const Family& family : op.families)
     fmt::print("  {}{}\n", family.name,
                family.inputs == Inputs::special ? " (a note, unless --strict)" : "");
-  }
+  if (std::ranges::count(coreOps(), &op) == 0) return;
   fmt::print("\nClaims of the built-in kernels\n");
   printClaims(op);
+}
+
+ExitCode explainAll(const std::string& text) {
+  for (const char* gap = ""; const Op* op : opsCalled(text)) {
+    fmt::print("{}", std::exchange(gap, "\n"));
+    explain(*op);
+  }
   return ExitCode::pass;
 }
 
@@ -84,8 +114,8 @@ const Command explainCommand("explain", "Show an op's signature, domain, bound a
                              [](CLI::App& app) -> Action {
                                const CLI::Option* name =
                                    app.add_option("op", "An op that `list` shows")->required();
-                               return [name] { return explain(opNamed(name->as<std::string>())); };
+                               return [name] { return explainAll(name->as<std::string>()); };
                              });
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::catalogue_command

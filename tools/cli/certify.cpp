@@ -9,7 +9,7 @@
 #include "tools/cli/evidence.h"
 #include "tools/cli/origin.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::certify_command {
 namespace {
 
 namespace fs = std::filesystem;
@@ -27,29 +27,28 @@ ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
   if (!arguments.answers.empty() && !fs::is_directory(arguments.answers))
     throw InputError("there is no folder " + arguments.answers);
   const fs::path folder = arguments.folder;
-  const auto subject = arguments.target.empty()
-                           ? nullptr
-                           : openSubject(Target::parse(arguments.target), arguments.judging.worker);
+  const auto dut = arguments.target.empty()
+                       ? nullptr
+                       : openTarget(Target::parse(arguments.target), arguments.judging.worker);
   Hashes binaries = binariesOf(arguments.target, arguments.judging.worker);
   for (const std::string& file : arguments.binaries) binaries[file] = sha256OfFile(file);
-  auto origin = originOf("certify", std::span(&subject, 1), arguments.cases, arguments.judging);
+  auto origin = originOf("certify", std::span(&dut, 1), arguments.cases, arguments.judging);
   const std::string name = !arguments.suite.empty() ? arguments.suite
-                           : subject                ? suiteFor(subject->rig.device())
+                           : dut                    ? suiteFor(dut->harness.device())
                                                     : suiteNames().back();
   const Suite suite = writeSuite(folder / "suite", contentsOf(arguments.cases, name), false);
   fs::create_directories(folder / "answers");
-  if (subject) {
-    answerSuite(folder / "suite", suite, *subject, folder / "answers", options);
+  if (dut) {
+    answerSuite(folder / "suite", suite, *dut, folder / "answers", options);
   } else {
     for (const SuiteCase& entry : suite.cases) {
       if (fs::exists(answerPath(arguments.answers, entry)))
         copyAnswer(entry, arguments.answers, folder / "answers");
     }
   }
-  if (subject && arguments.cases.selection().shard.index == 1) {
-    writeFile(folder / probeFileName,
-              toJson(probe::examine(*subject, Target::parse(arguments.target),
-                                    arguments.judging.worker)));
+  if (dut && arguments.cases.selection().shard.index == 1) {
+    writeFile(folder / probeFileName, toJson(probe::examine(*dut, Target::parse(arguments.target),
+                                                            arguments.judging.worker)));
   }
   if (arguments.cases.shard) {
     Report part = judgeAnswers(folder / "suite", suite, folder / "answers", options);
@@ -92,4 +91,4 @@ Action declare(CLI::App& app) {
 const Command command("certify", "Run a complete suite, and keep the evidence", declare);
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::certify_command

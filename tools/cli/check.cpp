@@ -5,7 +5,7 @@
 #include "tools/cli/judging.h"
 #include "tools/cli/origin.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::check_command {
 namespace {
 
 struct Arguments {
@@ -19,7 +19,6 @@ struct Arguments {
 ExitCode check(const Arguments& arguments, CheckOptions options) {
   keepFreedMemory();
   const CaseFlags& cases = arguments.cases;
-  const Selection selection = cases.selection();
   options.seed = cases.seedValue();
   options.effort = cases.effort();
   options.strict = arguments.strict;
@@ -27,22 +26,23 @@ ExitCode check(const Arguments& arguments, CheckOptions options) {
   options.recordCases = arguments.judging.wantsCases();
   options.failures = arguments.failures;
   Report report{options.seed, cases.effortName()};
-  const auto subjects = openSubjects(arguments.targets, arguments.judging.worker, report.omissions);
+  const auto duts =
+      openTargets(arguments.targets, cases.informing(arguments.judging.worker), report.omissions);
+  const Selection selection = cases.selection(duts);
   report.shard = selection.shard;
-  report.origin = originOf("check", subjects, cases, arguments.judging);
+  report.origin = originOf("check", duts, cases, arguments.judging);
   if (cases.shard) report.origin["--fail-fast"] = options.failFast ? "given" : "not given";
   if (cases.model) {
     report.suite = "the activations of " + *cases.model + " on: " + cases.prompt;
     const Checkpoint checkpoint = loadCheckpoint(*cases.model, cases.prompt, cases.revision);
     report.revision = checkpoint.revision;
-    checkModel(subjects, *cases.model, checkpoint.model, checkpoint.prompt, selection, options,
-               report);
+    checkModel(duts, *cases.model, checkpoint.model, checkpoint.prompt, selection, options, report);
   } else {
     report.suite = "generated-" + std::to_string(generatorsVersion) + ' ' + report.effort +
                    (options.strict ? " strict" : "");
-    checkGenerated(subjects, selection, options, report);
+    checkGenerated(duts, selection, options, report);
     if (selection.shard.index == selection.shard.count)
-      checkSeededModel(subjects, selection, options, report);
+      checkSeededModel(duts, selection, options, report);
   }
   return arguments.judging.deliver(report);
 }
@@ -69,4 +69,4 @@ Action declare(CLI::App& app) {
 const Command command("check", "Judge kernels", declare);
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::check_command

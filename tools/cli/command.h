@@ -1,4 +1,4 @@
-// A subcommand is one file that defines one `Command`.
+// A subcommand is one file that defines one `Command`, in a namespace of its own.
 #pragma once
 
 #include <CLI/CLI.hpp>

@@ -8,7 +8,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/outputs.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::diff_command {
 namespace {
 
 const Command command("diff", "Find accuracy regressions between two reports",
@@ -32,4 +32,4 @@ const Command command("diff", "Find accuracy regressions between two reports",
                       });
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::diff_command

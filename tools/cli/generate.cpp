@@ -10,7 +10,7 @@
 #include "tools/cli/streams.h"
 #include "tools/cli/values.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::generate_command {
 namespace {
 
 struct Arguments {
@@ -23,10 +23,10 @@ ExitCode run(Arguments& arguments) {
   arguments.options.seed = seedNamed(arguments.seed);
   if (arguments.seed == "fresh") say(fmt::format("The seed is {}.\n", arguments.options.seed));
   const reference::ThreadLimit limit(arguments.worker.threads);
-  std::unique_ptr<Subject> subject;
+  std::unique_ptr<DeviceUnderTest> dut;
   if (arguments.backend != "reference")
-    subject = openSubject(Target::parse(arguments.backend), arguments.worker);
-  Device* const device = subject ? &subject->rig.device() : nullptr;
+    dut = openTarget(Target::parse(arguments.backend), arguments.worker);
+  Device* const device = dut ? &dut->harness.device() : nullptr;
   const Checkpoint checkpoint =
       loadCheckpoint(arguments.model, arguments.prompt, arguments.revision);
   arguments.options.logitsFile = arguments.logitsFile;
@@ -74,4 +74,4 @@ const Command command("generate", "Continue a prompt with GPT-2, on a backend or
                       declare);
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::generate_command

@@ -7,7 +7,7 @@
 #include "golden/suites/run.h"
 #include "tools/cli/evidence.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::golden_command {
 namespace {
 
 struct Arguments {
@@ -54,9 +54,11 @@ ExitCode write(const Arguments& arguments, const CheckOptions& options) {
 
 ExitCode run(const Arguments& arguments, const CheckOptions& options) {
   const Suite suite = readSuite(arguments.folder);
-  const auto subject = openSubject(Target::parse(arguments.target), arguments.judging.worker);
+  WorkerOptions worker = arguments.judging.worker;
+  for (const SuiteCase& entry : suite.cases) inform(worker, *entry.op);
+  const auto dut = openTarget(Target::parse(arguments.target), worker);
   const auto [faults, skipped] =
-      answerSuite(arguments.folder, suite, *subject, arguments.answers, options);
+      answerSuite(arguments.folder, suite, *dut, arguments.answers, options);
   clearProgress();
   fmt::print(
       "Wrote {} answers to {}: {} crashed or misbehaved, {} were not run. `golden judge` judges "
@@ -84,7 +86,7 @@ Action declare(CLI::App& app) {
   for (CLI::App* step : {writing, running, judging}) arguments->judging.declareSettings(*step);
   arguments->cases.declare(*writing);
   arguments->cases.declareModel(*writing);
-  writing->add_option("--suite", arguments->suite, "A named suite: gpt2-1 or full-1")
+  writing->add_option("--suite", arguments->suite, "A named suite: gpt2 or full")
       ->type_name("NAME");
   writing
       ->add_option_function<std::uint64_t>(
@@ -108,4 +110,4 @@ const Command command("golden", "Write a suite, answer it, or judge answers from
                       declare);
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::golden_command

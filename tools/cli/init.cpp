@@ -1,9 +1,10 @@
 #include <fmt/core.h>
 
+#include "conformance/ops/catalogue.h"
 #include "conformance/targets/adapters/draft/draft.h"
 #include "tools/cli/command.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::init_command {
 namespace {
 
 struct Arguments {
@@ -12,7 +13,7 @@ struct Arguments {
 };
 
 ExitCode run(const Arguments& arguments) {
-  draft::Request request{.op = &opNamed(arguments.op),
+  draft::Request request{.op = opsCalled(arguments.op).front(),
                          .source = arguments.file,
                          .entry = arguments.entry,
                          .include = {arguments.include.begin(), arguments.include.end()}};
@@ -46,4 +47,4 @@ const Command command("init", "Print a draft manifest for a kernel", [](CLI::App
 });
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::init_command

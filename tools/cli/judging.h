@@ -22,7 +22,10 @@ struct CaseFlags {
   void declareKernels(CLI::App& app);
   void declareShard(CLI::App& app);
   void declareModel(CLI::App& app);
-  Selection selection() const;
+  /// A name may be that of an op that one of `duts` brings.
+  Selection selection(std::span<const std::unique_ptr<DeviceUnderTest>> duts = {}) const;
+  /// `worker`, told of the ops that the flags define.
+  WorkerOptions informing(WorkerOptions worker) const;
   std::uint64_t seedValue() const { return seedNamed(seed); }
   std::string effortName() const { return quick ? "quick" : thorough ? "thorough" : "normal"; }
   Effort effort() const {
@@ -47,6 +50,9 @@ struct JudgingFlags {
   /// Prints the report, writes the files asked for, and gives the exit code.
   ExitCode deliver(const Report& report) const;
 };
+
+/// `worker`, told of `op` if that is not a named one.
+void inform(WorkerOptions& worker, const Op& op);
 
 /// Wipes the line of progress from a terminal, so that a result starts on a clean one.
 void clearProgress();

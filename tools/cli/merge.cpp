@@ -5,7 +5,7 @@
 #include "tools/cli/evidence.h"
 #include "tools/cli/origin.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::merge_command {
 namespace {
 
 namespace fs = std::filesystem;
@@ -57,4 +57,4 @@ Action declare(CLI::App& app) {
 const Command command("merge", "Put the shards of a check, sweep or certificate together", declare);
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::merge_command

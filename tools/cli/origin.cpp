@@ -23,7 +23,7 @@ std::map<std::string, std::string> binariesOf(const std::string& target,
 }
 
 std::map<std::string, std::string> originOf(const std::string& command,
-                                            std::span<const std::unique_ptr<Subject>> subjects,
+                                            std::span<const std::unique_ptr<DeviceUnderTest>> duts,
                                             const CaseFlags& cases, const JudgingFlags& judging) {
   if (!cases.shard) return {};
   if (cases.seed == "fresh") throw InputError("shards need one seed: give --seed a number");
@@ -38,12 +38,12 @@ std::map<std::string, std::string> originOf(const std::string& command,
                                             {"--profile", judging.profile},
                                             {"--oracle", std::string(nameOf(judging.oracle))}};
   std::set<std::string> backends;
-  for (const auto& subject : subjects) {
-    const DeviceInfo& device = subject->rig.device().info();
-    origin["device for " + subject->label] =
+  for (const auto& dut : duts) {
+    const DeviceInfo& device = dut->harness.device().info();
+    origin["device for " + dut->label] =
         device.driver.empty() ? device.name : fmt::format("{} ({})", device.name, device.driver);
-    targets.push_back(subject->label);
-    backends.insert(Target::parse(subject->label).backend);
+    targets.push_back(dut->label);
+    backends.insert(Target::parse(dut->label).backend);
   }
   origin["targets"] = fmt::format("{}", fmt::join(targets, " "));
   for (const std::string& backend : backends) {

@@ -18,7 +18,7 @@ inline const std::string hashPrefix = "SHA-256 of ";
 
 /// `Report::origin`: empty unless the flags name a shard.
 std::map<std::string, std::string> originOf(const std::string& command,
-                                            std::span<const std::unique_ptr<Subject>> subjects,
+                                            std::span<const std::unique_ptr<DeviceUnderTest>> duts,
                                             const CaseFlags& cases, const JudgingFlags& judging);
 
 }  // namespace ulpine::cli

@@ -4,7 +4,7 @@
 #include "conformance/judge/check/targets.h"
 #include "tools/cli/judging.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::probe_command {
 namespace {
 
 struct Arguments {
@@ -17,8 +17,8 @@ ExitCode run(const Arguments& arguments) {
   const Target target = Target::parse(arguments.target);
   WorkerOptions worker = flags.worker;
   worker.stash = std::make_shared<MemoryFile>();
-  const auto subject = openSubject(target, worker);
-  const probe::Findings findings = probe::examine(*subject, target, worker);
+  const auto dut = openTarget(target, worker);
+  const probe::Findings findings = probe::examine(*dut, target, worker);
   std::cout << toText(findings) << std::flush;
   if (!flags.jsonFile.empty()) writeFile(flags.jsonFile, toJson(findings));
   return findings.empty() || findings.interrupted ? ExitCode::notRun : ExitCode::pass;
@@ -39,4 +39,4 @@ const Command command("probe", "Measure what a device's arithmetic really does",
                       });
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::probe_command

@@ -6,7 +6,7 @@
 #include "conformance/judge/check/targets.h"
 #include "tools/cli/judging.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::replay_command {
 namespace {
 
 struct Arguments {
@@ -28,10 +28,12 @@ ExitCode run(const Arguments& arguments, CheckOptions options) {
   // The saved profile belongs to the saved target. Another target brings its own.
   const bool sameTarget = arguments.target.empty() || arguments.target == replay.target;
   if (sameTarget) options.profile = replay.profile + ',' + options.profile;
+  WorkerOptions worker = arguments.judging.worker;
+  for (const ReplayStep& step : replay.steps) inform(worker, *step.testCase.op);
   Report report{.effort = "replay", .suite = "replay"};
-  for (const auto& subject : openSubjects({sameTarget ? replay.target : arguments.target},
-                                          arguments.judging.worker, report.omissions)) {
-    report.results.push_back(runReplay(replay, *subject, options));
+  for (const auto& dut :
+       openTargets({sameTarget ? replay.target : arguments.target}, worker, report.omissions)) {
+    report.results.push_back(runReplay(replay, *dut, options));
   }
   return arguments.judging.deliver(report);
 }
@@ -47,4 +49,4 @@ const Command command("replay", "Run one saved failure again", [](CLI::App& app)
 });
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::replay_command

@@ -5,7 +5,7 @@
 #include "reference/spec/calls.h"
 #include "tools/cli/command.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::spec_command {
 namespace {
 
 ExitCode answerCalls() {
@@ -29,4 +29,4 @@ const Command spec(
     });
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::spec_command

@@ -5,7 +5,7 @@
 #include "tools/cli/judging.h"
 #include "tools/cli/origin.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::sweep_command {
 namespace {
 
 struct Arguments {
@@ -22,15 +22,16 @@ constexpr std::uint32_t quickStride = 1021;
 ExitCode sweep(const Arguments& arguments, CheckOptions options) {
   options.strict = arguments.strict;
   options.failures = arguments.failures;
-  const Selection selection = arguments.cases.selection();
+  const auto dut = openTarget(Target::parse(arguments.target),
+                              arguments.cases.informing(arguments.judging.worker));
+  const Selection selection = arguments.cases.selection(std::span(&dut, 1));
   const std::uint32_t stride = arguments.cases.quick ? quickStride : arguments.stride;
   Report report{.effort = "sweep",
                 .suite = (stride == 1 ? "every input" : "stride " + std::to_string(stride)) +
                          (options.strict ? " strict" : ""),
                 .shard = selection.shard};
-  const auto subject = openSubject(Target::parse(arguments.target), arguments.judging.worker);
-  report.origin = originOf("sweep", std::span(&subject, 1), arguments.cases, arguments.judging);
-  sweepKernels(*subject, selection, stride, options, report);
+  report.origin = originOf("sweep", std::span(&dut, 1), arguments.cases, arguments.judging);
+  sweepKernels(*dut, selection, stride, options, report);
   return arguments.judging.deliver(report);
 }
 
@@ -54,4 +55,4 @@ Action declare(CLI::App& app) {
 const Command command("sweep", "Try every input of a one-argument op", declare);
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::sweep_command

@@ -1,7 +1,7 @@
 #include "conformance/data/errors.h"
 #include "tools/cli/evidence.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::verify_command {
 namespace {
 
 Action declare(CLI::App& app) {
@@ -21,4 +21,4 @@ Action declare(CLI::App& app) {
 const Command command("verify", "Judge a certificate's evidence again", declare);
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::verify_command

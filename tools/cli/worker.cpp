@@ -13,10 +13,10 @@
 #include "kernels/vulkan/vulkan.h"
 #include "tools/cli/command.h"
 
-namespace ulpine::cli {
+namespace ulpine::cli::worker_command {
 namespace {
 
-DeviceSource load(const std::string& backend) {
+DeviceSource load(const std::string& backend, const std::vector<std::string>& definitions) {
   if (backend == "cpu") return sourceOf(*kernels::cpuBackend());
   if (backend == "vulkan") return sourceOf(*kernels::vulkanBackend());
   if (backend == probe::shaderBackend) return probe::shaderSource();
@@ -24,7 +24,7 @@ DeviceSource load(const std::string& backend) {
     const auto program = std::filesystem::read_symlink("/proc/self/exe");
     return loadTarget(program.parent_path() / "libulpine_opencl.so");
   }
-  if (std::filesystem::is_regular_file(backend)) return loadTarget(backend);
+  if (std::filesystem::is_regular_file(backend)) return loadTarget(backend, definitions);
   if (backend.find_first_of("./") != std::string::npos)
     throw InputError("there is no file " + backend);
   std::vector<std::string> known = builtInBackends;
@@ -42,16 +42,18 @@ void becomePython(const std::string& file) {
 
 const Command worker("worker", "", [](CLI::App& app) -> Action {
   const CLI::Option* backend = app.add_option("backend")->required();
-  return [backend] {
+  const auto definitions = std::make_shared<std::vector<std::string>>();
+  app.add_option("definitions", *definitions);
+  return [=] {
     const auto name = backend->as<std::string>();
     if (name.ends_with(".py") && std::filesystem::is_regular_file(name)) {
       becomePython(name);
     } else {
-      serve([&] { return load(name); });
+      serve([&] { return load(name, *definitions); });
     }
     return ExitCode::pass;
   };
 });
 
 }  // namespace
-}  // namespace ulpine::cli
+}  // namespace ulpine::cli::worker_command

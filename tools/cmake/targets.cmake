@@ -18,11 +18,45 @@ function(ulpine_find_sources)
   set(tests ${sources})
   list(FILTER sources EXCLUDE REGEX "_(test|fuzz)\\.cpp$")
   list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
+  foreach(file ${sources} ${tests})
+    cmake_path(NORMAL_PATH file OUTPUT_VARIABLE normal)
+    get_filename_component(folder "${normal}" DIRECTORY)
+    get_filename_component(folder "${folder}" NAME)
+    set_source_files_properties("${file}" PROPERTIES UNITY_GROUP "${folder}")
+  endforeach()
   set(sources ${sources} PARENT_SCOPE)
   set(tests ${tests} PARENT_SCOPE)
 endfunction()
 
-# Adds the static library `name`. Its files register themselves (ops, kernels), so nothing refers
+# Has `target` compile each folder of its sources as one file, which parses its headers once. So the
+# files of a folder cannot reuse each other's local names. The sanitizers' builds do without, which
+# shows that each file includes what it needs.
+function(ulpine_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ULPINE_QUICK_BUILD} UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# Adds the static library `name`, compiled by folder and with the shared precompiled header.
+function(ulpine_library name)
+  add_library(${name} STATIC ${ARGN})
+  ulpine_compile_by_folder(${name})
+  if(ULPINE_QUICK_BUILD)
+    target_precompile_headers(${name} REUSE_FROM ulpine_common_headers)
+    target_link_libraries(${name} PRIVATE fmt::fmt)
+  endif()
+endfunction()
+
+if(ULPINE_QUICK_BUILD)
+  file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
+  add_library(ulpine_common_headers STATIC "${PROJECT_BINARY_DIR}/common_headers.cpp")
+  target_link_libraries(ulpine_common_headers PRIVATE fmt::fmt)
+  target_precompile_headers(ulpine_common_headers PRIVATE
+    <algorithm> <cmath> <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional> <set>
+    <span> <string> <vector> <fmt/format.h>)
+  # Without this, ccache leaves alone whatever uses a precompiled header.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fpch-preprocess>)
+endif()
+
+# Adds the static library `name`. Its files register themselves (kernels, engines), so nothing refers
 # to them by name and the whole archive has to be linked. Settings go on `name`_archive.
 function(ulpine_registry_library name)
   add_library(${name}_archive STATIC ${ARGN})
@@ -37,6 +71,7 @@ function(ulpine_catch_tests name)
     return()
   endif()
   add_executable(${name} ${arg_SOURCES})
+  ulpine_compile_by_folder(${name})
   target_link_libraries(${name} PRIVATE ulpine_testing ${arg_LINK})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   # Slow test cases are hidden under the tag [.full], and run with `ctest --build-config full`.

@@ -24,9 +24,8 @@ ulpine_shared_library(reference "$<LINK_LIBRARY:WHOLE_ARCHIVE,ulpine_reference>"
 # Some of the reference is inline, and a fused multiply-add would change its bits.
 target_compile_options(ulpine_shared_reference INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 # Named before the static reference, the shared one leaves the linker nothing to take from that.
-ulpine_shared_library(judge
-  "$<LINK_LIBRARY:WHOLE_ARCHIVE,ulpine_judge_archive>" ulpine_shared_reference)
-set_target_properties(ulpine_shared_judge PROPERTIES LINK_LIBRARY_OVERRIDE_ulpine_core WHOLE_ARCHIVE)
+ulpine_shared_library(judge ulpine_shared_reference ulpine_judge ulpine_tools_headers)
+target_sources(ulpine_shared_judge PRIVATE matcher.cpp)
 
 # The program looks for its plug-ins beside itself, wherever a link to it lies.
 set(private "${CMAKE_INSTALL_LIBEXECDIR}/ulpine")
@@ -36,15 +35,14 @@ file(CREATE_LINK "${program}" "${CMAKE_CURRENT_BINARY_DIR}/ulpine" SYMBOLIC)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/ulpine" TYPE BIN)
 
 set(headers "${CMAKE_INSTALL_INCLUDEDIR}/ulpine")
-install(FILES catch2.h DESTINATION "${headers}")
+install(FILES catch2.h matcher.h DESTINATION "${headers}")
 install(FILES "${PROJECT_SOURCE_DIR}/kernels/backend.h" DESTINATION "${headers}/kernels")
 foreach(folder math ordered spec threads)
   install(DIRECTORY "${PROJECT_SOURCE_DIR}/reference/${folder}" DESTINATION "${headers}/reference"
     FILES_MATCHING PATTERN "*.h" PATTERN product_kernels.h EXCLUDE)
 endforeach()
-# What catch2.h includes, and no more: a header that is installed has to stay.
-foreach(header data/errors oracle/estimate oracle/profile cases/case cases/op targets/devices/device
-    data/tensor data/type judge/verdict/gates judge/verdict/given)
+# What catch2.h includes, and no more.
+foreach(header cases/call data/errors data/type)
   get_filename_component(folder "conformance/${header}" DIRECTORY)
   install(FILES "${PROJECT_SOURCE_DIR}/conformance/${header}.h" DESTINATION "${headers}/${folder}")
 endforeach()
@@ -63,7 +61,7 @@ install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" TYPE DOC PATTERN __pycache__ EXCL
 file(GLOB runner CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/golden/runner/*.[ch]")
 install(FILES ${runner} DESTINATION "${CMAKE_INSTALL_DATADIR}/ulpine/runner")
 
-ulpine_catch_tests(matcher_test SOURCES catch2_test.cpp LINK ulpine_judge ulpine_tools_headers)
+ulpine_catch_tests(matcher_test SOURCES catch2_test.cpp matcher.cpp LINK ulpine_judge ulpine_tools_headers)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)

@@ -12,8 +12,7 @@
 #include <tuple>
 #include <vector>
 
-#include "conformance/data/errors.h"
-#include "conformance/judge/verdict/given.h"
+#include "matcher.h"
 
 namespace ulpine {
 
@@ -28,34 +27,12 @@ class Arrays {
     std::apply([&](const auto&... each) { (add(std::span(each)), ...); }, ranges);
   }
 
-  /// `operands`, with these in place of those that have the role. Throws InputError.
-  std::vector<Tensor> into(std::vector<Tensor> operands, const Op& op,
-                           bool (Operand::*role)() const) const {
-    if (std::ranges::count_if(op.operands, role) != std::ssize(arrays_))
-      throw InputError("the wrong number of arrays for " + op.name + ": " + op.signature());
-    auto array = arrays_.begin();
-    for (std::size_t i = 0; i < operands.size(); ++i) {
-      if (!(op.operands[i].*role)()) continue;
-      Tensor& tensor = operands[i];
-      if (array->elementBytes != bytesOf(tensor.type()) ||
-          array->bytes.size() != tensor.bytes().size()) {
-        throw InputError(op.operands[i].name + " should have " + std::to_string(tensor.size()) +
-                         " elements of " + std::string(nameOf(tensor.type())));
-      }
-      std::ranges::copy((array++)->bytes, tensor.editBytes().begin());
-    }
-    return operands;
-  }
+  std::span<const ArrayView> views() const { return views_; }
 
  private:
-  struct Array {
-    std::span<const std::byte> bytes;
-    std::size_t elementBytes;
-  };
+  void add(auto elements) { views_.push_back({std::as_bytes(elements), sizeof elements[0]}); }
 
-  void add(auto elements) { arrays_.push_back({std::as_bytes(elements), sizeof elements[0]}); }
-
-  std::vector<Array> arrays_;
+  std::vector<ArrayView> views_;
 };
 
 #if CATCH_VERSION_MAJOR == 2
@@ -70,40 +47,32 @@ class ConformsTo final : public ArraysMatcher {
  public:
   /// `inputs` are the operands that the op reads, in order, as they were before the call.
   template <std::ranges::contiguous_range... Ranges>
-  explicit ConformsTo(const Call& call, const Ranges&... inputs) : subject_(call) {
-    subject_.operands =
-        Arrays(std::tie(inputs...)).into(subject_.operands, *subject_.op, &Operand::isRead);
-  }
+  explicit ConformsTo(const Call& call, const Ranges&... inputs)
+      : comparand_(call, Arrays(std::tie(inputs...)).views()) {}
 
   /// The arithmetic admitted to, such as "multiplicands=tf32".
   ConformsTo& under(std::string_view profile) {
-    profile_ = profile_.with(profile);
+    comparand_.admit(profile);
     return *this;
   }
 
   /// Says that the inputs are independent, zero-mean and of one scale: the precision gate applies.
   ConformsTo& onIndependentInputs() {
-    subject_.inputs = Inputs::independent;
+    comparand_.takeAsIndependent();
     return *this;
   }
 
   bool match(const Arrays& outputs) const override {
-    const GivenCase given(subject_.call, subject_.operands, profile_, subject_.inputs);
-    const Measurement found =
-        given.judge(outputs.into(subject_.operands, *subject_.op, &Operand::isWritten));
-    if (!found.fault && found.evidence == 0)
-      throw InputError("on these inputs no bound is tight enough to exclude anything");
-    fault_ = found.fault ? ", but " + found.fault->where + ' ' + found.fault->what : "";
-    return !found.fault;
+    fault_ = comparand_.faultIn(outputs.views());
+    return fault_.empty();
   }
 
   std::string describe() const override {
-    return "conforms to " + subject_.op->name + " at " + describeCall(subject_.call) + fault_;
+    return "conforms to " + comparand_.describe() + (fault_.empty() ? "" : ", but " + fault_);
   }
 
  private:
-  Case subject_;
-  Profile profile_;
+  Comparand comparand_;
   mutable std::string fault_;  // Catch2 asks for the description after a match.
 };
 

@@ -10,8 +10,8 @@ nanobind_add_module(ulpine_python NB_SUPPRESS_WARNINGS ${sources})
 set_target_properties(ulpine_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${package}")
 target_compile_definitions(ulpine_python PRIVATE ULPINE_VERSION="${PROJECT_VERSION}")
-# Of the adapters it takes only a manifest's arithmetic, so that it needs no Vulkan loader.
-target_link_libraries(ulpine_python PRIVATE ulpine_tools_headers ulpine_judge ulpine_adapters_archive)
+# It takes no engine, so that it needs no Vulkan loader.
+target_link_libraries(ulpine_python PRIVATE ulpine_tools_headers ulpine_report ulpine_manifests)
 target_link_options(ulpine_python PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
 add_dependencies(ulpine_python ulpine)
 

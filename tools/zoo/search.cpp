@@ -1,10 +1,10 @@
 // Runs the search of `check --thorough` alone, on every kernel of one target, and prints a line of
-// JSON for each summit. The kernels are trusted not to crash, so they run in this process.
+// JSON for each worst case. The kernels are trusted not to crash, so they run in this process.
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "conformance/judge/check/dut.h"
 #include "conformance/judge/check/search.h"
-#include "conformance/judge/check/subject.h"
 #include "conformance/targets/adapters/load.h"
 #include "conformance/targets/worker/worker.h"
 #include "kernels/cpu/cpu.h"
@@ -12,18 +12,18 @@
 namespace ulpine {
 namespace {
 
-void search(Subject& subject, const Op& op, Type type, std::uint64_t seed, double effort) {
-  const Support support = subject.rig.device().supports({op.name, type});
+void search(DeviceUnderTest& dut, const Op& op, Type type, std::uint64_t seed, double effort) {
+  const Support support = dut.harness.device().supports({op.name, type});
   if (!support.supported) return;
-  const Profile profile = subject.profileFor(support, {});
-  for (const Summit& summit :
-       climb(subject.rig, {op, type, profile, seed, effort * thoroughAllowance})) {
-    const auto& fault = summit.reached.trial.measurement.fault;
+  const Profile profile = dut.profileFor(support, {});
+  for (const WorstCase& worst :
+       climb(dut.harness, {op, type, profile, seed, effort * thoroughAllowance})) {
+    const auto& fault = worst.reached.trial.measurement.fault;
     fmt::print(R"({{"op": "{}", "type": "{}", "profile": "{}", "long_size": "{}", "share": "{}", )"
                R"("case": "{}", "fault": "{}"}})"
                "\n",
-               op.name, nameOf(type), profile.name(), summit.longSize, summit.share,
-               describeCase(summit.reached.subject),
+               op.name, nameOf(type), profile.name(), worst.longSize, worst.share,
+               describeCase(worst.reached.testCase),
                fault ? fault->where + ": " + fault->what : "");
   }
 }
@@ -43,10 +43,10 @@ int main(int argc, char** argv) {
   const Target target = Target::parse(argv[1]);
   const DeviceSource source =
       target.backend == "cpu" ? sourceOf(*kernels::cpuBackend()) : loadTarget(target.backend);
-  Subject subject{target.label(), Rig([&] { return source.open(target.selector, 1); })};
-  for (const Op* op : catalogue()) {
+  DeviceUnderTest dut{target.label(), Harness([&] { return source.open(target.selector, 1); })};
+  for (const Op* op : dut.ops()) {
     for (const Type type : storageTypes) {
-      search(subject, *op, type, std::stoull(argv[2]), std::stod(argv[3]));
+      search(dut, *op, type, std::stoull(argv[2]), std::stod(argv[3]));
     }
   }
 }

@@ -4,7 +4,9 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "conformance/cases/shapes.h"
 #include "conformance/judge/check/targets.h"
+#include "conformance/ops/catalogue.h"
 
 namespace ulpine {
 namespace {
@@ -29,6 +31,10 @@ void compare(const std::string& op, const Expected& expected, const Tensor& got,
     if (first != expected.allowed.front()) out.all();
     return;
   }
+  for (std::size_t i = 0; i < got.size() && !isFloating(got.type()); ++i) {
+    if (got[i] != expected.elements[i].value) out.all();
+  }
+  if (!isFloating(got.type())) return;
   const double relative = got.type() == Type::f32   ? 1.3e-6
                           : got.type() == Type::f16 ? 1e-3
                                                     : 1.6e-2;
@@ -45,17 +51,18 @@ void compare(const std::string& op, const Expected& expected, const Tensor& got,
   out.nmse |= !(errors <= nmseLimit(op) * squares);
 }
 
-void test(Rig& rig, const Op& op, Type type, Rejections& out) {
+void test(Harness& harness, const Op& op, Type type, Rejections& out) {
   const std::size_t family =
       std::ranges::find(op.families, Inputs::independent, &Family::inputs) - op.families.begin();
-  for (const Sizes& sizes : op.landmarks) {
+  for (const Sizes& sizes : fixedShapesOf(op)) {
     if (op.work(sizes) > 0x1p20) continue;
-    Case subject = makeCase(op, type, Domain(type, {}), {sizes, family % op.families.size(), 1, 1});
+    Case testCase =
+        makeCase(op, type, Domain(type, {}), {sizes, family % op.families.size(), 1, 1});
     for (std::size_t i = 0; i < op.scalars.size(); ++i)
-      subject.call.scalars[i] = float(op.scalars[i].usual);
-    const Outcome outcome = rig.run(subject, {.poison = smallPoison, .keepOutputs = true});
+      testCase.call.scalars[i] = float(op.scalars[i].usual);
+    const Outcome outcome = harness.run(testCase, {.poison = smallPoison, .keepOutputs = true});
     if (outcome.kind == Outcome::Kind::crashed || outcome.kind == Outcome::Kind::hung) out.all();
-    const Expectation expectation = subject.expect({});
+    const Expectation expectation = testCase.expect({});
     auto expected = expectation.begin();
     for (std::size_t i = 0; i < outcome.after.size(); ++i) {
       if (op.operands[i].isWritten()) compare(op.name, *expected++, outcome.after[i], out);
@@ -72,12 +79,12 @@ int main(int argc, char** argv) {
     fmt::print(stderr, "usage: zoo_tolerances ULPINE KERNEL\n");
     return 2;
   }
-  const auto subject = openSubject({argv[2], ""}, {.program = argv[1]});
+  const auto dut = openTarget({argv[2], ""}, {.program = argv[1]});
   Rejections rejections;
   for (const Op* op : catalogue()) {
     for (const Type type : storageTypes) {
-      if (subject->rig.device().supports({op->name, type}).supported)
-        test(subject->rig, *op, type, rejections);
+      if (dut->harness.device().supports({op->name, type}).supported)
+        test(dut->harness, *op, type, rejections);
     }
   }
   fmt::print(R"({{"allclose": {}, "assert_close": {}, "NMSE": {}}})"

@@ -1,4 +1,4 @@
-// Reading a manifest's TOML so that every complaint has a line.
+// Reading TOML so that every complaint has a line.
 #pragma once
 
 #include <toml++/toml.h>
@@ -12,11 +12,12 @@ namespace ulpine {
 
 /// Throws InputError.
 toml::table parseToml(const std::filesystem::path& path);
+toml::table parseToml(std::string_view text, const std::string& file);
 
 /// One value of the file. Each accessor throws InputError if the value is of another kind.
-class Node {
+class TomlValue {
  public:
-  Node(const toml::node& node, std::string key) : node_(&node), key_(std::move(key)) {}
+  TomlValue(const toml::node& node, std::string key) : node_(&node), key_(std::move(key)) {}
 
   /// "file:line"
   std::string where() const;
@@ -30,14 +31,17 @@ class Node {
   bool isOpenTable() const { return isTable() && !node_->as_table()->is_inline(); }
   /// A string, trimmed, or a number as it would be typed.
   std::string text() const;
+  /// Where a string's first letter stands in the file: its line and its column.
+  std::pair<int, int> startOfText() const;
+  const std::string& file() const { return *node_->source().path; }
   double number() const;
   bool flag() const;
   /// A list's items; anything else is a list of one.
-  std::vector<Node> items() const;
+  std::vector<TomlValue> items() const;
   std::vector<std::string> texts() const;
-  std::map<std::string, Node> entries() const;
+  std::map<std::string, TomlValue> entries() const;
   /// `entries`, refusing any key that is not in `known`.
-  std::map<std::string, Node> entries(const std::vector<std::string>& known) const;
+  std::map<std::string, TomlValue> entries(const std::vector<std::string>& known) const;
 
  private:
   const toml::node* node_;

@@ -17,37 +17,36 @@ constexpr int mostCrashes = 8;
 
 /// Least for the failure that will be easiest to read: one wrong element, in little work.
 auto rankOf(const Counterexample& failure) {
-  const auto& [subject, layout, trial] = failure;
+  const auto& [testCase, layout, trial] = failure;
   const Gate gate = trial.measurement.fault->gate;
-  return std::tuple(trial.outcome.kind == Outcome::Kind::hung, subject.inputs == Inputs::special,
+  return std::tuple(trial.outcome.kind == Outcome::Kind::hung, testCase.inputs == Inputs::special,
                     gate == Gate::precision || gate == Gate::claim,
-                    subject.op->work(subject.call.sizes));
+                    testCase.op->work(testCase.call.sizes));
 }
 
 }  // namespace
 
-Candidate::Candidate(Subject& subject, const Op& op, Type type, const CheckOptions& options)
-    : subject_(subject), options_(options) {
+Candidate::Candidate(DeviceUnderTest& dut, const Op& op, Type type, const CheckOptions& options)
+    : dut_(dut), options_(options) {
   std::optional<std::string> crash;
   try {
-    support_ = subject.rig.device().supports({op.name, type});
+    support_ = dut.harness.device().supports({op.name, type});
   } catch (const KernelFault& fault) {
     crash = fault.what();
-    subject.rig.restart();
+    dut.harness.restart();
   }
-  profile_ = subject.profileFor(support_, options);
-  result_ = subject.newResult(op, type, support_, options);
+  profile_ = dut.profileFor(support_, options);
+  result_ = dut.newResult(op, type, support_, options);
   if (crash) {
     result_.addCrash(*crash, "none: it was only asked whether it supports this op");
   } else if (!support_.supported) {
     result_.skip(support_.reason);
   }
   if (support_.restrictions.empty()) return;
-  Call call{op.name, type};
-  for (const Scalar& scalar : op.scalars) call.scalars.push_back(float(scalar.usual));
-  restriction_ = [&subject, call](const Sizes& sizes) mutable {
+  Call call{op.name, type, {}, op.usualScalars()};
+  restriction_ = [&dut, call](const Sizes& sizes) mutable {
     call.sizes = sizes;
-    return !subject.rig.device().supports(call).declined;
+    return !dut.harness.device().supports(call).declined;
   };
 }
 
@@ -55,14 +54,14 @@ bool Candidate::active() const {
   return support_.supported && crashes_ < mostCrashes && !(found_ && options_.failFast);
 }
 
-void Candidate::meet(const std::string& id, const PlannedCase& planned, const Case& subject,
-                     const Expectation& expectation) {
-  const bool onlyNoted = subject.inputs == Inputs::special && !options_.strict;
-  if (onlyNoted && noted_.contains(subject.family)) return;
-  const double work = subject.op->work(subject.call.sizes);
+void Candidate::run(const std::string& id, const PlannedCase& planned, const Case& testCase,
+                    const Expectation& expectation) {
+  const bool onlyNoted = testCase.inputs == Inputs::special && !options_.strict;
+  if (onlyNoted && noted_.contains(testCase.family)) return;
+  const double work = testCase.op->work(testCase.call.sizes);
   if (gaveUp_ >= mostCrashes && work >= leastGivenUp_) return result_.skip(result_.skipReason);
-  Counterexample met{subject, planned.layout,
-                     tryCase(subject_.rig, subject, planned.layout, profile_, expectation)};
+  Counterexample met{testCase, planned.layout,
+                     tryCase(dut_.harness, testCase, planned.layout, profile_, expectation)};
   const Trial& trial = met.trial;
   if (!trial.ran()) {
     if (trial.outcome.kind == Outcome::Kind::unsupported) result_.skip(trial.outcome.reason);
@@ -72,12 +71,12 @@ void Candidate::meet(const std::string& id, const PlannedCase& planned, const Ca
     }
     return;
   }
-  if (onlyNoted) return note(subject, trial);
-  if ((planned.repeated || testsClaims(subject, result_)) && !trial.failed())
-    repeat(subject_.rig, met, profile_, result_);
+  if (onlyNoted) return note(testCase, trial);
+  if ((planned.repeated || testsClaims(testCase, result_)) && !trial.failed())
+    repeat(dut_.harness, met, profile_, result_);
   result_.add(trial.measurement);
   if (options_.recordCases)
-    result_.records.push_back(recordOf(id, subject, trial.measurement, trial.outcome.after));
+    result_.records.push_back(recordOf(id, testCase, trial.measurement, trial.outcome.after));
   (trial.failed() ? history_.failed : history_.passed).push_back(planned);
   if (trial.failed()) keep(std::move(met), planned.recipe);
   previous_ = planned;
@@ -85,17 +84,20 @@ void Candidate::meet(const std::string& id, const PlannedCase& planned, const Ca
 
 void Candidate::search(const Op& op, Type type) {
   if (!active() || found_ || gaveUp_ != 0) return;
-  for (Summit& summit : climb(subject_.rig, {op, type, profile_, options_.seed})) {
-    const Trial& trial = summit.reached.trial;
+  for (WorstCase& worst : climb(dut_.harness, {op, type, profile_, options_.seed})) {
+    const Trial& trial = worst.reached.trial;
     if (!trial.ran()) return result_.skip(trial.outcome.reason);
     result_.add(trial.measurement);
-    if (trial.failed()) keep(std::move(summit.reached), summit.recipe);
+    if (trial.failed()) keep(std::move(worst.reached), worst.recipe);
   }
 }
 
 Result Candidate::finish() && {
+  // A kernel that is wrong inside the domain is mostly wrong outside it for the same reason.
+  if (!found_)
+    result_.notes.insert(result_.notes.end(), outsideDomain_.begin(), outsideDomain_.end());
   if (found_) {
-    result_.failure = explainFailure(subject_, std::move(*found_), foundFrom_, history_, profile_,
+    result_.failure = explainFailure(dut_, std::move(*found_), foundFrom_, history_, profile_,
                                      restriction_, options_);
     const bool unexplained =
         result_.failure->cause.empty() || result_.failure->fault.gate == Gate::behaviour;
@@ -112,11 +114,11 @@ Result Candidate::finish() && {
   return std::move(result_);
 }
 
-void Candidate::note(const Case& subject, const Trial& trial) {
+void Candidate::note(const Case& testCase, const Trial& trial) {
   if (!trial.failed()) return;
-  noted_.insert(subject.family);
-  result_.notes.push_back(
-      fmt::format("with {}, {}", subject.family, trial.measurement.fault->what));
+  noted_.insert(testCase.family);
+  outsideDomain_.push_back(
+      fmt::format("with {}, {}", testCase.family, trial.measurement.fault->what));
 }
 
 void Candidate::keep(Counterexample failure, const Recipe& recipe) {
@@ -124,7 +126,7 @@ void Candidate::keep(Counterexample failure, const Recipe& recipe) {
   if (failure.trial.outcome.kind == Outcome::Kind::hung) crashes_ = mostCrashes;
   if (found_ && rankOf(*found_) <= rankOf(failure)) return;
   foundFrom_ = recipe;
-  foundFrom_.sizes = failure.subject.call.sizes;  // It may be one row of the recipe's case.
+  foundFrom_.sizes = failure.testCase.call.sizes;  // It may be one row of the recipe's case.
   found_ = std::move(failure);
   history_.previous = previous_;
 }

@@ -9,22 +9,22 @@
 
 namespace ulpine {
 
-Failure explainFailure(Subject& subject, Counterexample found, const Recipe& recipe,
+Failure explainFailure(DeviceUnderTest& dut, Counterexample found, const Recipe& recipe,
                        const History& history, const Profile& profile,
                        const Restriction& restriction, const CheckOptions& options) {
   // Shrinking and diagnosis judge one call at a time.
   if (const Fault& fault = *found.trial.measurement.fault; needsRepetition(fault)) {
-    const Replay replay{{{found.subject, found.layout}}, raceRounds, subject.label, profile.name()};
-    return {fault, describeCase(found.subject), "", saveFailure(replay, options)};
+    const Replay replay{{{found.testCase, found.layout}}, raceRounds, dut.label, profile.name()};
+    return {fault, describeCase(found.testCase), "", saveFailure(replay, options)};
   }
   const Counterexample smallest =
-      shrink(subject.rig, std::move(found), recipe, profile, restriction);
-  Replay replay{{{smallest.subject, smallest.layout}}, 1, subject.label, profile.name()};
-  Lab lab(subject.rig, profile, history, smallest);
-  const Cause cause = diagnose(lab, replay);
-  subject.rig.restart();  // So that the next op inherits no damage.
+      shrink(dut.harness, std::move(found), recipe, profile, restriction);
+  Replay replay{{{smallest.testCase, smallest.layout}}, 1, dut.label, profile.name()};
+  Experiments experiments(dut.harness, profile, history, smallest);
+  const Cause cause = diagnose(experiments, replay);
+  dut.harness.restart();  // So that the next op inherits no damage.
   return {*smallest.trial.measurement.fault,
-          describeCase(smallest.subject),
+          describeCase(smallest.testCase),
           cause.text,
           saveFailure(replay, options),
           cause.kind,
@@ -41,30 +41,30 @@ std::string saveFailure(const Replay& replay, const CheckOptions& options) {
   }
 }
 
-Result runReplay(const Replay& replay, Subject& subject, const CheckOptions& options) {
-  const Case& last = replay.steps.back().subject;
-  const Support support = subject.rig.device().supports({last.call.op, last.call.type});
-  const Profile profile = subject.profileFor(support, options);
-  Result result = subject.newResult(*last.op, last.call.type, support, options);
+Result runReplay(const Replay& replay, DeviceUnderTest& dut, const CheckOptions& options) {
+  const Case& last = replay.steps.back().testCase;
+  const Support support = dut.harness.device().supports({last.call.op, last.call.type});
+  const Profile profile = dut.profileFor(support, options);
+  Result result = dut.newResult(*last.op, last.call.type, support, options);
   std::vector<Expectation> expectations;
   expectations.reserve(replay.steps.size());
-  for (const Step& step : replay.steps)
-    expectations.push_back(expectationOf(step.subject, profile, options.oracle));
+  for (const ReplayStep& step : replay.steps)
+    expectations.push_back(step.testCase.expect(profile, options.oracle));
   const bool claimsBits = support.claim.repeatable || support.claim.batchInvariant;
   for (std::size_t round = 0; round < replay.rounds; ++round) {
     for (std::size_t i = 0; i < replay.steps.size(); ++i) {
       const auto& [step, layout] = replay.steps[i];
       Counterexample met{step, layout,
-                         tryCase(subject.rig, step, layout, profile, expectations[i])};
+                         tryCase(dut.harness, step, layout, profile, expectations[i])};
       if (!met.trial.ran()) {
         result.skip(met.trial.outcome.reason);
         return result;
       }
       if (claimsBits && &step == &last && !met.trial.failed())
-        repeat(subject.rig, met, profile, result);
+        repeat(dut.harness, met, profile, result);
       result.add(met.trial.measurement);
       if (met.trial.failed()) {
-        result.failure = Failure{*met.trial.measurement.fault, describeCase(met.subject)};
+        result.failure = Failure{*met.trial.measurement.fault, describeCase(met.testCase)};
         return result;
       }
     }

@@ -1,13 +1,13 @@
 // From the first sight of a fault to its report.
 #pragma once
 
-#include "conformance/judge/check/subject.h"
-#include "conformance/judge/diagnosis/lab.h"
+#include "conformance/judge/check/dut.h"
+#include "conformance/judge/diagnosis/experiments.h"
 
 namespace ulpine {
 
 /// Shrinks `found`, which was made from `recipe`, names its cause and saves its replay file.
-Failure explainFailure(Subject& subject, Counterexample found, const Recipe& recipe,
+Failure explainFailure(DeviceUnderTest& dut, Counterexample found, const Recipe& recipe,
                        const History& history, const Profile& profile,
                        const Restriction& restriction, const CheckOptions& options);
 
@@ -15,7 +15,7 @@ Failure explainFailure(Subject& subject, Counterexample found, const Recipe& rec
 /// that cannot be written costs a warning, and not the verdict.
 std::string saveFailure(const Replay& replay, const CheckOptions& options);
 
-/// Runs a saved failure on `subject`.
-Result runReplay(const Replay& replay, Subject& subject, const CheckOptions& options);
+/// Runs a saved failure on `dut`.
+Result runReplay(const Replay& replay, DeviceUnderTest& dut, const CheckOptions& options);
 
 }  // namespace ulpine

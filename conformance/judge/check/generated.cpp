@@ -14,13 +14,13 @@ namespace {
 
 struct Prepared {
   std::string id;
-  Case subject;
+  Case testCase;
   Expectation expectation;
 };
 
 using Batch = std::vector<Prepared>;
 
-/// The most work that is prepared ahead, and that several subjects meet at once: some 500 MB.
+/// The most work that is prepared ahead, and that several devices meet at once: some 500 MB.
 constexpr double mostHeldWork = 0x1p24;
 
 /// A plan in runs of cases that are each worth a thread.
@@ -47,14 +47,14 @@ Batch prepare(const Op& op, Type type, std::span<const PlannedCase> planned, con
               const CheckOptions& options) {
   Batch batch;
   for (const PlannedCase& next : planned) {
-    const Case subject = makeCase(op, type, Domain(type, profile), next.recipe);
-    batch.push_back({options.recordCases ? fingerprintOf(subject) : "", subject,
-                     expectationOf(subject, profile, options.oracle)});
+    const Case testCase = makeCase(op, type, Domain(type, profile), next.recipe);
+    batch.push_back({options.recordCases ? fingerprintOf(testCase) : "", testCase,
+                     testCase.expect(profile, options.oracle)});
   }
   return batch;
 }
 
-// Each subject meets the same cases in the same order, however the threads fall.
+// Each device meets the same cases in the same order, however the threads fall.
 void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
              const CheckOptions& options) {
   const Profile& profile = group.front()->profile();
@@ -76,7 +76,7 @@ void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
       std::unique_lock alone(turn, std::defer_lock);
       if (threads == 1 || batches.work[at] > mostHeldWork) alone.lock();
       for (std::size_t i = 0; i < batch.size() && candidate->active(); ++i) {
-        candidate->meet(batch[i].id, planned[i], batch[i].subject, batch[i].expectation);
+        candidate->run(batch[i].id, planned[i], batch[i].testCase, batch[i].expectation);
       }
       return candidate->active();
     });
@@ -91,13 +91,13 @@ void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
 
 }  // namespace
 
-std::vector<Result> checkOp(const Op& op, Type type, std::span<Subject* const> subjects,
+std::vector<Result> checkOp(const Op& op, Type type, std::span<DeviceUnderTest* const> duts,
                             const CheckOptions& options) {
   std::vector<Candidate> candidates;
-  candidates.reserve(subjects.size());
+  candidates.reserve(duts.size());
   std::vector<std::vector<Candidate*>> groups;
-  for (Subject* subject : subjects) {
-    Candidate& candidate = candidates.emplace_back(*subject, op, type, options);
+  for (DeviceUnderTest* dut : duts) {
+    Candidate& candidate = candidates.emplace_back(*dut, op, type, options);
     if (!candidate.active()) continue;
     auto group = std::ranges::find_if(
         groups, [&](auto& others) { return candidate.sharesCasesWith(*others.front()); });

@@ -3,13 +3,13 @@
 
 #include <span>
 
-#include "conformance/judge/check/subject.h"
+#include "conformance/judge/check/dut.h"
 
 namespace ulpine {
 
-/// One result for each subject, in order. Subjects under the same profile share their cases and the
+/// One result for each device, in order. Devices under the same profile share their cases and the
 /// oracle's work, and run side by side.
-std::vector<Result> checkOp(const Op& op, Type type, std::span<Subject* const> subjects,
+std::vector<Result> checkOp(const Op& op, Type type, std::span<DeviceUnderTest* const> duts,
                             const CheckOptions& options);
 
 }  // namespace ulpine

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conformance/ops/catalogue.h"
 #include "conformance/targets/devices/backend_device.h"
 #include "kernels/cpu/cpu.h"
 #include "testing.h"
@@ -9,8 +10,8 @@
 namespace ulpine {
 namespace {
 
-Subject cpu(const std::string& selector) {
-  return {"cpu", Rig([=] { return openDevice(*kernels::cpuBackend(), selector, 0); })};
+DeviceUnderTest cpu(const std::string& selector) {
+  return {"cpu", Harness([=] { return openDevice(*kernels::cpuBackend(), selector, 0); })};
 }
 
 std::vector<std::string> outputHashes(const Result& result) {
@@ -22,11 +23,11 @@ std::vector<std::string> outputHashes(const Result& result) {
 TEST_CASE("Subjects side by side get the results that each gets alone") {
   const Op& op = opNamed(GENERATE("attention", "cross_entropy", "gelu", "layer_norm", "linear"));
   const CheckOptions options{.effort = Effort::quick, .recordCases = true};
-  Subject best = cpu(""), scalar = cpu("scalar");
-  const std::vector subjects{&best, &scalar};
-  const std::vector<Result> together = checkOp(op, Type::f32, subjects, options);
-  for (std::size_t i = 0; i < subjects.size(); ++i) {
-    const Result alone = checkOp(op, Type::f32, {&subjects[i], 1}, options).front();
+  DeviceUnderTest best = cpu(""), scalar = cpu("scalar");
+  const std::vector duts{&best, &scalar};
+  const std::vector<Result> together = checkOp(op, Type::f32, duts, options);
+  for (std::size_t i = 0; i < duts.size(); ++i) {
+    const Result alone = checkOp(op, Type::f32, {&duts[i], 1}, options).front();
     CHECK(together[i].verdict() == Verdict::pass);
     CHECK(together[i].ofBound == alone.ofBound);
     CHECK(alone.records.size() == alone.cases);

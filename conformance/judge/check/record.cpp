@@ -15,24 +15,24 @@ std::string hashOf(Sha256 hash, const Op& op, std::span<const Tensor> operands,
 
 }  // namespace
 
-std::string fingerprintOf(const Case& subject) {
-  const auto& [op, type, sizes, scalars] = subject.call;
+std::string fingerprintOf(const Case& testCase) {
+  const auto& [op, type, sizes, scalars] = testCase.call;
   Sha256 call;
   call.add(op)
       .add(nameOf(type))
       .add(std::as_bytes(std::span(sizes)))
       .add(std::as_bytes(std::span(scalars)));
-  return hashOf(call, *subject.op, subject.operands, &Operand::isRead);
+  return hashOf(call, *testCase.op, testCase.operands, &Operand::isRead);
 }
 
-CaseRecord recordOf(std::string id, const Case& subject, const Measurement& measurement,
+CaseRecord recordOf(std::string id, const Case& testCase, const Measurement& measurement,
                     std::span<const Tensor> after) {
   return {std::move(id),
           measurement.ofBound,
           measurement.ofTypical,
-          hashOf({}, *subject.op, after, &Operand::isWritten),
+          hashOf({}, *testCase.op, after, &Operand::isWritten),
           measurement.fault.has_value(),
-          subject.call.sizes};
+          testCase.call.sizes};
 }
 
 }  // namespace ulpine

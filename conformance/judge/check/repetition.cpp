@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "conformance/cases/rows.h"
+#include "conformance/cases/shapes.h"
 #include "conformance/data/errors.h"
 
 namespace ulpine {
@@ -9,32 +11,24 @@ namespace {
 
 constexpr auto wholeKernel = "the kernel";
 
-bool declines(Rig& rig, const Call& call) {
+bool declines(Harness& harness, const Call& call) {
   try {
-    return rig.device().supports(call).declined;
+    return harness.device().supports(call).declined;
   } catch (const KernelFault&) {
-    rig.restart();
+    harness.restart();
     return false;  // Running it then shows the crash.
   }
 }
 
 /// The fewest last rows that the kernel takes, if they are not all of them.
-std::optional<Case> lastRowsOf(const Case& subject, Rig& rig) {
+std::optional<Case> fewestLastRows(const Case& testCase, Harness& harness) {
   constexpr std::uint64_t mostTried = 1024;
-  const std::uint64_t rows = subject.call.sizes.front();
-  for (std::uint64_t count = 1; count < rows && count <= mostTried; ++count) {
-    Call call = subject.call;
-    call.sizes.front() = count;
-    if (const auto past = earlierRowsOf(*subject.op)) call.sizes[*past] += rows - count;
-    if (declines(rig, call)) continue;
-    Case alone(call);
-    alone.family = subject.family;
-    alone.inputs = subject.inputs;
-    for (std::size_t i = 0; i < alone.operands.size(); ++i) {
-      const auto part = alone.operands[i].editBytes();
-      std::ranges::copy(subject.operands[i].bytes().last(part.size()), part.begin());
-    }
-    return alone;
+  const Rows rows = *testCase.op->rows();
+  for (std::uint64_t count = 1; count < testCase.call.sizes[rows.size] && count <= mostTried;
+       ++count) {
+    const Call call = lastRowsOf(testCase.call, rows, count);
+    if (ShapeSpace(*testCase.op, {}).admits(call.sizes) && !declines(harness, call))
+      return lastRowsOf(testCase, rows, count);
   }
   return std::nullopt;
 }
@@ -45,15 +39,15 @@ bool endsWith(const Tensor& whole, const Tensor& row) {
 
 }  // namespace
 
-void repeat(Rig& rig, Counterexample& met, const Profile& profile, Result& result) {
-  const auto run = [&](const Case& subject) {
-    Trial trial{rig.run(subject, met.layout)};
+void repeat(Harness& harness, Counterexample& met, const Profile& profile, Result& result) {
+  const auto run = [&](const Case& testCase) {
+    Trial trial{harness.run(testCase, met.layout)};
     trial.measurement.fault = trial.outcome.fault;
     return trial;
   };
-  const auto passed = [&](const Case& subject, const Trial& trial) {
+  const auto passed = [&](const Case& testCase, const Trial& trial) {
     if (trial.outcome.kind == Outcome::Kind::unsupported) result.skip(trial.outcome.reason);
-    if (trial.failed()) met = {subject, met.layout, trial};
+    if (trial.failed()) met = {testCase, met.layout, trial};
     return trial.passed();
   };
   const auto record = [&](std::optional<bool>& seen, bool holds, bool claimed, const char* broken) {
@@ -62,19 +56,20 @@ void repeat(Rig& rig, Counterexample& met, const Profile& profile, Result& resul
   };
 
   const std::vector<Tensor>& first = met.trial.outcome.after;
-  Trial again = run(met.subject);
+  Trial again = run(met.testCase);
   bool same = again.passed() && std::ranges::equal(first, again.outcome.after, endsWith);
   if (again.passed() && !same) {  // Other bits have to be right too, and some are not judged.
-    const Expectation expectation = met.subject.expect(profile);
-    again.measurement = judge(met.subject, expectation, again.outcome.after, profile, result.claim);
-    same = sameBits(met.subject, expectation, first, again.outcome.after);
+    const Expectation expectation = met.testCase.expect(profile);
+    again.measurement =
+        judge(met.testCase, expectation, again.outcome.after, profile, result.claim);
+    same = sameBits(met.testCase, expectation, first, again.outcome.after);
   }
-  if (!passed(met.subject, again)) return;
+  if (!passed(met.testCase, again)) return;
   record(result.repeatable, same, result.claim.repeatable,
          "claims to be repeatable, but gave other bits the second time");
 
-  if (!hasSeparableRows(*met.subject.op)) return;
-  const std::optional<Case> rows = lastRowsOf(met.subject, rig);
+  if (!met.testCase.op->rows()) return;
+  const std::optional<Case> rows = fewestLastRows(met.testCase, harness);
   if (!rows) return;
   const Trial alone = run(*rows);
   if (!passed(*rows, alone)) return;
@@ -83,9 +78,9 @@ void repeat(Rig& rig, Counterexample& met, const Profile& profile, Result& resul
          "claims batch invariance, but the last row has other bits when run alone");
 }
 
-bool testsClaims(const Case& subject, const Result& result) {
+bool testsClaims(const Case& testCase, const Result& result) {
   const bool claimed = result.claim.repeatable || result.claim.batchInvariant;
-  return claimed && (subject.inputs == Inputs::independent || !untestedClaim(result).empty());
+  return claimed && (testCase.inputs == Inputs::independent || !untestedClaim(result).empty());
 }
 
 std::string untestedClaim(const Result& result) {

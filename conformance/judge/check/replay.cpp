@@ -7,10 +7,10 @@
 #include <climits>
 #include <nlohmann/json.hpp>
 
-#include "conformance/cases/call_json.h"
 #include "conformance/data/errors.h"
 #include "conformance/data/files/json.h"
 #include "conformance/data/files/safetensors.h"
+#include "conformance/ops/call_json.h"
 
 namespace ulpine {
 namespace {
@@ -43,9 +43,9 @@ std::string prefixOf(std::size_t step, std::size_t steps) {
   return step + 1 == steps ? "" : fmt::format("earlier.{}.", step);
 }
 
-json describe(const Step& step) {
-  const auto& [subject, layout] = step;
-  json stored = toJson(subject.call, subject.family, subject.inputs);
+json describe(const ReplayStep& step) {
+  const auto& [testCase, layout] = step;
+  json stored = toJson(*testCase.op, testCase.call, testCase.family, testCase.inputs);
   stored.update({{"fence", fenceNames[std::size_t(layout.fence)]},
                  {"shift", layout.shift},
                  {"poison", layout.poison},
@@ -53,11 +53,13 @@ json describe(const Step& step) {
   return stored;
 }
 
-Step readStep(const Field& step, const Safetensors& file, const std::string& prefix) {
-  Case subject = caseFrom(callFrom(step, {"fence", "shift", "poison", "constant"}), file, prefix);
-  subject.family = step["family"].text();
-  subject.inputs = inputsFrom(step);
-  return {std::move(subject),
+ReplayStep readStep(const Field& step, const Safetensors& file, const std::string& prefix) {
+  const Op& op = opFrom(step);
+  Case testCase =
+      caseFrom(op, callFrom(op, step, {"fence", "shift", "poison", "constant"}), file, prefix);
+  testCase.family = step["family"].text();
+  testCase.inputs = inputsFrom(step);
+  return {std::move(testCase),
           {Fence(step["fence"].oneOf(fenceNames)), unsigned(step["shift"].whole(UINT_MAX)),
            unsigned(step["poison"].whole(UINT_MAX)), step["constant"].flag()}};
 }
@@ -83,12 +85,12 @@ Replay readReplay(const Safetensors& file) {
 std::filesystem::path saveReplay(const std::filesystem::path& folder, const Replay& replay) {
   Safetensors file;
   json steps = json::array();
-  for (const Step& step : replay.steps) {
-    const auto& operands = step.subject.op->operands;
+  for (const ReplayStep& step : replay.steps) {
+    const auto& operands = step.testCase.op->operands;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (!operands[i].isRead()) continue;
       file.tensors[prefixOf(steps.size(), replay.steps.size()) + operands[i].name] =
-          step.subject.operands[i];
+          step.testCase.operands[i];
     }
     steps.push_back(describe(step));
   }
@@ -101,8 +103,10 @@ std::filesystem::path saveReplay(const std::filesystem::path& folder, const Repl
   const FolderLock lock(folder);
   for (int number = 1;; ++number) {
     auto path =
-        folder / fmt::format("{}-{}.safetensors", replay.steps.back().subject.call.op, number);
-    if (std::error_code ignored; exists(std::filesystem::symlink_status(path, ignored))) continue;
+        folder / fmt::format("{}-{}.safetensors", replay.steps.back().testCase.call.op, number);
+    if (std::error_code ignored;
+        std::filesystem::exists(std::filesystem::symlink_status(path, ignored)))
+      continue;
     writeSafetensors(path, file);
     return path;
   }

@@ -11,14 +11,14 @@ namespace ulpine {
 
 inline constexpr int replayFormat = 1;
 
-struct Step {
-  Case subject;
-  Layout layout;
+struct ReplayStep {
+  Case testCase;
+  Placement layout;
 };
 
 struct Replay {
   /// The failing call comes last. Any before it are the history that the fault needs.
-  std::vector<Step> steps;
+  std::vector<ReplayStep> steps;
   /// How many times to run the steps, for a fault that comes and goes.
   std::size_t rounds = 1;
   std::string target;

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "conformance/cases/draws.h"
+#include "conformance/cases/by_hand.h"
+#include "conformance/cases/rows.h"
 #include "conformance/cases/shapes.h"
 #include "conformance/cases/variation.h"
 
@@ -44,28 +45,30 @@ void copyRow(const Tensor& from, std::size_t rows, std::size_t row, Tensor& to) 
   }
 }
 
-class Expedition {
+class Climb {
  public:
-  Expedition(Rig& rig, const Search& search)
-      : rig_(rig),
+  Climb(Harness& harness, const Search& search)
+      : harness_(harness),
         search_(search),
         op_(search.op),
         domain_(search.type, search.profile),
         random_(search.seed, op_.name + " search"),
         shapes_(op_, [this](const Sizes& sizes) { return runs(sizes); }),
         byRows_(hasIndependentRows(op_)),
-        samples_(op_.name == "sample_top_k") {
+        samples_(op_.particulars.byHand && op_.particulars.byHand->shareUsed) {
     for (std::size_t i = 0; i < op_.operands.size(); ++i) {
       const Operand& operand = op_.operands[i];
-      if (!operand.isRead() || !isFloating(operand.fixedType.value_or(search.type))) continue;
-      (!byRows_ || leadsWithRows(op_, operand) ? own_ : shared_).push_back(i);
+      if (!operand.isRead() || !operand.isFloating()) continue;
+      (!byRows_ || leadsWithRows(operand, *op_.rows()) ? own_ : shared_).push_back(i);
     }
   }
 
-  std::vector<Summit> summits() {
+  std::vector<WorstCase> worstCases() {
     std::vector<std::optional<std::size_t>> longAxes{std::nullopt};
-    for (std::size_t axis = byRows_; axis < op_.sizes.size(); ++axis) longAxes.emplace_back(axis);
-    std::vector<Summit> summits;
+    for (std::size_t axis = 0; axis < op_.sizes.size(); ++axis) {
+      if (!byRows_ || axis != rowSize()) longAxes.emplace_back(axis);
+    }
+    std::vector<WorstCase> worstCases;
     for (const auto& axis : longAxes) {
       std::optional<Climber> winner = race(setOut(axis));
       if (!winner) continue;
@@ -73,20 +76,23 @@ class Expedition {
       if (failed) isolateRow(*winner);
       const double share =
           samples_ && !failed ? winner->height : winner->best.trial.measurement.ofBound;
-      summits.push_back(
+      worstCases.push_back(
           {axis ? op_.sizes[*axis].name : "", winner->recipe, std::move(winner->best), share});
       if (ended) break;
     }
-    return summits;
+    return worstCases;
   }
 
  private:
-  std::size_t rowsOf(const Case& subject) const { return byRows_ ? subject.call.sizes.front() : 1; }
+  std::size_t rowSize() const { return op_.rows()->size; }
+  std::size_t rowsOf(const Case& testCase) const {
+    return byRows_ ? testCase.call.sizes[rowSize()] : 1;
+  }
 
   bool runs(const Sizes& sizes) {
-    Call call{op_.name, search_.type, sizes};
-    for (const Scalar& scalar : op_.scalars) call.scalars.push_back(float(scalar.usual));
-    return rig_.device().supports(call).supported;
+    return harness_.device()
+        .supports({op_.name, search_.type, sizes, op_.usualScalars()})
+        .supported;
   }
 
   std::optional<Sizes> drawShape(std::optional<std::size_t> longAxis) {
@@ -96,7 +102,7 @@ class Expedition {
     std::optional<Sizes> sizes = shapes_.draw(random_.word(), budget, pin);
     if (!sizes || !byRows_) return sizes;
     Sizes filled = *sizes;
-    for (filled.front() = 8; op_.work(filled) < fullCall;) filled.front() *= 2;
+    for (filled[rowSize()] = 8; op_.work(filled) < fullCall;) filled[rowSize()] *= 2;
     return shapes_.admits(filled) ? filled : sizes;
   }
 
@@ -142,26 +148,26 @@ class Expedition {
     return std::nullopt;
   }
 
-  /// `climber`'s best row, as every row of `subject`.
-  void spreadBestRow(const Climber& climber, Case& subject) const {
-    const Case& best = climber.best.subject;
+  /// `climber`'s best row, as every row of `testCase`.
+  void spreadBestRow(const Climber& climber, Case& testCase) const {
+    const Case& best = climber.best.testCase;
     for (std::size_t i = 0; i < op_.operands.size(); ++i) {
-      if (!op_.operands[i].isRead() || !leadsWithRows(op_, op_.operands[i])) continue;
-      copyRow(best.operands[i], rowsOf(best), climber.bestRow, subject.operands[i]);
+      if (!op_.operands[i].isRead() || !leadsWithRows(op_.operands[i], *op_.rows())) continue;
+      copyRow(best.operands[i], rowsOf(best), climber.bestRow, testCase.operands[i]);
     }
   }
 
   Case varied(const Climber& climber) {
-    Case next = climber.best.subject;
+    Case next = climber.best.testCase;
     const std::size_t rows = rowsOf(next);
     if (byRows_) spreadBestRow(climber, next);
     Variation variation(random_, domain_);
     for (std::size_t row = 0; row < rows; ++row) {
-      if (rows > 1 && row == climber.bestRow) continue;
+      if (own_.empty() || (rows > 1 && row == climber.bestRow)) continue;
       do {
         const std::size_t operand = own_[random_.below(own_.size())];
         const std::size_t width = next.operands[operand].size() / rows;
-        variation.varyElements(next, operand, row * width, (row + 1) * width);
+        if (width != 0) variation.varyElements(next, operand, row * width, (row + 1) * width);
       } while (random_.oneIn(3));
     }
     if (!shared_.empty() && random_.oneIn(2)) {
@@ -171,18 +177,18 @@ class Expedition {
     if (!op_.scalars.empty() && random_.oneIn(6)) {
       variation.varyScalar(next, random_.below(op_.scalars.size()));
     }
-    if (op_.confine) op_.confine(next);
+    confine(next);
     if (samples_) {
       const double share = climber.height + random_.logUniform(0x1p-12, 0x1p-3);
-      aimPastEdge(next, search_.profile, share, random_);
+      op_.particulars.byHand->aimAtShare(next, search_.profile, share, random_.word());
     }
     return next;
   }
 
   /// The highest element of the outputs, and its row.
-  std::pair<double, std::size_t> peakOf(const Case& subject, const Expectation& expectation,
+  std::pair<double, std::size_t> peakOf(const Case& testCase, const Expectation& expectation,
                                         std::span<const Tensor> after) const {
-    if (samples_) return {sharePastEdge(subject, search_.profile, std::size_t(after.back()[0])), 0};
+    if (samples_) return {op_.particulars.byHand->shareUsed(testCase, search_.profile, after), 0};
     std::pair<double, std::size_t> peak{-infinity, 0};
     auto expected = expectation.begin();
     for (std::size_t i = 0; i < after.size(); ++i) {
@@ -193,23 +199,23 @@ class Expedition {
         const double height = std::isnan(got) && elements[at].judged()
                                   ? infinity
                                   : heightOf(elements[at], got, after[i].type(), search_.profile);
-        if (height > peak.first) peak = {height, at * rowsOf(subject) / elements.size()};
+        if (height > peak.first) peak = {height, at * rowsOf(testCase) / elements.size()};
       }
     }
     return peak;
   }
 
-  /// Moves to `subject` if it is no lower, so that a plateau is crossed, or if it fails or the
+  /// Moves to `testCase` if it is no lower, so that a plateau is crossed, or if it fails or the
   /// device refuses it. A scalar outside the kernel's declared limits is passed over.
-  void attempt(Climber& climber, Case subject) {
-    const Expectation expectation = subject.expect(search_.profile);
-    Trial trial = tryCase(rig_, subject, {}, search_.profile, expectation);
+  void attempt(Climber& climber, Case testCase) {
+    const Expectation expectation = testCase.expect(search_.profile);
+    Trial trial = tryCase(harness_, testCase, {}, search_.profile, expectation);
     if (trial.outcome.kind == Outcome::Kind::declined) return;
     const bool measurable = !trial.outcome.after.empty() && !(samples_ && trial.failed());
     const auto [height, row] =
-        measurable ? peakOf(subject, expectation, trial.outcome.after) : std::pair(infinity, 0UL);
+        measurable ? peakOf(testCase, expectation, trial.outcome.after) : std::pair(infinity, 0UL);
     if (trial.failed() || height >= climber.height) {
-      climber.best = {std::move(subject), {}, std::move(trial)};
+      climber.best = {std::move(testCase), {}, std::move(trial)};
       climber.height = height;
       climber.bestRow = row;
     }
@@ -219,19 +225,20 @@ class Expedition {
   void isolateRow(Climber& climber) {
     const Counterexample& found = climber.best;
     if (!byRows_ || found.trial.outcome.kind != Outcome::Kind::returned) return;
-    Call call = found.subject.call;
-    call.sizes.front() = 1;
-    Case alone(call);
-    alone.family = found.subject.family;
-    for (const std::size_t i : shared_) alone.operands[i] = found.subject.operands[i];
+    Call call = found.testCase.call;
+    call.sizes[rowSize()] = 1;
+    if (!shapes_.admits(call.sizes)) return;
+    Case alone(op_, call);
+    alone.family = found.testCase.family;
+    for (const std::size_t i : shared_) alone.operands[i] = found.testCase.operands[i];
     spreadBestRow(climber, alone);
-    Trial trial = tryCase(rig_, alone, {}, search_.profile);
+    Trial trial = tryCase(harness_, alone, {}, search_.profile);
     if (!trial.failed()) return;
     climber.recipe.sizes = call.sizes;
     climber.best = {std::move(alone), {}, std::move(trial)};
   }
 
-  Rig& rig_;
+  Harness& harness_;
   const Search& search_;
   const Op& op_;
   Domain domain_;
@@ -244,8 +251,8 @@ class Expedition {
 
 }  // namespace
 
-std::vector<Summit> climb(Rig& rig, const Search& search) {
-  return Expedition(rig, search).summits();
+std::vector<WorstCase> climb(Harness& harness, const Search& search) {
+  return Climb(harness, search).worstCases();
 }
 
 }  // namespace ulpine

@@ -5,7 +5,8 @@
 
 namespace ulpine {
 
-/// The elements that `--thorough` spends on one summit: some 5,000 calls at the smallest shapes.
+/// The elements that `--thorough` spends on one worst case: some 5,000 calls at the smallest
+/// shapes.
 inline constexpr double thoroughAllowance = 0x1p22;
 
 struct Search {
@@ -16,7 +17,7 @@ struct Search {
   double allowance = thoroughAllowance;
 };
 
-struct Summit {
+struct WorstCase {
   /// The size that was held at about 128; empty where every size was small.
   std::string longSize;
   /// Where the climb began.
@@ -27,10 +28,10 @@ struct Summit {
   double share = 0;
 };
 
-/// One summit among the smallest shapes, where bounds are tightest, and one for each size when it
-/// alone is long. The search ends at the first failure of any gate, or the first call that the
-/// device refuses, which is then the last summit. A kernel that gives the same bits for the same
-/// inputs is always led to the same summits.
-std::vector<Summit> climb(Rig& rig, const Search& search);
+/// One worst case among the smallest shapes, where bounds are tightest, and one for each size when
+/// it alone is long. The search ends at the first failure of any gate, or the first call that the
+/// device refuses, which is then the last worst case. A kernel that gives the same bits for the
+/// same inputs is always led to the same worst cases.
+std::vector<WorstCase> climb(Harness& harness, const Search& search);
 
 }  // namespace ulpine

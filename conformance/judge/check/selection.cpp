@@ -5,6 +5,7 @@
 
 #include "conformance/judge/check/generated.h"
 #include "conformance/judge/check/targets.h"
+#include "conformance/ops/catalogue.h"
 
 namespace ulpine {
 namespace {
@@ -15,50 +16,60 @@ bool includes(const auto& chosen, const auto& item) {
 
 }  // namespace
 
-Kernels kernelsToJudge(Subject& subject, const Selection& selection,
+Kernels kernelsToJudge(DeviceUnderTest& dut, const Selection& selection,
                        std::vector<Omission>& omissions) {
-  // A built-in backend owes every op, so one that it lacks shows as skipped.
-  const bool builtIn =
-      std::ranges::count(builtInBackends, Target::parse(subject.label).backend) != 0;
+  // A built-in backend owes the core ops, so one that it lacks shows as skipped.
+  const bool builtIn = std::ranges::count(builtInBackends, Target::parse(dut.label).backend) != 0;
+  const bool bothNamed = !selection.ops.empty() && !selection.types.empty();
+  const std::vector<const Op*> own = dut.ownOps();
+  std::vector<const Op*> ops = !selection.ops.empty() ? selection.ops
+                               : builtIn              ? coreOps()
+                                                      : dut.ops();
+  for (const Op* one : own) {
+    const auto isStoodFor = [&](const Op* op) {
+      return op->name == one->name && op->identity.isPlain();
+    };
+    if (std::ranges::any_of(selection.ops, isStoodFor)) ops.push_back(one);
+    std::erase_if(ops, isStoodFor);
+  }
   Kernels kernels;
-  for (const Op* op : catalogue()) {
+  for (const Op* op : ops) {
     for (const Type type : storageTypes) {
-      if (!includes(selection.ops, op) || !includes(selection.types, type)) continue;
-      const bool bothNamed = !selection.ops.empty() && !selection.types.empty();
+      if (!includes(selection.types, type)) continue;
       const bool wanted =
           builtIn ? type == Type::f32 || !selection.types.empty()
-                  : bothNamed || subject.rig.device().supports({op->name, type}).supported;
-      if (wanted) kernels.emplace(op, type);
+                  : bothNamed || dut.harness.device().supports({op->name, type}).supported;
+      if (wanted) kernels.insert({op, type});
     }
   }
   const std::size_t earlier = omissions.size();
   const auto omit = [&](std::string_view what) {
-    omissions.push_back({subject.label, fmt::format("it has no kernel for {}", what), true});
+    omissions.push_back({dut.label, fmt::format("it has no kernel for {}", what), true});
   };
   for (const Op* op : selection.ops) {
-    if (std::ranges::count(kernels, op, &Kernels::value_type::first) == 0) omit(op->name);
+    if (std::ranges::none_of(kernels,
+                             [&](const Kernel& kernel) { return kernel.op->name == op->name; }))
+      omit(op->name);
   }
   for (const Type type : selection.types) {
-    if (std::ranges::count(kernels, type, &Kernels::value_type::second) == 0) omit(nameOf(type));
+    if (std::ranges::count(kernels, type, &Kernel::type) == 0) omit(nameOf(type));
   }
   if (kernels.empty() && omissions.size() == earlier) omit("any op");
   return kernels;
 }
 
-void checkGenerated(std::span<const std::unique_ptr<Subject>> subjects, const Selection& selection,
-                    const CheckOptions& options, Report& report) {
+void checkGenerated(std::span<const std::unique_ptr<DeviceUnderTest>> duts,
+                    const Selection& selection, const CheckOptions& options, Report& report) {
   std::vector<Kernels> kernels;
   Kernels all;
-  for (const auto& subject : subjects) {
-    kernels.push_back(kernelsToJudge(*subject, selection, report.omissions));
+  for (const auto& dut : duts) {
+    kernels.push_back(kernelsToJudge(*dut, selection, report.omissions));
     all.insert(kernels.back().begin(), kernels.back().end());
   }
-  std::vector<Kernels::value_type> own;
+  std::vector<Kernel> own;
   std::size_t unit = 0;
-  for (const Type type : storageTypes) {
-    for (const Op* op : catalogue()) {
-      if (all.contains({op, type}) && selection.shard.owns(unit++)) own.emplace_back(op, type);
-    }
+  for (const Kernel& kernel : all) {
+    if (selection.shard.owns(unit++)) own.push_back(kernel);
   }
   double finished = 0;
   CheckOptions each = options;
@@ -68,9 +79,9 @@ void checkGenerated(std::span<const std::unique_ptr<Subject>> subjects, const Se
     };
   }
   for (const auto& [op, type] : own) {
-    std::vector<Subject*> owners;
-    for (std::size_t i = 0; i < subjects.size(); ++i) {
-      if (kernels[i].contains({op, type})) owners.push_back(subjects[i].get());
+    std::vector<DeviceUnderTest*> owners;
+    for (std::size_t i = 0; i < duts.size(); ++i) {
+      if (kernels[i].contains({op, type})) owners.push_back(duts[i].get());
     }
     std::ranges::move(checkOp(*op, type, owners, each), std::back_inserter(report.results));
     ++finished;

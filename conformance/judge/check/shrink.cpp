@@ -4,18 +4,19 @@
 #include <deque>
 
 #include "conformance/cases/shapes.h"
+#include "conformance/cases/variation.h"
 
 namespace ulpine {
 namespace {
 
 class Shrinker {
  public:
-  Shrinker(Rig& rig, Counterexample found, const Profile& profile)
-      : rig_(rig), best_(std::move(found)), profile_(profile) {}
+  Shrinker(Harness& harness, Counterexample found, const Profile& profile)
+      : harness_(harness), best_(std::move(found)), profile_(profile) {}
 
   void reduceShape(Recipe recipe, const Restriction& restriction) {
-    const Op& op = *best_.subject.op;
-    const Type type = best_.subject.call.type;
+    const Op& op = *best_.testCase.op;
+    const Type type = best_.testCase.call.type;
     const Domain domain(type, profile_);
     const std::uint64_t firstSeed = recipe.valueSeed;
     ShapeSpace(op, restriction).shrink(Sizes(recipe.sizes), [&](const Sizes& sizes) {
@@ -33,12 +34,12 @@ class Shrinker {
     // The precision gate judges a distribution, which editing would destroy.
     if (best_.trial.measurement.fault->gate == Gate::precision) return;
     allowance_ = fullAllowance;
-    for (std::size_t i = 0; i < best_.subject.operands.size(); ++i) {
-      const Operand& operand = best_.subject.op->operands[i];
-      if (!operand.isRead() || operand.fixedType) continue;
+    for (std::size_t i = 0; i < best_.testCase.operands.size(); ++i) {
+      const Operand& operand = best_.testCase.op->operands[i];
+      if (!operand.isRead() || !operand.isFloating()) continue;
       zeroRanges(i);
       for (const int bits : {1, 4, 8}) {
-        if (edit(i, 0, best_.subject.operands[i].size(),
+        if (edit(i, 0, best_.testCase.operands[i].size(),
                  [=](double x) { return truncated(x, bits); }))
           break;
       }
@@ -60,13 +61,13 @@ class Shrinker {
   bool affordable() const { return allowance_ > 0; }
 
   bool adoptIfFailing(Case candidate) {
-    Trial trial = tryCase(rig_, candidate, best_.layout, profile_);
+    Trial trial = tryCase(harness_, candidate, best_.layout, profile_);
     allowance_ -= callCost + candidate.op->work(candidate.call.sizes);
     if (trial.outcome.kind == Outcome::Kind::crashed) allowance_ -= crashCost;
     if (trial.outcome.kind == Outcome::Kind::hung) allowance_ = 0;
     // Slipping to another kind of fault would explain something other than what was found.
     if (!trial.failed() || trial.outcome.kind != best_.trial.outcome.kind) return false;
-    best_.subject = std::move(candidate);
+    best_.testCase = std::move(candidate);
     best_.trial = std::move(trial);
     return true;
   }
@@ -74,18 +75,19 @@ class Shrinker {
   /// True if the range now has the changed values.
   bool edit(std::size_t operand, std::size_t from, std::size_t to, const auto& change) {
     if (!affordable()) return false;
-    Case candidate = best_.subject;
+    Case candidate = best_.testCase;
     if (candidate.inputs == Inputs::independent) candidate.inputs = Inputs::any;
     Tensor& tensor = candidate.operands[operand];
     for (std::size_t at = from; at < to; ++at) tensor.set(at, change(tensor[at]));
-    return std::ranges::equal(tensor.bytes(), best_.subject.operands[operand].bytes()) ||
+    confine(candidate);
+    return std::ranges::equal(tensor.bytes(), best_.testCase.operands[operand].bytes()) ||
            adoptIfFailing(std::move(candidate));
   }
 
   /// Zeroes the whole operand, else each half of it, and so on down.
   void zeroRanges(std::size_t operand) {
     std::deque<std::pair<std::size_t, std::size_t>> ranges{
-        {0, best_.subject.operands[operand].size()}};
+        {0, best_.testCase.operands[operand].size()}};
     for (int tries = 0; tries < 96 && !ranges.empty(); ++tries, ranges.pop_front()) {
       const auto [from, to] = ranges.front();
       if (edit(operand, from, to, [](double) { return 0.0; }) || to - from == 1) continue;
@@ -94,7 +96,7 @@ class Shrinker {
     }
   }
 
-  Rig& rig_;
+  Harness& harness_;
   Counterexample best_;
   const Profile& profile_;
   double allowance_ = fullAllowance;
@@ -102,11 +104,11 @@ class Shrinker {
 
 }  // namespace
 
-Counterexample shrink(Rig& rig, Counterexample found, const Recipe& recipe, const Profile& profile,
-                      const Restriction& restriction) {
+Counterexample shrink(Harness& harness, Counterexample found, const Recipe& recipe,
+                      const Profile& profile, const Restriction& restriction) {
   // Each try at a hang would cost the whole time-out.
   if (found.trial.outcome.kind == Outcome::Kind::hung) return found;
-  Shrinker shrinker(rig, std::move(found), profile);
+  Shrinker shrinker(harness, std::move(found), profile);
   shrinker.reduceShape(recipe, restriction);
   shrinker.simplifyValues();
   return std::move(shrinker).result();

@@ -6,14 +6,14 @@
 namespace ulpine {
 
 struct Counterexample {
-  Case subject;
-  Layout layout;
+  Case testCase;
+  Placement layout;
   Trial trial;
 };
 
 /// Reduces the shape, then zeroes and rounds the inputs. `found` was made from `recipe`, and comes
 /// back as it is if the fault does not recur.
-Counterexample shrink(Rig& rig, Counterexample found, const Recipe& recipe, const Profile& profile,
-                      const Restriction& restriction);
+Counterexample shrink(Harness& harness, Counterexample found, const Recipe& recipe,
+                      const Profile& profile, const Restriction& restriction);
 
 }  // namespace ulpine

@@ -39,7 +39,7 @@ std::vector<Target> expand(const Target& target, const WorkerOptions& options) {
 
 }  // namespace
 
-std::unique_ptr<Subject> openSubject(const Target& target, const WorkerOptions& options) {
+std::unique_ptr<DeviceUnderTest> openTarget(const Target& target, const WorkerOptions& options) {
   WorkerOptions own = options;
   if (!own.stash) own.stash = std::make_shared<MemoryFile>();
   const auto open = [=, known = std::optional<DeviceInfo>()]() mutable -> std::unique_ptr<Device> {
@@ -52,26 +52,26 @@ std::unique_ptr<Subject> openSubject(const Target& target, const WorkerOptions& 
       return std::make_unique<LostDevice>(*known, reason.what());
     }
   };
-  auto subject = std::make_unique<Subject>(Subject{target.label(), Rig(open)});
+  auto dut = std::make_unique<DeviceUnderTest>(DeviceUnderTest{target.label(), Harness(open)});
   try {
-    subject->rig.device();
+    dut->harness.device();
   } catch (const KernelFault& fault) {
-    throw InputError(subject->label + " did not start: " + fault.what());
+    throw InputError(dut->label + " did not start: " + fault.what());
   }
-  return subject;
+  return dut;
 }
 
-std::vector<std::unique_ptr<Subject>> openSubjects(const std::vector<std::string>& targets,
-                                                   const WorkerOptions& options,
-                                                   std::vector<Omission>& omissions) {
-  std::vector<std::unique_ptr<Subject>> subjects;
+std::vector<std::unique_ptr<DeviceUnderTest>> openTargets(const std::vector<std::string>& targets,
+                                                          const WorkerOptions& options,
+                                                          std::vector<Omission>& omissions) {
+  std::vector<std::unique_ptr<DeviceUnderTest>> duts;
   for (const std::string& text : targets.empty() ? builtInBackends : targets) {
     WorkerOptions own = options;
     own.stash = std::make_shared<MemoryFile>();
     try {
       for (const Target& target : expand(Target::parse(text), own)) {
-        if (std::ranges::count(subjects, target.label(), &Subject::label) != 0) continue;
-        subjects.push_back(openSubject(target, own));
+        if (std::ranges::count(duts, target.label(), &DeviceUnderTest::label) != 0) continue;
+        duts.push_back(openTarget(target, own));
       }
     } catch (const Unavailable& reason) {
       omissions.push_back({text, reason.what(), !targets.empty()});
@@ -79,7 +79,7 @@ std::vector<std::unique_ptr<Subject>> openSubjects(const std::vector<std::string
       throw InputError(text + " did not start: " + fault.what());
     }
   }
-  return subjects;
+  return duts;
 }
 
 }  // namespace ulpine

@@ -25,15 +25,15 @@ bool moderate(Tensor& tensor, const Side& side) {
 
 /// Whether, further out along `operand`, the wrong result stays as it is or runs away, while the
 /// true one does neither.
-const char* behaviourFurtherOut(Lab& lab, std::size_t operand, const Side& side) {
-  const Probe& near = lab.smallest();
-  Probe far{near.subject};
-  editEach(far.subject.operands[operand], [&](double x) {
+const char* behaviourFurtherOut(Experiments& experiments, std::size_t operand, const Side& side) {
+  const Probe& near = experiments.smallest();
+  Probe far{.testCase = near.testCase, .output = near.output};
+  editEach(far.testCase.operands[operand], [&](double x) {
     const bool moderately = x != 0 && side.low <= std::abs(x) && std::abs(x) <= side.high;
     return moderately ? x : x == 0 ? side.low * 0x1p-30 : x * side.outwards;
   });
-  far.expectation = far.subject.expect(lab.profile);
-  far.trial = {lab.rig.run(far.subject, near.layout)};
+  far.expectation = far.testCase.expect(experiments.profile);
+  far.trial = {experiments.harness.run(far.testCase, near.layout)};
   for (std::size_t at = 0; at < near.expected().size() && !far.trial.outcome.after.empty(); ++at) {
     const double before = near.expected()[at].value, after = far.expected()[at].value;
     const double gotBefore = near.got()[at], gotAfter = far.got()[at];
@@ -48,30 +48,32 @@ const char* behaviourFurtherOut(Lab& lab, std::size_t operand, const Side& side)
   return nullptr;
 }
 
-bool breaksWhereExpOverflows(Lab& lab) {
+bool breaksWhereExpOverflows(Experiments& experiments) {
   const auto passesAt = [&](double magnitude) {
-    Case subject = lab.smallest().subject;
-    editEach(subject.operands.front(),
+    Case testCase = experiments.smallest().testCase;
+    editEach(testCase.operands.front(),
              [=](double x) { return std::abs(x) > 40 ? std::copysign(magnitude, x) : x; });
-    return lab.passes(subject, lab.smallest().layout);
+    return experiments.passes(testCase, experiments.smallest().layout);
   };
-  return lab.op.sizes.size() == 1 &&
+  return experiments.op.sizes.size() == 1 &&
          ((passesAt(44.25) && !passesAt(44.5)) || (passesAt(88.5) && !passesAt(89)));
 }
 
 /// Whether every wrong element of every operand that is updated is just as it was before the call.
-bool leavesAsItWas(const Lab& lab, const Probe& probe) {
+bool leavesAsItWas(const Experiments& experiments, const Probe& probe) {
   bool any = false;
   auto expected = probe.expectation.begin();
-  for (std::size_t i = 0; i < lab.op.operands.size(); ++i) {
-    if (!lab.op.operands[i].isWritten()) continue;
+  for (std::size_t i = 0; i < experiments.op.operands.size(); ++i) {
+    if (!experiments.op.operands[i].isWritten()) continue;
     const auto& elements = (expected++)->elements;
     for (std::size_t at = 0; at < elements.size(); ++at) {
       const double got = probe.trial.outcome.after[i][at];
-      if (std::abs(got - elements[at].value) <= elements[at].bound + formatOf(lab.type).ulp(got) ||
+      if (std::abs(got - elements[at].value) <=
+              elements[at].bound + formatOf(experiments.type).ulp(got) ||
           !elements[at].judged())
         continue;
-      if (!lab.op.operands[i].isRead() || got != probe.subject.operands[i][at]) return false;
+      if (!experiments.op.operands[i].isRead() || got != probe.testCase.operands[i][at])
+        return false;
       any = true;
     }
   }
@@ -80,46 +82,48 @@ bool leavesAsItWas(const Lab& lab, const Probe& probe) {
 
 }  // namespace
 
-Finding explainCutoffs(Lab& lab) {
-  if (breaksWhereExpOverflows(lab)) {
+Finding explainCutoffs(Experiments& experiments) {
+  if (breaksWhereExpOverflows(experiments)) {
     return Cause{"overflow", "it goes wrong just where eˣ or its square leaves the range of f32"};
   }
-  for (std::size_t i = 0; i < lab.op.operands.size(); ++i) {
-    const Operand& operand = lab.op.operands[i];
-    if (operand.isWritten() || !isFloating(operand.fixedType.value_or(lab.type))) continue;
+  for (std::size_t i = 0; i < experiments.op.operands.size(); ++i) {
+    const Operand& operand = experiments.op.operands[i];
+    if (operand.isWritten() || !isFloating(operand.typeUnder(experiments.type))) continue;
     for (const Side& side : {large, small}) {
-      const char* behaviour = behaviourFurtherOut(lab, i, side);
-      if (!behaviour || !lab.curedBy([&](Case& c) { return moderate(c.operands[i], side); }))
+      const char* behaviour = behaviourFurtherOut(experiments, i, side);
+      if (!behaviour ||
+          !experiments.curedBy([&](Case& c) { return moderate(c.operands[i], side); }))
         continue;
-      const bool skipsTerms = side.low > 0 && hasFamily(lab.op, "one term a row");
+      const bool skipsTerms = side.low > 0 && hasFamily(experiments.op, "one term a row");
       return Cause{skipsTerms ? "dropped-terms" : "formula-variant",
                    fmt::format("it is wrong only where {} is {}, and there {}", operand.name,
                                side.name, behaviour)};
     }
   }
-  if (hasFamily(lab.op, "rows near eps") &&
-      lab.curedBy([](Case& c) { return c.call.scalars.front() = 0x1p-90F, true; })) {
+  if (hasFamily(experiments.op, "rows near eps") &&
+      experiments.curedBy([](Case& c) { return c.call.scalars.front() = 0x1p-90F, true; })) {
     return Cause{"formula-variant",
                  "it passes once eps is negligible: eps enters the formula in some other way"};
   }
   return std::nullopt;
 }
 
-Finding explainUpdates(Lab& lab) {
+Finding explainUpdates(Experiments& experiments) {
   const auto keepsState = [](const Probe& probe) {
-    return std::ranges::equal(probe.got().bytes(), probe.subject["state"].bytes());
+    return std::ranges::equal(probe.got().bytes(), probe.testCase["state"].bytes());
   };
-  if (hasOperand(lab.op, "state") && std::ranges::all_of(lab.failing, keepsState)) {
+  if (hasOperand(experiments.op, "state") && std::ranges::all_of(experiments.failing, keepsState)) {
     return Cause{"unwritten-output", "the generator's state is not advanced"};
   }
-  if (lab.failsOnOrdinaryInputs() && std::ranges::all_of(lab.failing, [&](const Probe& probe) {
-        return leavesAsItWas(lab, probe);
-      })) {
+  if (experiments.failsOnOrdinaryInputs() &&
+      std::ranges::all_of(experiments.failing,
+                          [&](const Probe& probe) { return leavesAsItWas(experiments, probe); })) {
     return Cause{"unwritten-output", "some elements are never updated"};
   }
-  const Operand& last = lab.op.operands.back();
+  const Operand& last = experiments.op.operands.back();
   const auto zeroed = [](Case& c) { return editEach(c.operands.back(), [](double) { return 0; }); };
-  if (last.isRead() && !lab.op.operands.front().isWritten() && lab.curedBy(zeroed)) {
+  if (last.isRead() && !experiments.op.operands.front().isWritten() &&
+      experiments.curedBy(zeroed)) {
     return Cause{
         "overwrites",
         fmt::format("it passes when {} starts at 0: in places it is overwritten, not added to",

@@ -1,7 +1,7 @@
 // Naming the likely cause of a failure.
 #pragma once
 
-#include "conformance/judge/diagnosis/lab.h"
+#include "conformance/judge/diagnosis/experiments.h"
 
 namespace ulpine {
 
@@ -15,6 +15,6 @@ struct Cause {
 
 /// The cause is empty where no hypothesis fits. `replay` holds the smallest case, and gains the
 /// earlier calls or the repetitions that the fault needs.
-Cause diagnose(Lab& lab, Replay& replay);
+Cause diagnose(Experiments& experiments, Replay& replay);
 
 }  // namespace ulpine

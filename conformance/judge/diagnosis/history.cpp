@@ -7,38 +7,38 @@ namespace ulpine {
 namespace {
 
 /// Calls that might leave behind what the fault feeds on, the simplest first.
-std::vector<std::pair<Step, const char*>> earlierCalls(const Lab& lab) {
-  const Probe& probe = lab.smallest();
-  std::vector<std::pair<Step, const char*>> calls;
-  for (std::size_t i = 0; i < lab.op.scalars.size(); ++i) {
-    for (const double value : {lab.op.scalars[i].high, lab.op.scalars[i].low}) {
-      Case other = probe.subject;
+std::vector<std::pair<ReplayStep, const char*>> earlierCalls(const Experiments& experiments) {
+  const Probe& probe = experiments.smallest();
+  std::vector<std::pair<ReplayStep, const char*>> calls;
+  for (std::size_t i = 0; i < experiments.op.scalars.size(); ++i) {
+    for (const double value : {experiments.op.scalars[i].high, experiments.op.scalars[i].low}) {
+      Case other = probe.testCase;
       other.call.scalars[i] = float(value);
       calls.push_back({{other, probe.layout}, "with another scalar"});
     }
   }
   for (std::uint64_t seed = 0; seed < 3; ++seed) {
-    Case other = lab.remake({probe.subject.call.sizes, 0, seed});
-    other.call.scalars = probe.subject.call.scalars;
+    Case other = experiments.remake({probe.testCase.call.sizes, 0, seed});
+    other.call.scalars = probe.testCase.call.scalars;
     calls.push_back({{other, probe.layout}, "with other contents at the same addresses"});
   }
   const auto add = [&](const PlannedCase& planned) {
-    calls.push_back({{lab.remake(planned.recipe), probe.layout}, "of another shape"});
+    calls.push_back({{experiments.remake(planned.recipe), probe.layout}, "of another shape"});
   };
-  if (lab.history.previous) add(*lab.history.previous);
-  if (!lab.history.passed.empty()) add(lab.history.passed.front());
+  if (experiments.history.previous) add(*experiments.history.previous);
+  if (!experiments.history.passed.empty()) add(experiments.history.passed.front());
   return calls;
 }
 
 /// Runs the smallest case over and over in a new worker; one entry says whether a round failed.
-std::vector<bool> repeat(Lab& lab) {
-  const Probe& probe = lab.smallest();
-  const double affordable = 0x1p22 / lab.op.work(probe.subject.call.sizes);
+std::vector<bool> repeat(Experiments& experiments) {
+  const Probe& probe = experiments.smallest();
+  const double affordable = 0x1p22 / experiments.op.work(probe.testCase.call.sizes);
   std::vector<bool> failed;
-  lab.rig.restart();
+  experiments.harness.restart();
   while (failed.size() < std::size_t(std::clamp(affordable, 8.0, double(raceRounds)))) {
-    const Trial trial =
-        tryCase(lab.rig, probe.subject, probe.layout, lab.profile, probe.expectation);
+    const Trial trial = tryCase(experiments.harness, probe.testCase, probe.layout,
+                                experiments.profile, probe.expectation);
     if (trial.ran()) failed.push_back(trial.failed());
     if (trial.outcome.after.empty()) break;
   }
@@ -47,9 +47,9 @@ std::vector<bool> repeat(Lab& lab) {
 
 }  // namespace
 
-Finding explainHistory(Lab& lab, Replay& replay) {
-  const Probe& probe = lab.smallest();
-  const std::vector<bool> failed = repeat(lab);
+Finding explainHistory(Experiments& experiments, Replay& replay) {
+  const Probe& probe = experiments.smallest();
+  const std::vector<bool> failed = repeat(experiments);
   if (failed.empty()) return Cause();  // The device is lost, so nothing can be tested.
   const auto firstFailure = std::ranges::find(failed, true);
   if (std::find(firstFailure, failed.end(), false) != failed.end()) {
@@ -67,10 +67,10 @@ Finding explainHistory(Lab& lab, Replay& replay) {
                                             "{} on: state is kept between calls",
                                             firstFailure - failed.begin() + 1)};
   }
-  for (const auto& [earlier, difference] : earlierCalls(lab)) {
-    lab.rig.restart();
-    lab.rig.run(earlier.subject, earlier.layout);
-    if (!lab.run(probe.subject, probe.layout).failed()) continue;
+  for (const auto& [earlier, difference] : earlierCalls(experiments)) {
+    experiments.harness.restart();
+    experiments.harness.run(earlier.testCase, earlier.layout);
+    if (!experiments.run(probe.testCase, probe.layout).failed()) continue;
     replay.steps.insert(replay.steps.begin(), earlier);
     return Cause{
         "stale-state",

@@ -10,33 +10,33 @@ using Finding = std::optional<Cause>;
 
 // memory.cpp: the kernel crashed or touched what it should not, or its result depends on what lies
 // around its tensors or in its outputs.
-Finding explainMisbehaviour(Lab& lab);
-Finding explainSurroundings(Lab& lab);
+Finding explainMisbehaviour(Experiments& experiments);
+Finding explainSurroundings(Experiments& experiments);
 
 // history.cpp: the fault needs earlier calls, or luck. Also makes `replay` reproduce it.
-Finding explainHistory(Lab& lab, Replay& replay);
+Finding explainHistory(Experiments& experiments, Replay& replay);
 
 // cures.cpp: the fault goes away with one feature of the inputs.
-Finding explainUnusedElements(Lab& lab);
-Finding explainHardInputs(Lab& lab);
+Finding explainUnusedElements(Experiments& experiments);
+Finding explainHardInputs(Experiments& experiments);
 
 // cutoffs.cpp: the kernel is right for some values or elements, and gives up on others.
-Finding explainCutoffs(Lab& lab);
-Finding explainUpdates(Lab& lab);
+Finding explainCutoffs(Experiments& experiments);
+Finding explainUpdates(Experiments& experiments);
 
 // formulas.cpp: the kernel computes something else, correctly.
-Finding explainFormula(Lab& lab);
+Finding explainFormula(Experiments& experiments);
 
 // lost_terms.cpp: some inputs have no effect, or the fault starts at some size.
-Finding explainSubgroups(Lab& lab);
-Finding explainLostTerms(Lab& lab);
-Finding explainSizeLimit(Lab& lab);
+Finding explainSubgroups(Experiments& experiments);
+Finding explainLostTerms(Experiments& experiments);
+Finding explainSizeLimit(Experiments& experiments);
 
 // precision.cpp: the formula is right, in too few bits.
-Finding explainNarrowInputs(Lab& lab);
-Finding explainPrecision(Lab& lab);
-Finding explainApproximation(Lab& lab);
+Finding explainNarrowInputs(Experiments& experiments);
+Finding explainPrecision(Experiments& experiments);
+Finding explainApproximation(Experiments& experiments);
 /// The least change to the profile under which the probes pass; empty if none does.
-std::string weakestProfile(const Lab& lab);
+std::string weakestProfile(const Experiments& experiments);
 
 }  // namespace ulpine

@@ -22,39 +22,40 @@ std::string formatsWith(int bits) {
 }
 
 /// Calls `visit(estimate, got)` for each judged element of each failing probe's first output.
-void forEachOutput(const Lab& lab, const std::function<void(const Estimate&, double)>& visit) {
-  for (const Probe& probe : lab.failing) {
+void forEachOutput(const Experiments& experiments,
+                   const std::function<void(const Estimate&, double)>& visit) {
+  for (const Probe& probe : experiments.failing) {
     for (std::size_t at = 0; at < probe.expected().size(); ++at) {
       const Estimate& estimate = probe.expected()[at];
-      if (estimate.judged() && std::abs(estimate.value) <= formatOf(lab.type).largest())
+      if (estimate.judged() && std::abs(estimate.value) <= formatOf(experiments.type).largest())
         visit(estimate, probe.got()[at]);
     }
   }
 }
 
-Finding narrowResults(const Lab& lab) {
+Finding narrowResults(const Experiments& experiments) {
   int gotBits = 0, trueBits = 0;
   const auto bitsOf = [](double x) {
     return std::isfinite(x) && x != 0
                ? 24 - std::countr_zero(std::bit_cast<std::uint32_t>(float(x)) | 1 << 23)
                : 0;
   };
-  forEachOutput(lab, [&](const Estimate& estimate, double got) {
+  forEachOutput(experiments, [&](const Estimate& estimate, double got) {
     gotBits = std::max(gotBits, bitsOf(got));
     trueBits = std::max(trueBits, bitsOf(estimate.value));
   });
-  if (lab.type != Type::f32 || gotBits < 8 || gotBits > 16 || trueBits < 24 ||
-      lab.failing.size() < 4)
+  if (experiments.type != Type::f32 || gotBits < 8 || gotBits > 16 || trueBits < 24 ||
+      experiments.failing.size() < 4)
     return std::nullopt;
   return Cause{"narrow-accumulator", fmt::format("no result has more than {} significant bits{}",
                                                  gotBits, formatsWith(gotBits))};
 }
 
 /// Four terms of ±1, whose sums are exact in any format.
-bool makeSumsExact(Case& subject) {
-  for (const std::size_t i : floatingInputs(*subject.op)) {
-    int left = i == 0 ? 4 : int(subject.operands[i].size());
-    editEach(subject.operands[i], [&](double x) {
+bool makeSumsExact(Case& testCase) {
+  for (const std::size_t i : floatingInputs(*testCase.op)) {
+    int left = i == 0 ? 4 : int(testCase.operands[i].size());
+    editEach(testCase.operands[i], [&](double x) {
       return !std::isfinite(x) ? x : left-- > 0 ? std::copysign(1.0, x) : 0;
     });
   }
@@ -62,20 +63,20 @@ bool makeSumsExact(Case& subject) {
 }
 
 /// A narrow sum is wrong on ordinary inputs, by far more than f32's rounding but never grossly.
-bool sumsMatter(const Lab& lab) {
+bool sumsMatter(const Experiments& experiments) {
   const auto inexact = [](const Probe& probe) {
     return probe.trial.measurement.fault->gate != Gate::exact ||
            probe.trial.measurement.maxUlp < 0x1p17;
   };
-  return lab.failsOnOrdinaryInputs() && std::ranges::all_of(lab.failing, inexact);
+  return experiments.failsOnOrdinaryInputs() && std::ranges::all_of(experiments.failing, inexact);
 }
 
-Finding narrowAccumulator(Lab& lab) {
-  if (lab.op.name == "attention") return std::nullopt;  // Its sums cannot be made exact.
+Finding narrowAccumulator(Experiments& experiments) {
+  if (experiments.op.aims.scores) return std::nullopt;  // Its sums cannot be made exact.
   for (const char* format : {"tf32", "f16", "bf16"}) {
-    const Profile narrow = lab.profile.with(std::string("accumulator=") + format);
-    if (!lab.wouldPassUnder(narrow)) continue;
-    if (!lab.curedBy(makeSumsExact) || !sumsMatter(lab)) return std::nullopt;
+    const Profile narrow = experiments.profile.with(std::string("accumulator=") + format);
+    if (!experiments.wouldPassUnder(narrow)) continue;
+    if (!experiments.curedBy(makeSumsExact) || !sumsMatter(experiments)) return std::nullopt;
     return Cause{
         "narrow-accumulator",
         "sums or their terms are kept in fewer bits than f32: it passes only where they are exact"};
@@ -84,10 +85,10 @@ Finding narrowAccumulator(Lab& lab) {
 }
 
 /// With one term there is no sum to blame.
-Finding inexactProducts(const Lab& lab) {
-  const auto single = [](const Probe& probe) { return probe.subject.family == "one term a row"; };
-  if (lab.op.operands.size() != 3 || std::ranges::none_of(lab.failing, single) ||
-      !lab.wouldPassUnder(lab.profile.with("multiplicands=tf32"))) {
+Finding inexactProducts(const Experiments& experiments) {
+  const auto single = [](const Probe& probe) { return probe.testCase.family == "one term a row"; };
+  if (experiments.op.operands.size() != 3 || std::ranges::none_of(experiments.failing, single) ||
+      !experiments.wouldPassUnder(experiments.profile.with("multiplicands=tf32"))) {
     return std::nullopt;
   }
   return Cause{
@@ -95,41 +96,44 @@ Finding inexactProducts(const Lab& lab) {
       "even a single product is inexact, as when multiplicands are split into narrow parts"};
 }
 
-/// Whether rope's result is that of the position rounded to `bits`, at several positions.
-bool roundsPosition(Lab& lab, int bits) {
-  Case subject = lab.smallest().subject;
-  std::uint64_t& offset = subject.call.sizes.back();
-  if (subject.size("t") != 1 || lab.type != Type::f32) return false;
+/// Whether the result is that of the last size, a position, rounded to `bits`, at several
+/// positions.
+bool roundsPosition(Experiments& experiments, int bits) {
+  Case testCase = experiments.smallest().testCase;
+  std::uint64_t& offset = testCase.call.sizes.back();
+  if (experiments.op.sizes.back().isExtent || experiments.type != Type::f32) return false;
   for (int i = 0; i < 3 && offset < 60000; ++i, offset = 3 * offset + 4) {
-    const Outcome outcome = lab.rig.run(subject, lab.smallest().layout);
-    Case rounded = subject;
+    const Outcome outcome = experiments.harness.run(testCase, experiments.smallest().layout);
+    Case rounded = testCase;
     rounded.call.sizes.back() = std::uint64_t(narrowed(double(offset), bits, Narrowing::nearest));
     if (outcome.after.empty() ||
-        judge(rounded, rounded.expect(lab.profile), outcome.after, lab.profile).fault)
+        judge(rounded, rounded.expect(experiments.profile), outcome.after, experiments.profile)
+            .fault)
       return false;
   }
-  return offset != lab.smallest().subject.call.sizes.back();
+  return offset != experiments.smallest().testCase.call.sizes.back();
 }
 
-Finding directedRounding(const Lab& lab) {
+Finding directedRounding(const Experiments& experiments) {
   double smaller = 0, wrong = 0;
-  forEachOutput(lab, [&](const Estimate& estimate, double got) {
-    const double nearest = formatOf(lab.type).round(estimate.value);
+  forEachOutput(experiments, [&](const Estimate& estimate, double got) {
+    const double nearest = formatOf(experiments.type).round(estimate.value);
     wrong += got != nearest;
     smaller += std::abs(got) < std::abs(nearest);
   });
-  if (lab.profile.directed || wrong < 16 || smaller < 0.75 * wrong ||
-      !lab.wouldPassUnder(lab.profile.with("rounding=directed")))
+  if (experiments.profile.directed || wrong < 16 || smaller < 0.75 * wrong ||
+      !experiments.wouldPassUnder(experiments.profile.with("rounding=directed")))
     return std::nullopt;
   return Cause{"directed-rounding", "it truncates where it should round to nearest"};
 }
 
 /// Small results that are multiples of the spacing near 1 were once differences of such numbers.
-Finding cancellation(const Lab& lab) {
-  if (lab.op.operands.size() != 2 || lab.op.sizes.size() != 1 || lab.type != Type::f32)
+Finding cancellation(const Experiments& experiments) {
+  if (experiments.op.operands.size() != 2 || experiments.op.sizes.size() != 1 ||
+      experiments.type != Type::f32)
     return std::nullopt;
   bool coarse = true, anyNonZero = false;
-  forEachOutput(lab, [&](const Estimate& estimate, double got) {
+  forEachOutput(experiments, [&](const Estimate& estimate, double got) {
     const double error = std::abs(got - estimate.value);
     if (error <= estimate.bound) return;
     coarse = coarse && error <= 8 * u && std::fmod(got, u / 4) == 0;
@@ -142,13 +146,14 @@ Finding cancellation(const Lab& lab) {
 }
 
 /// The largest error among those past their bounds, relative to its element's scale.
-double worstRelativeError(const Lab& lab) {
+double worstRelativeError(const Experiments& experiments) {
   double worst = 0;
-  forEachOutput(lab, [&](const Estimate& estimate, double got) {
+  forEachOutput(experiments, [&](const Estimate& estimate, double got) {
     const double error = std::abs(got - estimate.value),
-                 scale = std::max(std::abs(estimate.value), estimate.scale);
-    if (error <= estimate.bound + formatOf(lab.type).ulp(estimate.value) / 2 ||
-        scale < formatOf(lab.type).smallestNormal())
+                 scale = std::max(
+                     {std::abs(estimate.value), estimate.scale, estimate.bound / (1024 * u)});
+    if (error <= estimate.bound + formatOf(experiments.type).ulp(estimate.value) / 2 ||
+        scale < formatOf(experiments.type).smallestNormal())
       return;
     worst = worse(worst, got == 0 ? 1 : error / scale);
   });
@@ -157,34 +162,33 @@ double worstRelativeError(const Lab& lab) {
 
 }  // namespace
 
-Finding explainNarrowInputs(Lab& lab) {
+Finding explainNarrowInputs(Experiments& experiments) {
   for (const int bits : {8, 11}) {
-    if (!hasOperand(lab.op, "freqs") || !roundsPosition(lab, bits)) continue;
+    if (!experiments.op.aims.has(Hazard::angle) || !roundsPosition(experiments, bits)) continue;
     return Cause{"narrow-inputs", fmt::format("the position is rounded to {} significant bits{}",
                                               bits, formatsWith(bits))};
   }
   // All inputs at once, as a matrix unit narrows them; then the multiplicands; then each alone.
-  const std::vector<std::size_t> inputs = floatingInputs(lab.op);
+  const std::vector<std::size_t> inputs = floatingInputs(experiments.op);
   std::vector<std::vector<std::size_t>> choices{inputs};
   if (inputs.size() > 2) choices.push_back({inputs[0], inputs[1]});
   for (std::size_t i = 0; inputs.size() > 1 && i < inputs.size(); ++i)
     choices.push_back({inputs[i]});
-  if (hasOperand(lab.op, "freqs")) choices.push_back({lab.op.operandIndex("freqs")});
-  if (!lab.op.scalars.empty()) choices.emplace_back();  // Stands for the scalars.
+  if (!experiments.op.scalars.empty()) choices.emplace_back();  // Stands for the scalars.
   for (const auto& chosen : choices) {
     for (int bits = 4; bits < 23; ++bits) {
       for (const Narrowing how : {Narrowing::nearest, Narrowing::away, Narrowing::truncated}) {
         const auto narrow = [&](double x) { return narrowed(x, bits, how); };
-        const bool fits = lab.explainedByChange([&](Case& c) {
+        const bool fits = experiments.explainedByChange([&](Case& c) {
           for (const std::size_t i : chosen) editEach(c.operands[i], narrow);
           for (float& scalar : chosen.empty() ? std::span(c.call.scalars) : std::span<float>())
             scalar = float(narrow(scalar));
           return true;
         });
         if (!fits) continue;
-        std::string names = chosen.empty() ? lab.op.scalars.front().name : "";
+        std::string names = chosen.empty() ? experiments.op.scalars.front().name : "";
         for (const std::size_t i : chosen)
-          names += (names.empty() ? "" : " and ") + lab.op.operands[i].name;
+          names += (names.empty() ? "" : " and ") + experiments.op.operands[i].name;
         return Cause{"narrow-inputs",
                      fmt::format("{} {} {} to {} significant bits{}", names,
                                  chosen.size() > 1 ? "are" : "is",
@@ -196,24 +200,24 @@ Finding explainNarrowInputs(Lab& lab) {
   return std::nullopt;
 }
 
-Finding explainPrecision(Lab& lab) {
-  if (Finding cause = narrowResults(lab)) return cause;
-  if (Finding cause = directedRounding(lab)) return cause;
-  if (Finding cause = inexactProducts(lab)) return cause;
-  if (Finding cause = narrowAccumulator(lab)) return cause;
-  return cancellation(lab);
+Finding explainPrecision(Experiments& experiments) {
+  if (Finding cause = narrowResults(experiments)) return cause;
+  if (Finding cause = directedRounding(experiments)) return cause;
+  if (Finding cause = inexactProducts(experiments)) return cause;
+  if (Finding cause = narrowAccumulator(experiments)) return cause;
+  return cancellation(experiments);
 }
 
-Finding explainApproximation(Lab& lab) {
-  const double worst = worstRelativeError(lab);
-  if (!(worst > 0) || lab.failing.size() < 4) return std::nullopt;
-  if (lab.type != Type::f32) {
-    if (worst > 4 * formatOf(lab.type).unitRoundoff()) return std::nullopt;
+Finding explainApproximation(Experiments& experiments) {
+  const double worst = worstRelativeError(experiments);
+  if (!(worst > 0) || experiments.failing.size() < 4) return std::nullopt;
+  if (experiments.type != Type::f32) {
+    if (worst > 4 * formatOf(experiments.type).unitRoundoff()) return std::nullopt;
     return Cause{
-        lab.op.sizes.size() == 1 ? "narrow-inputs" : "narrow-accumulator",
+        experiments.op.sizes.size() == 1 ? "narrow-inputs" : "narrow-accumulator",
         "it is within two ULP, but not rounded once: an intermediate is rounded to 16 bits"};
   }
-  if (worst > 0x1p-8 || (!lab.op.scalars.empty() && !lab.failsOnOrdinaryInputs()))
+  if (worst > 0x1p-8 || (!experiments.op.scalars.empty() && !experiments.failsOnOrdinaryInputs()))
     return std::nullopt;
   return Cause{"poor-approximation",
                fmt::format("it is near the truth everywhere, but good to only {} bits: a short "
@@ -221,12 +225,13 @@ Finding explainApproximation(Lab& lab) {
                            -std::ilogb(worst) - 1)};
 }
 
-std::string weakestProfile(const Lab& lab) {
+std::string weakestProfile(const Experiments& experiments) {
   // Roughly from the least widening to the most.
   for (const char* change :
        {"rounding=directed", "opencl", "vulkan", "wgsl", "probabilities=f16", "probabilities=bf16",
         "multiplicands=tf32", "multiplicands=bf16", "accumulator=f16", "accumulator=bf16"}) {
-    if (lab.wouldPassUnder(lab.profile.with(change))) return lab.profile.with(change).name();
+    if (experiments.wouldPassUnder(experiments.profile.with(change)))
+      return experiments.profile.with(change).name();
   }
   return "";
 }

@@ -41,7 +41,7 @@ std::string textOf(const std::string& title, const Table& table) {
   std::vector<Line> lines{{title}};
   for (const std::string& column : columns) lines[0].push_back(headingOf(column));
   for (const Row& row : table) {
-    Line& line = lines.emplace_back(Line{"  " + row.subject});
+    Line& line = lines.emplace_back(Line{"  " + row.testCase});
     for (const std::string& column : columns) {
       const auto cell = std::ranges::find(row.cells, column, &Cell::column);
       line.push_back(cell == row.cells.end() ? "-" : textOf(cell->value));
@@ -62,7 +62,7 @@ Json jsonOf(const Cells& cells) {
 
 Json jsonOf(const Table& table) {
   Json object = Json::object();
-  for (const Row& row : table) object[row.subject] = jsonOf(row.cells);
+  for (const Row& row : table) object[row.testCase] = jsonOf(row.cells);
   return object;
 }
 
@@ -82,8 +82,8 @@ Cells cellsOf(const Field& object, const Json& order) {
 
 Table tableOf(const Field& object, const Json& order) {
   Table table;
-  for (const auto& [subject, cells] : order.items())
-    table.push_back({subject, cellsOf(object[subject], cells)});
+  for (const auto& [testCase, cells] : order.items())
+    table.push_back({testCase, cellsOf(object[testCase], cells)});
   return table;
 }
 
@@ -98,15 +98,15 @@ std::string toText(const Findings& findings) {
   std::vector<Line> facts{{"Execution", ""}}, gaps{{"Not measured", ""}};
   for (const auto& [column, value] : findings.execution)
     facts.push_back({"  " + headingOf(column), textOf(value)});
-  for (const auto& [subject, reason] : findings.notMeasured)
-    gaps.push_back({"  " + subject, reason});
+  for (const auto& [testCase, reason] : findings.notMeasured)
+    gaps.push_back({"  " + testCase, reason});
   for (const auto& lines : {facts, gaps}) text += lines.size() > 1 ? '\n' + aligned(lines) : "";
   return text;
 }
 
 std::string toJson(const Findings& findings) {
   Json gaps = Json::object();
-  for (const auto& [subject, reason] : findings.notMeasured) gaps[subject] = reason;
+  for (const auto& [testCase, reason] : findings.notMeasured) gaps[testCase] = reason;
   const Json whole{{"format", findingsFormat},
                    {"target", findings.target},
                    {"device", findings.device.name},

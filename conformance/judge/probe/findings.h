@@ -24,7 +24,7 @@ struct Cell {
 using Cells = std::vector<Cell>;
 
 struct Row {
-  std::string subject;
+  std::string testCase;
   Cells cells;
 };
 
@@ -36,7 +36,7 @@ struct Findings {
   Table arithmetic, products, functions;
   /// One cell for each fact about the device as a whole.
   Cells execution;
-  /// A subject, and the reason.
+  /// A device, and the reason.
   std::vector<std::pair<std::string, std::string>> notMeasured;
   /// Whether a crash, a hang or the like is among those reasons.
   bool interrupted = false;

@@ -6,26 +6,26 @@
 
 namespace ulpine::probe {
 
-void attempt(Findings& findings, const std::string& subject,
+void attempt(Findings& findings, const std::string& testCase,
              const std::function<void()>& experiment) {
   try {
     experiment();
   } catch (const KernelFault& fault) {
-    findings.notMeasured.emplace_back(subject, fault.what());
+    findings.notMeasured.emplace_back(testCase, fault.what());
     findings.interrupted = true;
   } catch (const Unavailable& reason) {
-    findings.notMeasured.emplace_back(subject, reason.what());
+    findings.notMeasured.emplace_back(testCase, reason.what());
     findings.interrupted = true;
   }
 }
 
-Findings examine(Subject& subject, const Target& target, const WorkerOptions& options) {
-  Findings findings{subject.label, subject.rig.device().info()};
+Findings examine(DeviceUnderTest& dut, const Target& target, const WorkerOptions& options) {
+  Findings findings{dut.label, dut.harness.device().info()};
   if (target.backend == "vulkan") {
-    Rig shaders([&] { return openInWorker({shaderBackend, target.selector}, options); });
+    Harness shaders([&] { return openInWorker({shaderBackend, target.selector}, options); });
     examineShaders(shaders, findings);
   }
-  examineOps(subject.rig, findings);
+  examineOps(dut.harness, findings);
   if (target.backend != "vulkan") {
     findings.notMeasured.emplace_back(
         "built-in functions, subgroups, loop limit",

@@ -6,6 +6,7 @@
 #include "conformance/judge/probe/functions.h"
 #include "conformance/judge/probe/products.h"
 #include "conformance/judge/probe/ways.h"
+#include "conformance/ops/catalogue.h"
 
 namespace ulpine::probe {
 namespace {
@@ -18,8 +19,8 @@ const std::vector<Sizes> productShapes{{64, 1024, 64}, {128, 128, 128}, {64, 64,
                                        {16, 16, 16},   {1, 1024, 64},   {4, 4, 4}};
 
 /// The values of the operand that the op writes.
-std::vector<double> resultOf(Rig& rig, const Case& subject) {
-  const Outcome outcome = rig.run(subject, {});
+std::vector<double> resultOf(Harness& harness, const Case& testCase) {
+  const Outcome outcome = harness.run(testCase, {});
   if (outcome.fault) {
     const bool ended = outcome.after.empty();
     throw KernelFault(
@@ -38,20 +39,20 @@ Call elementwiseCall(const std::string& op, Type type) {
 }
 
 /// a, b and c go to the operands that the op reads, in order, and b to its scalar if it has one.
-Operation elementwise(Rig& rig, const Call& call) {
-  return [&rig, call](const std::vector<Arguments>& all) {
+Operation elementwise(Harness& harness, const Call& call) {
+  return [&harness, call](const std::vector<Arguments>& all) {
     constexpr std::array members{&Arguments::a, &Arguments::b, &Arguments::c};
     std::vector<double> results;
     for (std::size_t first = 0; first < all.size(); first += elements) {
-      Case subject(call);
-      std::ranges::fill(subject.call.scalars, float(all[first].b));
-      for (std::size_t i = 0; i < subject.operands.size(); ++i) {
-        if (!subject.op->operands[i].isRead()) continue;
-        Tensor& operand = subject.operands[i];
+      Case testCase = caseOf(call);
+      std::ranges::fill(testCase.call.scalars, float(all[first].b));
+      for (std::size_t i = 0; i < testCase.operands.size(); ++i) {
+        if (!testCase.op->operands[i].isRead()) continue;
+        Tensor& operand = testCase.operands[i];
         for (std::size_t at = 0; at < operand.size(); ++at)
           operand.set(at, all[(first + at) % all.size()].*members.at(i));
       }
-      std::ranges::copy(resultOf(rig, subject), std::back_inserter(results));
+      std::ranges::copy(resultOf(harness, testCase), std::back_inserter(results));
     }
     results.resize(all.size());
     return results;
@@ -59,20 +60,20 @@ Operation elementwise(Rig& rig, const Call& call) {
 }
 
 /// Sum i takes row i of the first matrix and column i of the second, so it lands on the diagonal.
-Product productOf(Rig& rig, const Call& call) {
+Product productOf(Harness& harness, const Call& call) {
   const std::size_t m = call.sizes[0], k = call.sizes[1], n = call.sizes[2];
-  const auto evaluate = [=, &rig](const std::vector<Sum>& sums) {
+  const auto evaluate = [=, &harness](const std::vector<Sum>& sums) {
     std::vector<double> results;
     while (results.size() < sums.size()) {
       const std::size_t count = std::min({m, n, sums.size() - results.size()});
-      Case subject(call);
+      Case testCase = caseOf(call);
       for (std::size_t i = 0; i < count; ++i) {
         for (const auto& [position, a, b] : sums[results.size() + i]) {
-          subject.operands[0].set(i * k + position, a);
-          subject.operands[1].set(call.op == "matmul_t" ? i * k + position : position * n + i, b);
+          testCase.operands[0].set(i * k + position, a);
+          testCase.operands[1].set(call.op == "matmul_t" ? i * k + position : position * n + i, b);
         }
       }
-      const std::vector<double> y = resultOf(rig, subject);
+      const std::vector<double> y = resultOf(harness, testCase);
       for (std::size_t i = 0; i < count; ++i) results.push_back(y[i * n + i]);
     }
     return results;
@@ -82,20 +83,21 @@ Product productOf(Rig& rig, const Call& call) {
 
 class Examiner {
  public:
-  Examiner(Rig& rig, Findings& findings) : rig_(rig), findings_(findings) {}
+  Examiner(Harness& harness, Findings& findings) : harness_(harness), findings_(findings) {}
 
   /// Through the first of `ops` that the target has, in each of `types`.
-  void arithmetic(const std::string& subject, const std::vector<std::string>& ops,
+  void arithmetic(const std::string& testCase, const std::vector<std::string>& ops,
                   std::span<const Type> types, Cells (*examine)(const Operation&, Format)) {
     bool offered = false;
     for (const Type type : types) {
       const auto op = std::ranges::find_if(ops, [&](const auto& name) { return has(name, type); });
       if (op == ops.end()) continue;
       offered = true;
-      addRow(findings_.arithmetic, kernelName(*op, type), {elementwiseCall(*op, type)},
-             [&](const Call& call) { return examine(elementwise(rig_, call), formatOf(type)); });
+      addRow(
+          findings_.arithmetic, kernelName(*op, type), {elementwiseCall(*op, type)},
+          [&](const Call& call) { return examine(elementwise(harness_, call), formatOf(type)); });
     }
-    if (!offered) lacks(subject, ops, types.size() == 1);
+    if (!offered) lacks(testCase, ops, types.size() == 1);
   }
 
   void products() {
@@ -109,7 +111,7 @@ class Examiner {
         calls.reserve(productShapes.size());
         for (const Sizes& shape : productShapes) calls.push_back({op, type, shape});
         addRow(findings_.products, kernelName(op, type), calls, [&](const Call& call) {
-          Cells cells = examineProduct(productOf(rig_, call));
+          Cells cells = examineProduct(productOf(harness_, call));
           cells.insert(cells.begin(), {"shape", fmt::format("{}", fmt::join(call.sizes, "×"))});
           return cells;
         });
@@ -123,8 +125,9 @@ class Examiner {
     for (const Function& function : functions()) {
       if (function.op != op) continue;
       addRow(findings_.functions, kernelName(op, Type::f32) + ", " + function.range,
-             {elementwiseCall(op, Type::f32)},
-             [&](const Call& call) { return examineFunction(elementwise(rig_, call), function); });
+             {elementwiseCall(op, Type::f32)}, [&](const Call& call) {
+               return examineFunction(elementwise(harness_, call), function);
+             });
     }
   }
 
@@ -142,42 +145,42 @@ class Examiner {
 
   Support support(const Call& call) {
     try {
-      return rig_.device().supports(call);
+      return harness_.device().supports(call);
     } catch (const KernelFault&) {
-      rig_.restart();
+      harness_.restart();
       throw;
     }
   }
 
-  void lacks(const std::string& subject, const std::vector<std::string>& ops, bool onlyF32) {
+  void lacks(const std::string& testCase, const std::vector<std::string>& ops, bool onlyF32) {
     const std::string wanted =
         fmt::format("{}{}", fmt::join(ops, " or "), onlyF32 ? " in f32" : "");
     // After a fault, a refusal may come from a lost device and not from a missing kernel.
     findings_.notMeasured.emplace_back(
-        subject, findings_.interrupted ? fmt::format("it offered no {}: {}", wanted, lastRefusal_)
-                                       : "it has no " + wanted);
+        testCase, findings_.interrupted ? fmt::format("it offered no {}: {}", wanted, lastRefusal_)
+                                        : "it has no " + wanted);
   }
 
   /// Runs `experiment` on the first of `calls` that the kernel takes.
-  void addRow(Table& table, const std::string& subject, const std::vector<Call>& calls,
+  void addRow(Table& table, const std::string& testCase, const std::vector<Call>& calls,
               const std::function<Cells(const Call&)>& experiment) {
-    attempt(findings_, subject, [&] {
+    attempt(findings_, testCase, [&] {
       for (const Call& call : calls) {
-        if (support(call).supported) return table.push_back({subject, experiment(call)});
+        if (support(call).supported) return table.push_back({testCase, experiment(call)});
       }
-      findings_.notMeasured.emplace_back(subject, support(calls.front()).reason);
+      findings_.notMeasured.emplace_back(testCase, support(calls.front()).reason);
     });
   }
 
-  Rig& rig_;
+  Harness& harness_;
   Findings& findings_;
   std::string lastRefusal_;
 };
 
 }  // namespace
 
-void examineOps(Rig& rig, Findings& findings) {
-  Examiner examiner(rig, findings);
+void examineOps(Harness& harness, Findings& findings) {
+  Examiner examiner(harness, findings);
   examiner.arithmetic("an addition", {"add", "accum", "add_bias"}, storageTypes, examineAddition);
   examiner.arithmetic("a multiplication", {"mul", "scale"}, storageTypes, examineMultiplication);
   examiner.arithmetic("a multiply-add", {"axpy"}, std::array{Type::f32}, examineMultiplyAdd);

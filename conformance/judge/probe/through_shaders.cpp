@@ -59,22 +59,22 @@ Cells examineSubgroups(const Operation& lane) {
 
 }  // namespace
 
-void examineShaders(Rig& rig, Findings& findings) {
+void examineShaders(Harness& harness, Findings& findings) {
   const auto shader = [&](const std::string& expression) -> Operation {
-    return [&rig, expression](const std::vector<Arguments>& all) {
-      return evaluate(rig.device(), expression, all);
+    return [&harness, expression](const std::vector<Arguments>& all) {
+      return evaluate(harness.device(), expression, all);
     };
   };
-  const auto survive = [&](const std::string& subject, const std::function<void()>& experiment) {
+  const auto survive = [&](const std::string& testCase, const std::function<void()>& experiment) {
     const std::size_t gaps = findings.notMeasured.size();
-    attempt(findings, subject, experiment);
-    if (findings.notMeasured.size() != gaps) rig.restart();
+    attempt(findings, testCase, experiment);
+    if (findings.notMeasured.size() != gaps) harness.restart();
   };
-  const auto addRow = [&](Table& table, const std::string& subject, const auto& experiment) {
-    survive(subject, [&] { table.push_back({subject, experiment()}); });
+  const auto addRow = [&](Table& table, const std::string& testCase, const auto& experiment) {
+    survive(testCase, [&] { table.push_back({testCase, experiment()}); });
   };
-  const auto addFacts = [&](const std::string& subject, const auto& experiment) {
-    survive(subject,
+  const auto addFacts = [&](const std::string& testCase, const auto& experiment) {
+    survive(testCase,
             [&] { std::ranges::copy(experiment(), std::back_inserter(findings.execution)); });
   };
 
@@ -98,7 +98,7 @@ void examineShaders(Rig& rig, Findings& findings) {
   addFacts("subgroup size", [&] { return examineSubgroups(shader("gl_SubgroupInvocationID")); });
   addFacts("loop limit", [&] { return examineLoops(shader("iterations(a, b, c)")); });
   addFacts("what the driver declares", [&] {
-    Device& device = rig.device();
+    Device& device = harness.device();
     return Cells{
         {"declared_subgroup_size", std::int64_t(device.info().subgroupSize)},
         {"declared_float_controls", device.supports({floatControls}).restrictions},

@@ -16,9 +16,9 @@ constexpr double specialUlps = 4;
 /// The elements of an f32 band after `start`, up to and with the fifth node.
 class Run {
  public:
-  Run(const Terms& terms, const Band& band, const Tensor& y, std::size_t start,
+  Run(const Standard& standard, const Band& band, const Tensor& y, std::size_t start,
       std::span<const Estimate, 5> nodes, Examiner& examiner)
-      : terms_(terms),
+      : standard_(standard),
         first_(start + 1),
         got_(y.view<float>().subspan(first_).first<runLength>()),
         nodes_(nodes),
@@ -33,6 +33,7 @@ class Run {
   }
 
   void examine(Screening& scratch) {
+    if (uniform_ && kind_.size == Kind::Size::other && !kind_.special) return;
     if (uniform_ && (kind_.size == Kind::Size::other ? screenNotFinite() : screenFinite(scratch)))
       return;
     for (std::size_t i = 0; i < runLength; ++i) examiner_.examine(first_ + i);
@@ -59,8 +60,8 @@ class Run {
     const Format f32 = formatOf(Type::f32);
     const double ulp = f32.ulp(nodes_.front().value);
     double limit = kind_.special ? specialUlps * ulp : infinity;
-    if (terms_.claim.maxUlp > 0 && kind_.size == Kind::Size::normal)
-      limit = std::min(limit, terms_.claim.maxUlp * ulp);
+    if (standard_.claim.maxUlp > 0 && kind_.size == Kind::Size::normal)
+      limit = std::min(limit, standard_.claim.maxUlp * ulp);
     std::array<double, 5> values{};
     for (std::size_t i = 0; i < values.size(); ++i) {
       values[i] = nodes_[i].value;
@@ -87,7 +88,7 @@ class Run {
     return true;
   }
 
-  const Terms& terms_;
+  const Standard& standard_;
   std::size_t first_;
   std::span<const float, runLength> got_;
   std::span<const Estimate, 5> nodes_;
@@ -112,21 +113,21 @@ void Band::fill(Tensor& x) const {
 }
 
 Case caseOfBits(const Op& op, Type type, std::span<const std::uint32_t> bits) {
-  Case subject({op.name, type, {bits.size()}});
-  Tensor& x = subject.operands.front();
+  Case testCase(op, {op.name, type, {bits.size()}});
+  Tensor& x = testCase.operands.front();
   if (type == Type::f32) {
     std::ranges::copy(bits, x.edit<std::uint32_t>().begin());
   } else {
     std::ranges::copy(bits, x.edit<std::uint16_t>().begin());
   }
-  return subject;
+  return testCase;
 }
 
-Result judgeBand(const Terms& terms, const Band& band, const Tensor& y, Screen screen) {
+Result judgeBand(const Standard& standard, const Band& band, const Tensor& y, Screen screen) {
   const bool screened =
       screen == Screen::on && band.type == Type::f32 && band.stride <= widestScreenedStride;
   const std::size_t runs = screened ? (band.size() - 1) / runLength : 0;
-  Examiner examiner(terms, band, y);
+  Examiner examiner(standard, band, y);
   std::vector<std::size_t> nodes(4 * runs + 1);
   for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i] = i * nodeSpacing;
   const std::vector<Estimate> estimates = examiner.estimate(nodes);
@@ -134,7 +135,8 @@ Result judgeBand(const Terms& terms, const Band& band, const Tensor& y, Screen s
   examiner.examine(0);
   Screening scratch;
   for (std::size_t run = 0; run < runs; ++run) {
-    Run(terms, band, y, run * runLength, std::span(estimates).subspan(4 * run).first<5>(), examiner)
+    Run(standard, band, y, run * runLength, std::span(estimates).subspan(4 * run).first<5>(),
+        examiner)
         .examine(scratch);
   }
   for (std::size_t i = runs * runLength + 1; i < band.size(); ++i) examiner.examine(i);

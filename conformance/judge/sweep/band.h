@@ -20,7 +20,7 @@ struct Band {
 };
 
 /// What a kernel is held to.
-struct Terms {
+struct Standard {
   const Op* op;
   Profile profile;
   Claim claim;
@@ -35,9 +35,10 @@ Case caseOfBits(const Op& op, Type type, std::span<const std::uint32_t> bits);
 enum class Screen { on, off };
 
 /// The counts, the sweep and any failure of a result, from the outputs `y` for `band`.
-Result judgeBand(const Terms& terms, const Band& band, const Tensor& y, Screen screen = Screen::on);
+Result judgeBand(const Standard& standard, const Band& band, const Tensor& y,
+                 Screen screen = Screen::on);
 
 /// Fills in what MPFR says of a sample.
-void confirm(const Terms& terms, Type type, Sample& sample);
+void confirm(const Standard& standard, Type type, Sample& sample);
 
 }  // namespace ulpine

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "conformance/judge/sweep/sweep.h"
+#include "conformance/ops/catalogue.h"
 #include "testing.h"
 
 namespace ulpine {
@@ -11,10 +12,12 @@ namespace {
 std::uint32_t bandOf(float x) { return std::bit_cast<std::uint32_t>(x) >> bandBitsOf(Type::f32); }
 
 /// The oracle's values, rounded. Every `period`th is then moved by up to `steps` bit patterns.
-Tensor answers(const Terms& terms, const Band& band, std::size_t period, std::uint32_t steps) {
+Tensor answers(const Standard& standard, const Band& band, std::size_t period,
+               std::uint32_t steps) {
   std::vector<std::uint32_t> bits(band.size());
   for (std::size_t i = 0; i < bits.size(); ++i) bits[i] = band.bits(i);
-  const Expectation expectation = caseOfBits(*terms.op, band.type, bits).expect(terms.profile);
+  const Expectation expectation =
+      caseOfBits(*standard.op, band.type, bits).expect(standard.profile);
   Tensor y(band.type, {bits.size()});
   const auto values = y.edit<float>();
   for (std::size_t i = 0; i < bits.size(); ++i) {
@@ -51,11 +54,11 @@ void compareScreens(std::uint32_t stride, std::span<const float> places) {
     std::uint32_t turn = 0;
     for (const float x : places) {
       const Band band{Type::f32, bandOf(x), stride};
-      const Terms terms{op, {}, {.maxUlp = turn % 2 == 0 ? 2.0 : 0.0}, turn % 3 == 0};
+      const Standard standard{op, {}, {.maxUlp = turn % 2 == 0 ? 2.0 : 0.0}, turn % 3 == 0};
       const Tensor y =
-          answers(terms, band, band.size() / 5, std::array{2, 5, 1, 40, 3}[turn++ % 5]);
+          answers(standard, band, band.size() / 5, std::array{2, 5, 1, 40, 3}[turn++ % 5]);
       CAPTURE(op->name, x);
-      requireSame(judgeBand(terms, band, y), judgeBand(terms, band, y, Screen::off));
+      requireSame(judgeBand(standard, band, y), judgeBand(standard, band, y, Screen::off));
     }
   }
 }
@@ -74,15 +77,15 @@ TEST_CASE("The screen changes nothing in whole bands either", "[.full]") {
 }
 
 TEST_CASE("One wrong answer is found at any place in a run") {
-  const Terms terms{&opNamed("exp")};
+  const Standard standard{&opNamed("exp")};
   const Band band{Type::f32, bandOf(1.5f), 32};
-  const Tensor right = answers(terms, band, 1 << 30, 0);
-  REQUIRE(judgeBand(terms, band, right).sweep->rounded == band.size());
+  const Tensor right = answers(standard, band, 1 << 30, 0);
+  REQUIRE(judgeBand(standard, band, right).sweep->rounded == band.size());
   for (const std::size_t at : {0, 1, 255, 256, 1023, 1024, 1025, 31744, 31745, 32767}) {
     for (const float factor : {1.000001f, NAN, INFINITY, 0.0f}) {
       Tensor y = right;
       y.edit<float>()[at] *= factor;
-      const Result result = judgeBand(terms, band, y);
+      const Result result = judgeBand(standard, band, y);
       REQUIRE(result.failedCases == 1);
       REQUIRE(result.sweep->wrong->bits == band.bits(at));
     }
@@ -92,22 +95,22 @@ TEST_CASE("One wrong answer is found at any place in a run") {
 TEST_CASE("A wrong answer is counted though its run has a worse one") {
   const Band band{Type::f32, bandOf(1.5f), 32};
   for (const auto& [claim, steps] : {std::pair(0.0, 5u), {1.0, 2u}}) {
-    const Terms terms{&opNamed("exp"), {}, {.maxUlp = claim}};
-    Tensor y = answers(terms, band, 1 << 30, 0);
+    const Standard standard{&opNamed("exp"), {}, {.maxUlp = claim}};
+    Tensor y = answers(standard, band, 1 << 30, 0);
     y.edit<std::uint32_t>()[100] += steps;
     y.edit<std::uint32_t>()[200] += 50;
-    REQUIRE(judgeBand(terms, band, y).failedCases == 2);
+    REQUIRE(judgeBand(standard, band, y).failedCases == 2);
   }
 }
 
 TEST_CASE("MPFR settles the ties that binary64 cannot") {
   // sigmoid x = ½ + x/4 − x³/48 + …, so at x = 3·2⁻²³ it is 2⁻⁷⁰ short of a tie whose even side is
   // up.
-  const Terms terms{&opNamed("sigmoid")};
+  const Standard standard{&opNamed("sigmoid")};
   const Band band{Type::f32, bandOf(0x3p-23f), 1 << 20};
   for (const auto& [got, rounded] : {std::pair(0.5 + 0x1p-24, 1u), {0.5 + 0x2p-24, 0u}}) {
     const Tensor y(Type::f32, {1}, std::span(&got, 1));
-    REQUIRE(judgeBand(terms, band, y).sweep->rounded == rounded);
+    REQUIRE(judgeBand(standard, band, y).sweep->rounded == rounded);
   }
 }
 

@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <bit>
 
+#include "conformance/cases/case.h"
 #include "conformance/cases/draft.h"
-#include "conformance/oracle/exact/form.h"
 
 namespace ulpine {
 namespace {
+
+namespace exact = reference::exact;
 
 constexpr std::size_t batchSize = 2048;
 /// Singling out wrong inputs is slow, so a band's are counted only up to here.
@@ -16,9 +18,9 @@ constexpr std::size_t mostCounted = 8;
 
 double orInfinity(double x) { return std::isnan(x) ? infinity : x; }
 
-exact::Real exactValue(const Terms& terms, Type type, std::uint32_t bits) {
-  const Case one = caseOfBits(*terms.op, type, std::span(&bits, 1));
-  return exactOutputs(one, terms.profile).front().values(0);
+exact::Real exactValue(const Standard& standard, Type type, std::uint32_t bits) {
+  const Case one = caseOfBits(*standard.op, type, std::span(&bits, 1));
+  return one.exactOutputs(standard.profile).front().values(0);
 }
 
 /// The neighbouring double with an odd last bit, unless `x` is one itself. Rounding that again
@@ -31,17 +33,20 @@ double roundedToOdd(const exact::Real& x) {
 
 }  // namespace
 
-void confirm(const Terms& terms, Type type, Sample& sample) {
-  const exact::Real value = exactValue(terms, type, sample.bits);
+void confirm(const Standard& standard, Type type, Sample& sample) {
+  const exact::Real value = exactValue(standard, type, sample.bits);
   sample.exactValue = double(value);
   sample.exactUlps =
       orInfinity(std::abs(double(sample.got - value)) / formatOf(type).ulp(sample.exactValue));
 }
 
-Examiner::Examiner(const Terms& terms, const Band& band, const Tensor& y)
-    : terms_(terms),
+Examiner::Examiner(const Standard& standard, const Band& band, const Tensor& y)
+    : standard_(standard),
       band_(band),
       y_(y),
+      range_(standard.op->ranges[0] && standard.op->ranges[0]->stated
+                 ? standard.op->valuesAt({1}, {})[0]
+                 : Interval{-infinity, infinity}),
       format_(formatOf(band.type)),
       smallestNormal_(format_.smallestNormal()),
       largest_(format_.largest()),
@@ -52,9 +57,11 @@ Kind Examiner::kindOf(double x, double value) const {
   if (std::isnan(x)) return {other, Special::nan, false};
   if (std::isinf(x)) return {other, x > 0 ? Special::plusInfinity : Special::minusInfinity, false};
   if (std::abs(value) > largest_) return {other, Special::overflow, false};
+  // Such as the logarithm of a negative number, or an input that a stated range leaves out.
+  if (std::isnan(value) || x < range_.low || x > range_.high) return {other, std::nullopt, false};
   const Kind::Size size = std::abs(value) < smallestNormal_ ? belowNormal : normal;
   if (x == 0) return {size, std::signbit(x) ? Special::minusZero : Special::plusZero, true};
-  const bool claimed = terms_.claim.maxUlp > 0 && size == normal;
+  const bool claimed = standard_.claim.maxUlp > 0 && size == normal;
   if (std::abs(x) < smallestNormal_) return {size, Special::subnormal, claimed};
   if (std::abs(x) > largestOrdinary_) return {size, Special::largest, claimed};
   return {size, std::nullopt, true};
@@ -64,7 +71,7 @@ std::vector<Estimate> Examiner::estimate(std::span<const std::size_t> elements) 
   std::vector<std::uint32_t> bits(elements.size());
   std::ranges::transform(elements, bits.begin(), [&](std::size_t i) { return band_.bits(i); });
   return std::move(
-      caseOfBits(*terms_.op, band_.type, bits).expect(terms_.profile).front().elements);
+      caseOfBits(*standard_.op, band_.type, bits).expect(standard_.profile).front().elements);
 }
 
 void Examiner::examine(std::size_t element) {
@@ -88,7 +95,7 @@ void Examiner::count(const Kind& kind, std::size_t elements, std::size_t rounded
 
 bool Examiner::hasEnoughOf(const Kind& kind) const {
   if (kind.special && !sweep_.special[std::size_t(*kind.special)].unexpected) return false;
-  return sweep_.uncounted || !(kind.decisive || terms_.strict);
+  return sweep_.uncounted || !(kind.decisive || standard_.strict);
 }
 
 void Examiner::flush() {
@@ -106,7 +113,7 @@ void Examiner::flush() {
   findWrong(decisive, Inputs::any);
   for (std::size_t i = 0; i < special.size(); ++i) {
     findUnexpected(special[i], sweep_.special[i]);
-    if (terms_.strict) findWrong(special[i], Inputs::special);
+    if (standard_.strict) findWrong(special[i], Inputs::special);
   }
   waiting_.clear();
   toCount_.clear();
@@ -127,7 +134,7 @@ void Examiner::measure(const Element& element, const Kind& kind, bool counted) {
   const double doubt = oracleDoubt * ulp;
   if (kind.size == Kind::Size::normal &&
       format_.round(value - doubt) != format_.round(value + doubt)) {
-    value = roundedToOdd(exactValue(terms_, band_.type, element.bits));
+    value = roundedToOdd(exactValue(standard_, band_.type, element.bits));
     ++result_.closeCalls;
   }
   count(kind, 1, element.got == format_.round(value));
@@ -142,10 +149,10 @@ Measurement Examiner::applyGates(std::span<const Element> elements, Inputs input
     got.push_back(element.got);
     estimates.push_back(element.estimate);
   }
-  Case subject = caseOfBits(*terms_.op, band_.type, bits);
-  subject.inputs = inputs;
-  const std::array after{subject.operands.front(), Tensor(band_.type, {got.size()}, got)};
-  return judge(subject, only(std::move(estimates)), after, terms_.profile, terms_.claim);
+  Case testCase = caseOfBits(*standard_.op, band_.type, bits);
+  testCase.inputs = inputs;
+  const std::array after{testCase.operands.front(), Tensor(band_.type, {got.size()}, got)};
+  return judge(testCase, only(std::move(estimates)), after, standard_.profile, standard_.claim);
 }
 
 void Examiner::findWrong(std::span<const Element> elements, Inputs inputs) {
@@ -179,7 +186,7 @@ void Examiner::keepWrong(const Element& element, const Measurement& measurement,
   const double value = element.estimate.value;
   const double excess =
       orInfinity(measurement.fault->gate == Gate::claim
-                     ? std::abs(element.got - value) / (terms_.claim.maxUlp * format_.ulp(value))
+                     ? std::abs(element.got - value) / (standard_.claim.maxUlp * format_.ulp(value))
                      : measurement.ofBound);
   wrong_.insert(element.bits);
   if (sweep_.wrong && excess <= sweep_.wrong->excess) return;

@@ -24,7 +24,7 @@ struct Kind {
 
 class Examiner {
  public:
-  Examiner(const Terms& terms, const Band& band, const Tensor& y);
+  Examiner(const Standard& standard, const Band& band, const Tensor& y);
 
   Kind kindOf(double x, double value) const;
   /// The oracle's word on these elements of the band.
@@ -55,9 +55,10 @@ class Examiner {
   void findUnexpected(std::span<const Element> elements, SpecialInputs& special);
   void keepWrong(const Element& element, const Measurement& measurement, Inputs inputs);
 
-  const Terms& terms_;
+  const Standard& standard_;
   Band band_;
   const Tensor& y_;
+  Interval range_;
   Format format_;
   double smallestNormal_, largest_, largestOrdinary_;
 

@@ -4,7 +4,7 @@
 
 #include "conformance/cases/plan.h"
 #include "conformance/data/errors.h"
-#include "conformance/targets/devices/downloads.h"
+#include "conformance/targets/devices/device.h"
 
 namespace ulpine {
 
@@ -36,7 +36,7 @@ void Feeder::answer(const Band& band, Tensor& y) {
     device_.upload(operands_[0], &x_.bytes()[at]);
     device_.upload(operands_[1], poison_.data());
     device_.run(call_, operands_);
-    finishAndDownload(device_, std::array{Download{operands_[1], &y.editBytes()[at]}});
+    device_.finishAndDownload(std::array{Download{operands_[1], &y.editBytes()[at]}});
   }
 }
 

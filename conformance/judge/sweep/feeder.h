@@ -1,4 +1,4 @@
-// Gets a kernel's answers for whole bands, with none of the rig's cost for each call.
+// Gets a kernel's answers for whole bands, with none of the harness's cost for each call.
 #pragma once
 
 #include "conformance/judge/sweep/band.h"

@@ -10,6 +10,7 @@
 #include "conformance/judge/check/failure.h"
 #include "conformance/judge/check/trial.h"
 #include "conformance/judge/sweep/feeder.h"
+#include "conformance/ops/catalogue.h"
 #include "reference/threads/threads.h"
 
 namespace ulpine {
@@ -22,12 +23,12 @@ constexpr std::size_t worthAThread = 2048;
 
 class Sweeper {
  public:
-  Sweeper(Subject& subject, const Op& op, Type type, std::uint32_t stride,
+  Sweeper(DeviceUnderTest& dut, const Op& op, Type type, std::uint32_t stride,
           const CheckOptions& options)
-      : subject_(subject),
+      : dut_(dut),
         options_(options),
-        support_(subject.rig.device().supports({op.name, type})),
-        terms_{&op, subject.profileFor(support_, options), support_.claim, options.strict},
+        support_(dut.harness.device().supports({op.name, type})),
+        standard_{&op, dut.profileFor(support_, options), support_.claim, options.strict},
         band_{type, 0, type == Type::f32 ? stride : 1} {}
 
   Result run(const Shard& shard) {
@@ -39,7 +40,7 @@ class Sweeper {
         result.skip(support_.reason);
       }
     } catch (const KernelFault& fault) {
-      subject_.rig.restart();
+      dut_.harness.restart();
       return crashed(fault);
     }
     if (result.skippedCases != 0) result.skippedCases = inputsOf(shard) - result.cases;
@@ -50,7 +51,7 @@ class Sweeper {
 
  private:
   Result resultWith(Sweep sweep) const {
-    Result result = subject_.newResult(*terms_.op, band_.type, support_, options_);
+    Result result = dut_.newResult(*standard_.op, band_.type, support_, options_);
     if (result.claim.repeatable || result.claim.batchInvariant)
       result.notes.emplace_back("a sweep does not test claims of the same bits; `check` does");
     result.sweep = std::make_shared<const Sweep>(std::move(sweep));
@@ -75,7 +76,7 @@ class Sweeper {
     const auto launch = band_.size() < worthAThread ? std::launch::deferred : std::launch::async;
     const std::uint32_t bands = bandCountOf(band_.type);
     try {
-      Feeder feeder(subject_.rig.device(), *terms_.op, band_);
+      Feeder feeder(dut_.harness.device(), *standard_.op, band_);
       for (std::size_t turn = 0; band_.index < bands; ++band_.index) {
         if (!shard.owns(band_.index)) continue;
         if (options_.progress) options_.progress("", double(band_.index) / bands);
@@ -83,11 +84,11 @@ class Sweeper {
         Tensor& y = answers[turn++ % answers.size()];
         feeder.answer(band_, y);
         pending.push_back(
-            std::async(launch, [this, band = band_, &y] { return judgeBand(terms_, band, y); }));
+            std::async(launch, [this, band = band_, &y] { return judgeBand(standard_, band, y); }));
       }
       feeder.release();
     } catch (const Unavailable& reason) {
-      subject_.rig.restart();
+      dut_.harness.restart();
       result.skip(reason.what());
     }
     keepPending(0);
@@ -96,7 +97,7 @@ class Sweeper {
   void confirmWorst(Result& result) const {
     Sweep sweep = *result.sweep;
     for (Errors* errors : {&sweep.normal, &sweep.belowNormal}) {
-      if (errors->worst) confirm(terms_, band_.type, *errors->worst);
+      if (errors->worst) confirm(standard_, band_.type, *errors->worst);
     }
     if (sweep.normal.worst) result.maxUlp = sweep.normal.worst->exactUlps;
     result.sweep = std::make_shared<const Sweep>(std::move(sweep));
@@ -106,19 +107,19 @@ class Sweeper {
   /// needs one.
   std::size_t lengthNear(std::size_t wanted) {
     try {
-      return admittedLength(subject_.rig.device(), *terms_.op, band_.type, wanted);
+      return admittedLength(dut_.harness.device(), *standard_.op, band_.type, wanted);
     } catch (const Unavailable&) {
       return std::bit_ceil(wanted);
     }
   }
 
-  bool passes(const Case& subject) {
-    const Trial trial = tryCase(subject_.rig, subject, {}, terms_.profile);
+  bool passes(const Case& testCase) {
+    const Trial trial = tryCase(dut_.harness, testCase, {}, standard_.profile);
     return trial.passed();
   }
 
-  std::string save(const Case& subject) const {
-    return saveFailure({{{subject, {}}}, 1, subject_.label, terms_.profile.name()}, options_);
+  std::string save(const Case& testCase) const {
+    return saveFailure({{{testCase, {}}}, 1, dut_.label, standard_.profile.name()}, options_);
   }
 
   /// The inputs of `band` in the sweep's own call that holds its `element`.
@@ -133,15 +134,15 @@ class Sweeper {
   /// a kernel's vector loop, or else the call that the sweep made.
   void reproduce(const WrongInput& wrong, Failure& failure) {
     const auto caseOf = [&](const std::vector<std::uint32_t>& bits) {
-      Case subject = caseOfBits(*terms_.op, band_.type, bits);
-      subject.family = "sweep";
-      subject.inputs = wrong.inputs;
-      return subject;
+      Case testCase = caseOfBits(*standard_.op, band_.type, bits);
+      testCase.family = "sweep";
+      testCase.inputs = wrong.inputs;
+      return testCase;
     };
     for (const std::size_t copies : {1, 256}) {
-      const Case subject = caseOf(std::vector(lengthNear(copies), wrong.bits));
-      if (passes(subject)) continue;
-      failure.replay = save(subject);
+      const Case testCase = caseOf(std::vector(lengthNear(copies), wrong.bits));
+      if (passes(testCase)) continue;
+      failure.replay = save(testCase);
       return;
     }
     const Band band{band_.type, wrong.bits >> bandBitsOf(band_.type), band_.stride};
@@ -155,13 +156,13 @@ class Sweeper {
       std::vector<std::uint32_t> bits(lengthNear(count));
       for (std::size_t i = 0; i < bits.size(); ++i)
         bits[i] = band_.bits(first + std::min(i, count - 1));
-      return caseOfBits(*terms_.op, band_.type, bits);
+      return caseOfBits(*standard_.op, band_.type, bits);
     };
     const auto stops = [&](std::size_t first, std::size_t count) {
       for (std::size_t done = 0; done < count;) {
-        const Case subject = caseOf(first + done, count - done);
-        if (subject_.rig.run(subject, {}).fault) return true;
-        done += subject.call.sizes.front();
+        const Case testCase = caseOf(first + done, count - done);
+        if (dut_.harness.run(testCase, {}).fault) return true;
+        done += testCase.call.sizes.front();
       }
       return false;
     };
@@ -187,10 +188,10 @@ class Sweeper {
     return result;
   }
 
-  Subject& subject_;
+  DeviceUnderTest& dut_;
   const CheckOptions& options_;
   Support support_;
-  Terms terms_;
+  Standard standard_;
   /// The one that the device was given last.
   Band band_;
 };
@@ -208,23 +209,28 @@ void requireOneArgument(const Op& op) {
 }  // namespace
 
 bool takesOneArgument(const Op& op) {
+  const auto isPlain = [](const Operand& operand) {
+    return operand.extents.size() == 1 && operand.extents[0].kind == Syntax::Kind::size &&
+           !operand.fixedType;
+  };
+  const auto looksAround = [](const Node* node) {
+    return node->reduces || node->kind == Node::Kind::gather || node->kind == Node::Kind::index ||
+           node->kind == Node::Kind::size;
+  };
   return op.sizes.size() == 1 && op.scalars.empty() && op.operands.size() == 2 &&
-         op.operands[0].extents == op.operands[1].extents && !op.operands[1].isRead() &&
-         !op.operands[1].fixedType;
+         std::ranges::all_of(op.operands, isPlain) && !op.operands[0].isWritten() &&
+         !op.operands[1].isRead() && op.graph && std::ranges::none_of(op.graph->nodes, looksAround);
 }
 
-void sweepKernels(Subject& subject, const Selection& selection, std::uint32_t stride,
+void sweepKernels(DeviceUnderTest& dut, const Selection& selection, std::uint32_t stride,
                   const CheckOptions& options, Report& report) {
   for (const Op* op : selection.ops) requireOneArgument(*op);
-  const Kernels offered = kernelsToJudge(subject, selection, report.omissions);
-  std::vector<Kernels::value_type> kernels;
-  for (const Type type : storageTypes) {
-    for (const Op* op : catalogue()) {
-      if (offered.contains({op, type}) && takesOneArgument(*op)) kernels.emplace_back(op, type);
-    }
-  }
+  const Kernels offered = kernelsToJudge(dut, selection, report.omissions);
+  std::vector<Kernel> kernels;
+  std::ranges::copy_if(offered, std::back_inserter(kernels),
+                       [](const Kernel& kernel) { return takesOneArgument(*kernel.op); });
   if (kernels.empty() && !offered.empty())
-    report.omissions.push_back({subject.label, "it has no kernel of one argument", true});
+    report.omissions.push_back({dut.label, "it has no kernel of one argument", true});
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     const auto [op, type] = kernels[i];
     CheckOptions each = options;
@@ -234,7 +240,7 @@ void sweepKernels(Subject& subject, const Selection& selection, std::uint32_t st
         options.progress(name, (double(i) + done) / double(kernels.size()));
       };
     }
-    report.results.push_back(Sweeper(subject, *op, type, stride, each).run(selection.shard));
+    report.results.push_back(Sweeper(dut, *op, type, stride, each).run(selection.shard));
   }
 }
 

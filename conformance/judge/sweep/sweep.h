@@ -8,10 +8,10 @@ namespace ulpine {
 /// Whether the op is y[i] = f(x[i]), with no scalars.
 bool takesOneArgument(const Op& op);
 
-/// Sweeps the selected kernels, or all that `subject` has of one argument, and adds the results to
+/// Sweeps the selected kernels, or all that `dut` has of one argument, and adds the results to
 /// `report`. A shard takes some bands of every kernel. `stride` applies to f32 alone. Throws
 /// InputError if a selected op takes more arguments.
-void sweepKernels(Subject& subject, const Selection& selection, std::uint32_t stride,
+void sweepKernels(DeviceUnderTest& dut, const Selection& selection, std::uint32_t stride,
                   const CheckOptions& options, Report& report);
 
 }  // namespace ulpine

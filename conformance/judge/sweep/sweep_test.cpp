@@ -1,6 +1,7 @@
 #include "conformance/judge/sweep/sweep.h"
 
 #include "conformance/judge/sweep/record.h"
+#include "conformance/ops/catalogue.h"
 #include "conformance/targets/devices/backend_device.h"
 #include "kernels/cpu/cpu.h"
 #include "reference/threads/threads.h"
@@ -11,7 +12,7 @@ namespace {
 
 Result sweepOfExp(std::size_t threads) {
   const reference::ThreadLimit limit(threads);
-  Subject cpu{"cpu", Rig([] { return openDevice(*kernels::cpuBackend(), "", 1); })};
+  DeviceUnderTest cpu{"cpu", Harness([] { return openDevice(*kernels::cpuBackend(), "", 1); })};
   Report report;
   // Every 31st band, with enough inputs to be judged on a thread of its own.
   sweepKernels(cpu, {{&opNamed("exp")}, {Type::f32}, {1, 31}}, 257, {}, report);

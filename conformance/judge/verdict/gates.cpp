@@ -5,7 +5,7 @@
 #include <array>
 #include <bit>
 
-#include "conformance/oracle/exact/referee.h"
+#include "conformance/judge/verdict/referee.h"
 
 namespace ulpine {
 namespace {
@@ -52,9 +52,9 @@ struct Worst {
 
 class FloatJudge {
  public:
-  FloatJudge(const Case& subject, std::size_t operand, const Expected& expected, const Tensor& got,
+  FloatJudge(const Case& testCase, std::size_t operand, const Expected& expected, const Tensor& got,
              const Profile& profile, const Claim& claim, Referee* referee)
-      : subject_(subject),
+      : testCase_(testCase),
         operand_(operand),
         expected_(expected),
         widened_(got.as(Type::f32)),
@@ -65,14 +65,14 @@ class FloatJudge {
         largest_(storage_.largest()),
         smallestNormal_(storage_.smallestNormal()),
         storageUlps_(storageUlpsOf(got.type(), profile)),
-        special_(subject.inputs == Inputs::special) {}
+        special_(testCase.inputs == Inputs::special) {}
 
   Measurement measure() {
     for (std::size_t i = countPlain(0); i < got_.size(); i = countPlain(i + 1)) {
       visit(i, expected_.elements[i], got_[i]);
     }
     out_.ofBound = bound_.ratio;
-    if (subject_.inputs == Inputs::independent && sampled_ >= fewestElements &&
+    if (testCase_.inputs == Inputs::independent && sampled_ >= fewestElements &&
         got_.size() / expected_.rowLength >= fewestRows) {
       out_.ofTypical = std::sqrt(squares_ / double(sampled_));
     }
@@ -105,7 +105,7 @@ class FloatJudge {
     const double ofValue = claim_.maxUlp > 0
                                ? below(claimed_, 1 - 2 * doubtOfBound) * claim_.maxUlp * 0x1p-23
                                : infinity;
-    const bool sampling = subject_.inputs == Inputs::independent;
+    const bool sampling = testCase_.inputs == Inputs::independent;
     std::size_t evidence = 0, sampled = 0;
     double squares = squares_;
     for (; i < got_.size(); ++i) {
@@ -159,7 +159,7 @@ class FloatJudge {
     if (bound < scale || !(excess <= bound)) {
       out_.maxUlp = worse(out_.maxUlp, error / storage_.ulp(scale));
     }
-    if (subject_.inputs == Inputs::independent && estimate.typical > 0) {
+    if (testCase_.inputs == Inputs::independent && estimate.typical > 0) {
       const double ratio = excess / estimate.typical;
       squares_ += ratio * ratio;
       ++sampled_;
@@ -173,7 +173,7 @@ class FloatJudge {
   bool inDoubt(const Estimate& estimate, double excess) const {
     if (!referee_ || !(bound_.ratio <= 1) || !(estimate.bound > 0)) return false;
     if (doubtAll_ || tooClose(excess, estimate.bound, estimate.bound)) return true;
-    if (subject_.inputs == Inputs::independent &&
+    if (testCase_.inputs == Inputs::independent &&
         std::abs(excess - mostSingle * estimate.typical) < doubtOfTypical * estimate.typical) {
       return true;
     }
@@ -250,12 +250,12 @@ class FloatJudge {
   }
 
   Fault at(std::size_t index, Gate gate, const std::string& rest) const {
-    return {gate, elementName(subject_, operand_, index),
+    return {gate, elementName(testCase_, operand_, index),
             fmt::format("got {}, expected {}{}", number(got_[index]),
                         number(expected_.elements[index].value), rest)};
   }
 
-  const Case& subject_;
+  const Case& testCase_;
   std::size_t operand_;
   const Expected& expected_;
   Tensor widened_;
@@ -272,8 +272,27 @@ class FloatJudge {
   std::size_t sampled_ = 0;
 };
 
-Measurement judgeInteger(const Case& subject, std::size_t operand, const Expected& expected,
-                         const Tensor& got) {
+Measurement judgeIntegers(const Case& testCase, std::size_t operand, const Expected& expected,
+                          const Tensor& got) {
+  Measurement out;
+  for (std::size_t at = 0; at < expected.elements.size() && !out.fault; ++at) {
+    const Estimate& estimate = expected.elements[at];
+    if (!estimate.judged()) continue;
+    ++out.evidence;
+    if (std::abs(got[at] - estimate.value) <= estimate.bound) continue;
+    const std::string within = estimate.bound == 0 ? "" : fmt::format(" ± {:g}", estimate.bound);
+    out = {infinity,
+           infinity,
+           {},
+           out.evidence,
+           Fault{Gate::exact, elementName(testCase, operand, at),
+                 fmt::format("got {}, expected {}{}", got[at], estimate.value, within)}};
+  }
+  return out;
+}
+
+Measurement judgeChoice(const Case& testCase, std::size_t operand, const Expected& expected,
+                        const Tensor& got) {
   const bool wide = got.type() == Type::u64;
   const std::uint64_t value = wide ? got.view<std::uint64_t>()[0] : got.view<std::uint32_t>()[0];
   if (std::ranges::count(expected.allowed, value) != 0) return {.evidence = 1};
@@ -282,22 +301,23 @@ Measurement judgeInteger(const Case& subject, std::size_t operand, const Expecte
   const std::string what =
       wide ? fmt::format("got {:#x}, expected {:#x}", value, fmt::join(shown, " or "))
            : fmt::format("got {}, expected {}", value, fmt::join(shown, " or "));
-  return {infinity, infinity, {}, 1, Fault{Gate::exact, elementName(subject, operand, 0), what}};
+  return {infinity, infinity, {}, 1, Fault{Gate::exact, elementName(testCase, operand, 0), what}};
 }
 
-Measurement judgeOutputs(const Case& subject, const Expectation& expectation,
+Measurement judgeOutputs(const Case& testCase, const Expectation& expectation,
                          std::span<const Tensor> after, const Profile& profile, const Claim& claim,
                          bool refereed) {
   Measurement all;
   auto expected = expectation.begin();
   for (std::size_t i = 0; i < after.size(); ++i) {
-    if (!subject.op->operands[i].isWritten()) continue;
-    Referee referee(subject, expected - expectation.begin(), profile);
+    if (!testCase.op->operands[i].isWritten()) continue;
+    Referee referee(testCase, expected - expectation.begin(), profile);
     const Measurement one = isFloating(after[i].type())
-                                ? FloatJudge(subject, i, *expected, after[i], profile, claim,
+                                ? FloatJudge(testCase, i, *expected, after[i], profile, claim,
                                              refereed ? &referee : nullptr)
                                       .measure()
-                                : judgeInteger(subject, i, *expected, after[i]);
+                                : (expected->elements.empty() ? judgeChoice : judgeIntegers)(
+                                      testCase, i, *expected, after[i]);
     ++expected;
     all.maxUlp = worse(all.maxUlp, one.maxUlp);
     all.ofBound = worse(all.ofBound, one.ofBound);
@@ -318,6 +338,11 @@ std::string_view nameOf(Gate gate) {
 
 std::optional<std::pair<double, double>> acceptedRange(const Estimate& estimate, Type type,
                                                        const Profile& profile) {
+  if (!isFloating(type)) {
+    if (!estimate.judged()) return std::nullopt;
+    return std::pair(std::ceil(estimate.value - estimate.bound),
+                     std::floor(estimate.value + estimate.bound));
+  }
   const Format storage = formatOf(type);
   const double y = estimate.value, size = std::abs(y), bound = estimate.bound;
   if (std::isinf(y) && bound == 0) return std::pair(y, y);
@@ -330,14 +355,14 @@ std::optional<std::pair<double, double>> acceptedRange(const Estimate& estimate,
                    mayOverflow(estimate, 1, storage.largest()) ? infinity : high);
 }
 
-Measurement judge(const Case& subject, const Expectation& expectation,
+Measurement judge(const Case& testCase, const Expectation& expectation,
                   std::span<const Tensor> after, const Profile& profile, const Claim& claim) {
-  return judgeOutputs(subject, expectation, after, profile, claim, true);
+  return judgeOutputs(testCase, expectation, after, profile, claim, true);
 }
 
-Measurement judgeByRival(const Case& subject, const Expectation& rival,
+Measurement judgeByRival(const Case& testCase, const Expectation& rival,
                          std::span<const Tensor> after, const Claim& claim) {
-  return judgeOutputs(subject, rival, after, {}, claim, false);
+  return judgeOutputs(testCase, rival, after, {}, claim, false);
 }
 
 }  // namespace ulpine

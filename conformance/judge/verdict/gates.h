@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "conformance/cases/case.h"
+#include "conformance/targets/devices/device.h"
 
 namespace ulpine {
 
@@ -46,11 +47,11 @@ struct Measurement {
 /// Applies every gate that needs only the outputs. `after` holds the operands after the call, in
 /// the op's order; those that the op only reads are not looked at. `expectation` is the op's own:
 /// where an error is too close to a limit for its values to call, the op's MPFR form decides.
-Measurement judge(const Case& subject, const Expectation& expectation,
+Measurement judge(const Case& testCase, const Expectation& expectation,
                   std::span<const Tensor> after, const Profile& profile, const Claim& claim = {});
 
 /// The same gates under `ieee`, against values that are not the op's, such as a wrong formula's.
-Measurement judgeByRival(const Case& subject, const Expectation& rival,
+Measurement judgeByRival(const Case& testCase, const Expectation& rival,
                          std::span<const Tensor> after, const Claim& claim = {});
 
 /// The first gate as an interval, for those who apply it without ulpine; nothing if the element is

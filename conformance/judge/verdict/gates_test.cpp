@@ -3,6 +3,7 @@
 #include "conformance/cases/random.h"
 #include "conformance/data/errors.h"
 #include "conformance/judge/verdict/given.h"
+#include "conformance/ops/catalogue.h"
 #include "testing.h"
 
 using namespace ulpine;
@@ -14,10 +15,10 @@ const double notANumber = std::nan("");
 /// Judges `got` against `estimates` as the output of an op with one input.
 Measurement measure(const std::vector<Estimate>& estimates, const std::vector<double>& got,
                     Type type = Type::f32, Inputs inputs = Inputs::any, const Claim& claim = {}) {
-  Case subject(Call{"exp", type, {got.size()}});
-  subject.inputs = inputs;
-  const std::vector after{subject["x"], Tensor(type, {got.size()}, got)};
-  return judgeByRival(subject, only(estimates), after, claim);
+  Case testCase = caseOf(Call{"exp", type, {got.size()}});
+  testCase.inputs = inputs;
+  const std::vector after{testCase["x"], Tensor(type, {got.size()}, got)};
+  return judgeByRival(testCase, only(estimates), after, claim);
 }
 
 std::optional<Gate> gateOf(const Measurement& measurement) {
@@ -145,11 +146,11 @@ TEST_CASE("Outside the domain, IEEE 754's answers are expected") {
 TEST_CASE("A user's own case is refused if it asks for the rank of a NaN") {
   for (const Call& call : {Call{"argmax", Type::f32, {3}}, Call{"top_k", Type::f32, {3, 1}},
                            Call{"sample_top_k", Type::f32, {3, 1}, {1}}}) {
-    Case subject(call);
-    subject["x"].set(0, 5);
-    CHECK_NOTHROW(GivenCase(call, subject.operands, {}, Inputs::any));
-    subject["x"].set(1, notANumber);
-    CHECK_THROWS_AS(GivenCase(call, subject.operands, {}, Inputs::any), InputError);
+    Case testCase = caseOf(call);
+    testCase["x"].set(0, 5);
+    CHECK_NOTHROW(GivenCase(call, testCase.operands, {}, Inputs::any));
+    testCase["x"].set(1, notANumber);
+    CHECK_THROWS_AS(GivenCase(call, testCase.operands, {}, Inputs::any), InputError);
   }
 }
 

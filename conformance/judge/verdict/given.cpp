@@ -7,30 +7,32 @@
 namespace ulpine {
 namespace {
 
-void requireInDomain(const Case& subject, std::size_t operand, const Expected& expected) {
+void requireInDomain(const Case& testCase, std::size_t operand, const Expected& expected) {
   if (expected.elements.empty() && expected.allowed.empty()) {
     throw InputError(fmt::format("these inputs are outside the domain of {}: no {} is right",
-                                 subject.op->name, subject.op->operands[operand].name));
+                                 testCase.op->name, testCase.op->operands[operand].name));
   }
-  const double largest = formatOf(subject.call.type).largest();
+  const Type type = testCase.operands[operand].type();
+  const double largest = isFloating(type) ? formatOf(type).largest() : 0x1p32;
   for (std::size_t at = 0; at < expected.elements.size(); ++at) {
     const auto [value, bound, scale, typical] = expected.elements[at];
     if ((std::abs(value) <= largest && bound >= 0) || (std::isinf(value) && bound == 0)) continue;
     throw InputError(fmt::format(
         "these inputs are outside the domain of {} in {}: {} is {:.9g}, with no bound",
-        subject.op->name, nameOf(subject.call.type), elementName(subject, operand, at), value));
+        testCase.op->name, nameOf(testCase.call.type), elementName(testCase, operand, at), value));
   }
 }
 
 }  // namespace
 
-GivenCase::GivenCase(Call call, std::vector<Tensor> operands, const Profile& profile, Inputs inputs)
-    : subject_(std::move(call), std::move(operands)), profile_(profile) {
-  subject_.inputs = inputs;
-  expectation_ = subject_.expect(profile);
+GivenCase::GivenCase(const Op& op, Call call, std::vector<Tensor> operands, const Profile& profile,
+                     Inputs inputs)
+    : testCase_(op, std::move(call), std::move(operands)), profile_(profile) {
+  testCase_.inputs = inputs;
+  expectation_ = testCase_.expect(profile);
   auto expected = expectation_.begin();
-  for (std::size_t i = 0; i < subject_.operands.size(); ++i) {
-    if (subject_.op->operands[i].isWritten()) requireInDomain(subject_, i, *expected++);
+  for (std::size_t i = 0; i < testCase_.operands.size(); ++i) {
+    if (testCase_.op->operands[i].isWritten()) requireInDomain(testCase_, i, *expected++);
   }
 }
 

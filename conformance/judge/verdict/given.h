@@ -9,19 +9,20 @@ class GivenCase {
  public:
   /// Runs the oracle. Throws InputError if the operands do not fit the op, or if a true result is
   /// NaN or too large for the type: the gates pass over such an element, and a test must not.
-  GivenCase(Call call, std::vector<Tensor> operands, const Profile& profile, Inputs inputs);
+  GivenCase(const Op& op, Call call, std::vector<Tensor> operands, const Profile& profile,
+            Inputs inputs);
 
-  const Case& subject() const { return subject_; }
+  const Case& testCase() const { return testCase_; }
   const Profile& profile() const { return profile_; }
   const Expectation& expectation() const { return expectation_; }
 
   /// `after` holds every operand after the call, in the op's order.
   Measurement judge(std::span<const Tensor> after) const {
-    return ulpine::judge(subject_, expectation_, after, profile_);
+    return ulpine::judge(testCase_, expectation_, after, profile_);
   }
 
  private:
-  Case subject_;
+  Case testCase_;
   Profile profile_;
   Expectation expectation_;
 };

@@ -9,6 +9,7 @@
 #include "conformance/judge/check/repetition.h"
 #include "conformance/judge/diagnosis/diagnose.h"
 #include "conformance/model/audit/surroundings.h"
+#include "conformance/ops/catalogue.h"
 
 namespace ulpine {
 namespace {
@@ -32,10 +33,10 @@ std::string describeStretch(Stretch stretch) {
   return fmt::format("tokens {} to {}", stretch.first, stretch.end() - 1);
 }
 
-Audit::Audit(Subject& subject, const std::vector<const Op*>& ops, const CheckOptions& options)
-    : subject_(subject), device_(subject.rig.device()), options_(options) {
+Audit::Audit(DeviceUnderTest& dut, const std::vector<const Op*>& ops, const CheckOptions& options)
+    : dut_(dut), device_(dut.harness.device()), options_(options) {
   for (const Op* op : ops) {
-    results_.push_back(subject.newResult(*op, Type::f32, device_.supports({op->name}), options));
+    results_.push_back(dut.newResult(*op, Type::f32, device_.supports({op->name}), options));
   }
 }
 
@@ -71,14 +72,15 @@ void Audit::testClaims() {
   for (auto& [result, inputs] : widest_) {
     if (result->failure || !testsClaims(inputs, *result)) continue;
     const Profile profile = Profile().with(result->device.profile);
-    const Layout layout{.constant = true};
-    Counterexample met{inputs, layout, tryCase(subject_.rig, inputs, layout, profile)};
-    if (met.trial.passed()) repeat(subject_.rig, met, profile, *result);
+    const Placement layout{.constant = true};
+    Counterexample met{inputs, layout, tryCase(dut_.harness, inputs, layout, profile)};
+    if (met.trial.passed()) repeat(dut_.harness, met, profile, *result);
     if (met.trial.failed()) {
       result->add(met.trial.measurement);
-      const Replay replay{{{met.subject, layout}}, raceRounds, subject_.label, profile.name()};
-      result->failure = Failure{*met.trial.measurement.fault, describeCall(met.subject.call), "",
-                                saveFailure(replay, options_)};
+      const Replay replay{{{met.testCase, layout}}, raceRounds, dut_.label, profile.name()};
+      result->failure =
+          Failure{*met.trial.measurement.fault, describeCall(*met.testCase.op, met.testCase.call),
+                  "", saveFailure(replay, options_)};
     } else if (const std::string why = untestedClaim(*result); !why.empty()) {
       result->notes.push_back(why);
     }
@@ -111,9 +113,9 @@ void Audit::judgeCall(const Runner& runner, const Launch& launch, const std::str
            when);
     throw;
   }
-  const Profile profile = subject_.profileFor(support, options_);
+  const Profile profile = dut_.profileFor(support, options_);
   Measurement measurement =
-      judge(inputs, expectationOf(inputs, profile, options_.oracle), after, profile, support.claim);
+      judge(inputs, inputs.expect(profile, options_.oracle), after, profile, support.claim);
   if (misdeed) measurement.fault = misdeed;
   record(*result, measurement, inputs, launch, when);
   const auto rows = [](const Case& one) { return one.call.sizes.front(); };
@@ -132,11 +134,11 @@ Case fetchInputs(Device& device, const Runner& runner, const Launch& launch) {
       tensors.push_back(*weight);
       continue;
     }
-    Tensor& tensor = tensors.emplace_back(operand.fixedType.value_or(Type::f32),
-                                          op.shapeOf(operand, launch.call.sizes));
+    Tensor& tensor =
+        tensors.emplace_back(operand.typeUnder(Type::f32), operand.shapeAt(launch.call.sizes));
     if (operand.isRead()) device.download(region, tensor.editBytes().data());
   }
-  Case inputs(launch.call, std::move(tensors));
+  Case inputs(op, launch.call, std::move(tensors));
   inputs.family = "a model's activations";
   return inputs;
 }
@@ -171,12 +173,13 @@ void Audit::record(Result& result, const Measurement& measurement, const Case& i
                    const Launch& launch, const std::string& when) {
   result.add(measurement);
   if (!measurement.fault || result.failure) return;
-  std::string where = fmt::format("{}, {}: {}", launch.place, when, describeCall(launch.call));
+  std::string where =
+      fmt::format("{}, {}: {}", launch.place, when, describeCall(*inputs.op, launch.call));
   if (firstFault_.empty()) {
     firstFault_ = fmt::format("{} at {}", result.op, launch.place);
     where += " (the model's first faulty op)";
   }
-  const Replay replay{{{inputs, {.constant = true}}}, 1, subject_.label, result.device.profile};
+  const Replay replay{{{inputs, {.constant = true}}}, 1, dut_.label, result.device.profile};
   result.failure = Failure{*measurement.fault, where, "", saveFailure(replay, options_)};
 }
 

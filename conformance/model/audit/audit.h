@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "conformance/judge/check/subject.h"
+#include "conformance/judge/check/dut.h"
 #include "conformance/model/audit/baseline.h"
 #include "conformance/model/runner.h"
 
@@ -15,8 +15,8 @@ namespace ulpine {
 
 class Audit {
  public:
-  /// Only `ops` run on the subject. The oracle stands in for the others.
-  Audit(Subject& subject, const std::vector<const Op*>& ops, const CheckOptions& options);
+  /// Only `ops` run on the device. The oracle stands in for the others.
+  Audit(DeviceUnderTest& dut, const std::vector<const Op*>& ops, const CheckOptions& options);
 
   /// Runs the text and judges every call. A crash is recorded against its op, and thrown again.
   void judgeText(Runner& runner, const Baseline& baseline);
@@ -24,7 +24,7 @@ class Audit {
   void enqueue(const Runner& runner, const Launch& launch);
 
   /// Tries each op's claims of the same bits, on its call with the most rows. That may cost the
-  /// subject its device, so it comes last.
+  /// device its device, so it comes last.
   void testClaims();
 
   const std::vector<Result>& results() const { return results_; }
@@ -40,7 +40,7 @@ class Audit {
   void record(Result& result, const Measurement& measurement, const Case& inputs,
               const Launch& launch, const std::string& when);
 
-  Subject& subject_;
+  DeviceUnderTest& dut_;
   Device& device_;
   const CheckOptions& options_;
   std::vector<Result> results_;

@@ -6,7 +6,6 @@
 #include "conformance/judge/verdict/gates.h"
 #include "conformance/model/reference_decoder.h"
 #include "conformance/model/runner.h"
-#include "conformance/oracle/sums.h"
 
 namespace ulpine {
 namespace {
@@ -27,9 +26,11 @@ RowError compareRow(std::span<const float> got, std::span<const double> expected
           largest / formatOf(Type::f32).ulp(scale)};
 }
 
-/// σ of a sum of `count` independent terms of size 1.
+/// σ of a sum of `count` independent terms of size 1, whose partial sums have a mean square of
+/// count/2.
 double typicalSumError(double count, const Profile& profile) {
-  return estimateSum({count, std::sqrt(count), count, count, false}, profile, 0).typical;
+  return profile.accumulation() * std::sqrt(count * count / 2 + count) +
+         profile.drift(count) * std::sqrt(count / 2);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "conformance/ops/catalogue.h"
 #include "conformance/oracle/sampling.h"
 #include "reference/spec/sampling.h"
 
@@ -28,7 +29,7 @@ std::string guessCause(double rms, Baseline& baseline, const Profile& profile) {
 
 /// The exact gate, on a sampler's token alone.
 Measurement judgeToken(Token token, const std::vector<std::uint64_t>& allowed) {
-  Case draw({"sample_top_k", Type::f32, {1, 1}, {1}});
+  Case draw = caseOf({"sample_top_k", Type::f32, {1, 1}, {1}});
   draw["token"].set(0, token);
   return judge(draw, {{.allowed = {0}}, {.allowed = allowed}}, draw.operands, Profile());
 }

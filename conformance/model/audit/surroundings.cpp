@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "conformance/judge/verdict/rig.h"
+#include "conformance/judge/verdict/harness.h"
 
 namespace ulpine {
 namespace {

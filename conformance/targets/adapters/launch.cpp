@@ -99,8 +99,7 @@ bool canHold(std::string_view scalar, Type type) {
 std::string elementMismatch(const KernelSpec& kernel, const std::string& buffer,
                             std::string_view scalar) {
   if (kernel.scratch.contains(buffer)) return "";
-  const Type type =
-      kernel.op->operands[kernel.op->operandIndex(buffer)].fixedType.value_or(kernel.type);
+  const Type type = kernel.op->operands[kernel.op->operandIndex(buffer)].typeUnder(kernel.type);
   if (canHold(scalar, type)) return "";
   return fmt::format("holds {}, but '{}' is {}", scalar, buffer, nameOf(type));
 }

@@ -4,9 +4,10 @@
 #include <algorithm>
 
 #include "conformance/data/errors.h"
+#include "conformance/ops/catalogue.h"
 #include "conformance/targets/adapters/engine.h"
 #include "conformance/targets/adapters/host/library.h"
-#include "conformance/targets/adapters/strays.h"
+#include "conformance/targets/adapters/manifest/strays.h"
 #include "conformance/targets/worker/memory_file.h"
 
 namespace ulpine {
@@ -40,13 +41,18 @@ DeviceSource sourceOf(const Manifest& manifest) {
 
 /// The manifest that the default convention implies: one kernel for each function named OP_TYPE.
 Manifest conventionalManifest(const std::filesystem::path& path, const Pass& file,
-                              const Library& library) {
+                              const Library& library, const std::vector<std::string>& definitions) {
   Manifest manifest{path};
   auto others = library.functions;
   std::set<std::string> judgedOps;
-  for (const Op* op : catalogue()) {
+  std::map<std::string, Definition> known;
+  for (const std::string& name : opNames()) known[name] = {name};
+  for (const std::string& text : definitions)
+    known[unpackedDefinition(text).name] = unpackedDefinition(text);
+  for (const auto& [name, definition] : known) {
     for (const Type type : storageTypes) {
-      if (others.erase(fmt::format("{}_{}", op->name, nameOf(type))) == 0) continue;
+      if (others.erase(fmt::format("{}_{}", name, nameOf(type))) == 0) continue;
+      const Op* op = &opDefinedBy(definition);
       Pass pass = conventionalPass(*op, file.where());
       pass.sources = file.sources;
       manifest.kernels.push_back({op, type, {pass}});
@@ -59,7 +65,8 @@ Manifest conventionalManifest(const std::filesystem::path& path, const Pass& fil
   if (manifest.kernels.empty()) {
     throw InputError(
         fmt::format("{} exports no function named OP_TYPE, such as softmax_f32; for other "
-                    "names, `ulpine init` drafts a manifest{}",
+                    "names, `ulpine init` drafts a manifest, and for any other op a manifest takes "
+                    "a `formula`{}",
                     path.string(), listStrays(unjudged)));
   }
   warnOfStrays(path, unjudged, judgedOps);
@@ -68,7 +75,8 @@ Manifest conventionalManifest(const std::filesystem::path& path, const Pass& fil
 
 }  // namespace
 
-DeviceSource loadTarget(const std::filesystem::path& path) {
+DeviceSource loadTarget(const std::filesystem::path& path,
+                        const std::vector<std::string>& definitions) {
   if (extensionOf(path) == ".toml") return sourceOf(readManifest(path));
   if (&EngineKind::of(path, path) != &EngineKind::of("host.c", "")) {
     throw InputError(
@@ -78,7 +86,8 @@ DeviceSource loadTarget(const std::filesystem::path& path) {
   const Pass file{.sources = {path}, .lines = {{"", path}}};
   const Library& library = loadLibrary(file);
   const auto entry = library.functions.find("ulpine_backend_entry");
-  if (entry == library.functions.end()) return sourceOf(conventionalManifest(path, file, library));
+  if (entry == library.functions.end())
+    return sourceOf(conventionalManifest(path, file, library, definitions));
   const ulpine_backend* backend =
       reinterpret_cast<decltype(&ulpine_backend_entry)>(entry->second)();
   if (!backend) throw InputError(path.string() + ": ulpine_backend_entry gave no backend");

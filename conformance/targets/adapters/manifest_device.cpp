@@ -62,6 +62,9 @@ class ManifestDevice final : public Device {
         programs_[&kernel].push_back(engine_->load(kernel, pass));
     }
     info_ = engine_->info();
+    for (const KernelSpec& kernel : manifest_.kernels) {
+      if (!kernel.op->identity.isPlain()) info_.definitions.push_back(packed(kernel.op->identity));
+    }
     info_.subgroupSize = engine_->subgroupSize();
     info_.alignment = std::max(info_.alignment, declaredAlignment_);
   }
@@ -82,14 +85,14 @@ class ManifestDevice final : public Device {
       support.restrictions.push_back(fmt::format("{} overwrites {}", output, input));
     if (call.sizes.empty()) return support;
 
-    Invocation invocation{variablesOf(*kernel, call)};
+    Invocation invocation{variablesOf(*kernel->op, call, info_.subgroupSize)};
     for (const Expression& requirement : kernel->requirements) {
       if (std::abs(requirement.evaluate(invocation.variables)) > 0) continue;
       return {.reason = "it requires " + requirement.text(), .declined = true};
     }
     for (const Operand& operand : kernel->op->operands) {
-      std::uint64_t bytes = bytesOf(operand.fixedType.value_or(call.type));
-      for (const std::size_t extent : kernel->op->shapeOf(operand, call.sizes)) bytes *= extent;
+      std::uint64_t bytes = bytesOf(operand.typeUnder(call.type));
+      for (const std::size_t extent : operand.shapeAt(call.sizes)) bytes *= extent;
       invocation.buffers[operand.name].bytes = bytes;
     }
     for (const auto& [name, bytes] : kernel->scratch)
@@ -113,7 +116,7 @@ class ManifestDevice final : public Device {
     if (const Support support = supports(call); !support.supported)
       throw Unavailable(support.reason);
     const KernelSpec& kernel = *find(call);
-    Invocation invocation{variablesOf(kernel, call)};
+    Invocation invocation{variablesOf(*kernel.op, call, info_.subgroupSize)};
     for (std::size_t i = 0; i < operands.size(); ++i)
       invocation.buffers[kernel.op->operands[i].name] = operands[i];
     for (const auto& [output, input] : kernel.inPlace) {
@@ -133,15 +136,6 @@ class ManifestDevice final : public Device {
       if (kernel.op->name == call.op && kernel.type == call.type) return &kernel;
     }
     return nullptr;
-  }
-
-  Variables variablesOf(const KernelSpec& kernel, const Call& call) const {
-    Variables variables{{"subgroup_size", engine_->subgroupSize()}};
-    for (std::size_t i = 0; i < call.sizes.size(); ++i)
-      variables[kernel.op->sizes[i].name] = double(call.sizes[i]);
-    for (std::size_t i = 0; i < call.scalars.size(); ++i)
-      variables[kernel.op->scalars[i].name] = call.scalars[i];
-    return variables;
   }
 
   static std::uint64_t lengthOf(const Expression& bytes, const Invocation& invocation) {

@@ -7,17 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "conformance/cases/call.h"
+#include "conformance/data/fence.h"
 #include "conformance/data/type.h"
 
 namespace ulpine {
-
-/// An op at one shape. Sizes and scalars are in the catalogue's order.
-struct Call {
-  std::string op;
-  Type type = Type::f32;
-  std::vector<std::uint64_t> sizes;
-  std::vector<float> scalars;
-};
 
 struct DeviceInfo {
   std::string name;
@@ -28,6 +22,8 @@ struct DeviceInfo {
   /// Seconds after which a small call is taken to hang, unless the user says otherwise.
   double patience = 120;
   unsigned subgroupSize = 1;
+  /// Of the ops that it brings with it, or narrows, each as `packed` gives it.
+  std::vector<std::string> definitions;
 };
 
 /// See `ulpine_claim`.
@@ -50,9 +46,6 @@ struct Support {
   bool declined = false;
 };
 
-/// Which end of a buffer touches an unreadable page, on a backend that works in host memory.
-enum class Fence { none, before, after };
-
 struct BufferOptions {
   bool constant = false;
   Fence fence = Fence::none;
@@ -64,6 +57,11 @@ struct Region {
   BufferId buffer = 0;
   std::uint64_t offset = 0;
   std::uint64_t bytes = 0;
+};
+
+struct Download {
+  Region from;
+  std::byte* to;
 };
 
 /// Calls take effect in order. A failure is thrown by the call that caused it or by the next
@@ -83,6 +81,11 @@ class Device {
 
   virtual void run(const Call& call, std::span<const Region> operands) = 0;
   virtual void finish() = 0;
+  /// `finish`, then each `download`. A device in a worker saves a round trip for each.
+  virtual void finishAndDownload(std::span<const Download> downloads) {
+    finish();
+    for (const auto& [from, to] : downloads) download(from, to);
+  }
 };
 
 }  // namespace ulpine

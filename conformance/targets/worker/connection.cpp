@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "conformance/data/errors.h"
-#include "conformance/targets/devices/raised.h"
 #include "conformance/targets/worker/footprint.h"
 
 namespace ulpine {
@@ -26,7 +25,9 @@ Connection::Connection(const std::string& backend, const WorkerOptions& options)
   allow(std::max(options.timeout, startingSeconds));
   const auto stash = options.stash ? options.stash : std::make_shared<MemoryFile>();
   // What a kernel prints must not mix with the report on standard output.
-  process_.emplace(std::vector<std::string>{options.program, "worker", "--", backend},
+  std::vector<std::string> command{options.program, "worker", "--", backend};
+  command.insert(command.end(), options.definitions.begin(), options.definitions.end());
+  process_.emplace(command,
                    std::vector<std::pair<int, int>>{{relay_.writeEnd(), STDOUT_FILENO},
                                                     {relay_.writeEnd(), STDERR_FILENO},
                                                     {ends[1], workerSocket},

@@ -38,7 +38,7 @@ struct Piece {
   std::size_t at = 0;
 };
 
-inline constexpr std::size_t longestList = 1 << 16;
+inline constexpr std::size_t longestList = 1 << 16, longestText = 1 << 22;
 
 /// What a kernel is said to have done, when either side reads something that the other never sent.
 inline constexpr const char* corruption = "corrupted its worker's messages";
@@ -63,8 +63,8 @@ auto fieldsOf(T& value) {
     return std::tie(a, b, c, d, e, f);
   } else {
     static_assert(OneOf<T, DeviceInfo>);
-    auto& [a, b, c, d, e, f, g] = value;
-    return std::tie(a, b, c, d, e, f, g);
+    auto& [a, b, c, d, e, f, g, h] = value;
+    return std::tie(a, b, c, d, e, f, g, h);
   }
 }
 
@@ -92,7 +92,8 @@ T take(Socket& socket) {
     return std::bit_cast<T>(bytes);
   } else if constexpr (std::ranges::range<T>) {
     const auto size = take<std::size_t>(socket);
-    if (size > longestList) throw ChannelError(ChannelError::Kind::garbled);
+    if (size > (std::is_same_v<T, std::string> ? longestText : longestList))
+      throw ChannelError(ChannelError::Kind::garbled);
     T value;
     value.reserve(size);
     while (value.size() < size) value.push_back(take<typename T::value_type>(socket));

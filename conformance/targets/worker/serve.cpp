@@ -7,7 +7,7 @@
 #include <map>
 
 #include "conformance/data/errors.h"
-#include "conformance/targets/devices/raised.h"
+#include "conformance/targets/worker/excuse.h"
 #include "conformance/targets/worker/lifeline.h"
 #include "conformance/targets/worker/memory_file.h"
 #include "conformance/targets/worker/protocol.h"

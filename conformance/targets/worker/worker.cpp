@@ -8,7 +8,7 @@
 
 #include "conformance/data/errors.h"
 #include "conformance/data/files/files.h"
-#include "conformance/targets/devices/downloads.h"
+#include "conformance/targets/devices/device.h"
 #include "conformance/targets/worker/connection.h"
 
 namespace ulpine {
@@ -20,7 +20,7 @@ using protocol::Piece, protocol::Verb;
 /// inside.
 constexpr double secondsPerByte = 4e-6;
 
-class WorkerDevice final : public Device, public BatchesDownloads {
+class WorkerDevice final : public Device {
  public:
   WorkerDevice(const Target& target, const WorkerOptions& options)
       : worker_(target.backend, options),

@@ -32,6 +32,8 @@ struct WorkerOptions {
   double timeout = 0;
   /// Gigabytes that a worker may hold beyond its buffers. 0 is half of the machine's memory.
   double memory = 0;
+  /// Ops that host code may have kernels for beside the named ones, each as `packed` gives it.
+  std::vector<std::string> definitions;
   /// Workers that are given the same one compile a user's source only once. Optional.
   std::shared_ptr<MemoryFile> stash;
 };

@@ -8,6 +8,7 @@
 #include "conformance/judge/check/targets.h"
 #include "conformance/judge/check/trial.h"
 #include "conformance/model/check.h"
+#include "conformance/ops/catalogue.h"
 #include "reference/threads/threads.h"
 #include "tools/bench/gpt2.h"
 
@@ -15,7 +16,7 @@ namespace ulpine::bench {
 namespace {
 
 namespace fs = std::filesystem;
-using Opened = std::vector<std::unique_ptr<Subject>>;
+using Opened = std::vector<std::unique_ptr<DeviceUnderTest>>;
 
 constexpr const char* plainMatmul = R"(#include <stddef.h>
 void matmul_f32(const float* a, const float* b, float* y, size_t m, size_t k, size_t n) {
@@ -49,10 +50,9 @@ void attention_f32(const float* q, const float* k, const float* v, float* y, siz
 
 Opened open(const std::string& target) {
   std::vector<Omission> omissions;
-  Opened subjects =
-      openSubjects({target}, {.threads = unsigned(reference::threadCount())}, omissions);
+  Opened duts = openTargets({target}, {.threads = unsigned(reference::threadCount())}, omissions);
   if (!omissions.empty()) throw Unavailable(omissions.front().why);
-  return subjects;
+  return duts;
 }
 
 /// The file lasts only until it is compiled.
@@ -67,17 +67,17 @@ Opened openSource(const char* source) {
 /// The device that `cpu` lists first.
 Opened openBestCpu() { return open("cpu:" + listInWorker("cpu", {}).front().selector); }
 
-void check(const Opened& subjects) {
+void check(const Opened& duts) {
   ulpine::Report report;
-  checkGenerated(subjects, {}, {}, report);
-  checkSeededModel(subjects, {}, {}, report);
+  checkGenerated(duts, {}, {}, report);
+  checkSeededModel(duts, {}, {}, report);
   if (report.verdict() != Verdict::pass) throw KernelFault("a timed check did not pass");
 }
 
-void checkGpt2(const Opened& subjects, std::size_t tokens) {
+void checkGpt2(const Opened& duts, std::size_t tokens) {
   constexpr std::size_t decodeSteps = 4;  // That `check` adds to a prompt.
   ulpine::Report report;
-  checkModel(subjects, "GPT-2", gpt2(), prompt(tokens - decodeSteps), {}, {}, report);
+  checkModel(duts, "GPT-2", gpt2(), prompt(tokens - decodeSteps), {}, {}, report);
   if (report.verdict() != Verdict::pass) throw KernelFault("a timed model check did not pass");
 }
 
@@ -87,9 +87,9 @@ void scaleCase(Track& track, const char* name, const Sizes& usual) {
   track.scale(op.name + ' ' + op.sizes.front().name, usual.front(), [&](std::size_t size) {
     Sizes sizes = usual;
     sizes.front() = size;
-    const auto run = [&op, sizes, subjects = std::make_shared<Opened>(openBestCpu())] {
+    const auto run = [&op, sizes, duts = std::make_shared<Opened>(openBestCpu())] {
       const Case drawn = makeCase(op, Type::f32, Domain(Type::f32, {}), {sizes});
-      const Trial trial = tryCase(subjects->front()->rig, drawn, {}, {});
+      const Trial trial = tryCase(duts->front()->harness, drawn, {}, {});
       if (!trial.passed()) throw KernelFault("a timed case did not pass");
     };
     return SizedJob{op.work(sizes), run};

@@ -10,15 +10,18 @@
 #include <nanobind/stl/vector.h>
 #include <algorithm>
 
+#include "conformance/cases/rows.h"
+#include "conformance/cases/shown_sizes.h"
 #include "conformance/data/errors.h"
 #include "conformance/data/files/files.h"
 #include "conformance/data/files/names.h"
 #include "conformance/judge/check/selection.h"
 #include "conformance/judge/verdict/given.h"
+#include "conformance/ops/catalogue.h"
 #include "conformance/report/json.h"
 #include "conformance/report/terminal.h"
 #include "conformance/targets/adapters/manifest/expression.h"
-#include "conformance/targets/adapters/strays.h"
+#include "conformance/targets/adapters/manifest/strays.h"
 #include "conformance/targets/devices/fenced_memory.h"
 #include "conformance/targets/worker/serve.h"
 #include "tools/python/native/floating_point_scope.h"
@@ -56,7 +59,7 @@ Names namesOf(const auto& items) {
 void bindCatalogue(nb::module_& module) {
   nb::class_<Operand>(module, "Operand")
       .def_ro("name", &Operand::name)
-      .def_ro("extents", &Operand::extents)
+      .def_prop_ro("extents", &Operand::extentTexts)
       .def_prop_ro("is_read", &Operand::isRead)
       .def_prop_ro("is_written", &Operand::isWritten)
       .def_prop_ro("fixed_type", [](const Operand& operand) {
@@ -68,13 +71,21 @@ void bindCatalogue(nb::module_& module) {
       .def_prop_ro("sizes", [](const Op& op) { return namesOf(op.sizes); })
       .def_prop_ro("scalars", [](const Op& op) { return namesOf(op.scalars); })
       .def_prop_ro("signature", &Op::signature)
-      .def("shape_of", &Op::shapeOf);
+      .def_prop_ro("hidden_sizes", hiddenSizesOf)
+      .def_prop_ro(
+          "row_size",
+          [](const Op& op) { return hasIndependentRows(op) ? op.sizes[op.rows()->size].name : ""; })
+      .def("sizes_shown_by", sizesShownBy)
+      .def("admits", &Op::admits)
+      .def("shape_of", [](const Op&, const Operand& operand, const Sizes& sizes) {
+        return operand.shapeAt(sizes);
+      });
   nb::class_<Expression>(module, "Expression")
       .def(nb::init<std::string, std::string, const Names&>())
       .def_prop_ro("text", &Expression::text)
       .def("evaluate", &Expression::evaluate);
   module.def("op_named", opNamed, nb::rv_policy::reference);
-  module.def("catalogue", catalogue, nb::rv_policy::reference);
+  module.def("op_names", opNames);
   module.def("type_named", [](std::string_view name) { return nameOf(storageTypeNamed(name)); });
   module.def("unknown_name", unknownName);
 }
@@ -94,9 +105,9 @@ void fill(std::vector<Tensor>& tensors, const Op& op, bool (Operand::*role)() co
 
 GivenCase givenCase(const Op& op, std::string_view type, Sizes sizes, std::vector<float> scalars,
                     const std::vector<Bytes>& inputs, std::string_view profile, bool independent) {
-  Case subject({op.name, storageTypeNamed(type), std::move(sizes), std::move(scalars)});
-  fill(subject.operands, op, &Operand::isRead, inputs);
-  return {subject.call, subject.operands, Profile().with(profile),
+  Case testCase(op, {op.name, storageTypeNamed(type), std::move(sizes), std::move(scalars)});
+  fill(testCase.operands, op, &Operand::isRead, inputs);
+  return {op, testCase.call, testCase.operands, Profile().with(profile),
           independent ? Inputs::independent : Inputs::any};
 }
 
@@ -104,10 +115,13 @@ GivenCase givenCase(const Op& op, std::string_view type, Sizes sizes, std::vecto
 nb::ndarray<nb::numpy, double> rangesOf(const GivenCase& given, std::size_t output) {
   const FloatingPointScope defaults;
   const auto& elements = given.expectation().at(output).elements;
+  const Op& op = *given.testCase().op;
+  const Type type = (op.graph ? op.operands[op.graph->outputs[output]->id] : op.operands.back())
+                        .typeUnder(given.testCase().call.type);
   auto table = std::make_unique<std::vector<double>>();
   table->reserve(3 * elements.size());
   for (const Estimate& estimate : elements) {
-    const auto range = acceptedRange(estimate, given.subject().call.type, given.profile());
+    const auto range = acceptedRange(estimate, type, given.profile());
     const auto [low, high] = range.value_or(std::pair(-infinity, infinity));
     table->insert(table->end(), {range ? estimate.value : std::nan(""), low, high});
   }
@@ -126,12 +140,12 @@ void bindOracle(nb::module_& module) {
   nb::class_<GivenCase>(module, "GivenCase")
       .def("ranges", rangesOf)
       .def("allowed", [](const GivenCase& given,
-                         std::size_t output) { return given.expectation().at(output).allowed; })
+                         std::size_t output) { return answersOf(given.expectation().at(output)); })
       .def(
           "judge",
           [](const GivenCase& given, const std::vector<Bytes>& outputs) {
-            std::vector<Tensor> after = given.subject().operands;
-            fill(after, *given.subject().op, &Operand::isWritten, outputs);
+            std::vector<Tensor> after = given.testCase().operands;
+            fill(after, *given.testCase().op, &Operand::isWritten, outputs);
             return given.judge(after);
           },
           Numeric());
@@ -159,11 +173,11 @@ std::pair<std::string, std::string> check(nb::handle open, const std::string& la
     const FloatingPointScope callers(defaults.outside());
     return openDevice(open, "", 0);
   };
-  const auto subject = std::make_unique<Subject>(Subject{label, Rig(openAsCaller)});
+  const auto dut = std::make_unique<DeviceUnderTest>(DeviceUnderTest{label, Harness(openAsCaller)});
   Report report{.seed = seed, .effort = effort};
   report.suite =
       "generated-" + std::to_string(generatorsVersion) + ' ' + effort + (strict ? " strict" : "");
-  checkGenerated({&subject, 1}, selection, options, report);
+  checkGenerated({&dut, 1}, selection, options, report);
   return {toJson(report), toText(report)};
 }
 

@@ -5,8 +5,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "conformance/data/errors.h"
 #include "conformance/data/files/sha256.h"
-#include "conformance/targets/devices/raised.h"
 #include "tools/python/native/floating_point_scope.h"
 
 namespace ulpine::python {

@@ -1,12 +1,11 @@
 """A user's own arrays as calls of an op.
 
-Where the op's first size counts independent rows, any leading dimensions are those rows. Otherwise
+Where the op has independent rows, any leading dimensions are those rows. Otherwise
 they are a batch of calls, and an input without them is shared by all.
 """
 
 import math
 import numbers
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -25,24 +24,6 @@ def _type_of(signature: Signature, arrays: Sequence[HostArray]) -> str:
         if first.dtype == dtype:
             return type
     raise Mismatch(f"{first.name} is {first.dtype}, and should be float32, float16 or bfloat16")
-
-
-def _uses(operand: _native.Operand, size: str) -> int:
-    return sum(re.split("[+/]", extent).count(size) for extent in operand.extents)
-
-
-def _solve(signature: Signature, shapes: Sequence[Shape], known: dict[str, int]) -> list[int]:
-    """Each size, from the first extent that shows it. Whether the others agree is checked later."""
-    extents = [
-        pair
-        for operand, shape in zip(signature.inputs, shapes, strict=True)
-        for pair in zip(operand.extents, shape, strict=True)
-    ]
-    for extent, length in sorted(extents, key=lambda pair: not pair[0].isidentifier()):
-        first, _, second = extent.partition("+")
-        if first.isidentifier() and first not in known:
-            known[first] = length - (known[second] if second in known else int(second or 0))
-    return [max(known[size], 0) for size in signature.op.sizes]
 
 
 class Given:
@@ -72,7 +53,7 @@ class Given:
             data.shape[-len(operand.extents) :]
             for operand, data in zip(signature.inputs, self._inputs, strict=True)
         ]
-        self._sizes = _solve(signature, shapes, {name: int(n) for name, n in hidden.items()})
+        self._sizes = signature.op.sizes_shown_by(shapes, [int(n) for n in hidden.values()])
         for operand, shape in zip(signature.inputs, shapes, strict=True):
             if shape != tuple(signature.op.shape_of(operand, self._sizes)):
                 raise self._misfit(arrays)
@@ -86,11 +67,8 @@ class Given:
     def _fold_rows(self) -> Shape | None:
         """Makes one dimension of the leading ones, if they can be rows, and gives them."""
         op, inputs = self.signature.op, self.signature.inputs
-        rows = op.sizes[0]
-        for operand in op.operands:
-            leads = operand.extents[0] == rows
-            if _uses(operand, rows) != leads or (operand.is_written and not leads):
-                return None
+        if not (rows := op.row_size):
+            return None
         leading = {}
         for i, (operand, data) in enumerate(zip(inputs, self._inputs, strict=True)):
             extra = data.ndim - len(operand.extents)

@@ -17,8 +17,8 @@ from ulpine._signature import signature_of
 class Expected:
     """An output's true values in float64, and the range in which each right answer lies.
 
-    An element that the op leaves unspecified is NaN, between −∞ and ∞. For an integer output,
-    `value` lists every right answer, and `low` and `high` are the same list.
+    An element that the op leaves unspecified is NaN, between −∞ and ∞. For an output that is one
+    integer, `value` lists every right answer, and `low` and `high` are the same list.
     """
 
     value: NDArray[Any]
@@ -44,7 +44,7 @@ def oracle(
     index = 0 if output is None else names.index(output)
     operand = given.signature.outputs[index]
     cases = given.cases(profile, independent=False)
-    if (operand.fixed_type or given.type) not in FLOATING:
+    if (operand.fixed_type or given.type) not in FLOATING and operand.extents == ["1"]:
         allowed = np.array(next(cases).allowed(index), np.uint64)
         return Expected(allowed, allowed, allowed)
     table = np.concatenate([case.ranges(index) for case in cases]).reshape(-1, 3)

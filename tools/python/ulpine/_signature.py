@@ -1,6 +1,5 @@
 """An op as Python sees it: tensors by position, the rest by keyword, and outputs returned."""
 
-import re
 from functools import cache
 
 from ulpine import _native
@@ -13,8 +12,7 @@ class Signature:
         self.name = op.name
         self.inputs = [operand for operand in op.operands if operand.is_read]
         self.outputs = [operand for operand in op.operands if operand.is_written]
-        shown = {n for operand in self.inputs for e in operand.extents for n in re.split("[+/]", e)}
-        self.hidden_sizes = [size for size in op.sizes if size not in shown]
+        self.hidden_sizes = [op.sizes[size] for size in op.hidden_sizes]
         self.keywords = self.hidden_sizes + op.scalars
 
     def __str__(self) -> str:

@@ -35,7 +35,7 @@ def _load(file: str) -> ModuleType:
 
 def _kernels_named(name: str, settings: Settings) -> list[tuple[str, str]]:
     """The ops and types that a function of this name stands for."""
-    ops = [op.name for op in _native.catalogue()]
+    ops = _native.op_names()
     stem, _, suffix = name.rpartition("_")
     op, types = (stem, [suffix]) if suffix in FLOATING else (name, ["f32"])
     if settings.op is not None:

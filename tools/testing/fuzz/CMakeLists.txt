@@ -5,7 +5,8 @@ pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 add_library(ulpine_fuzz_settings INTERFACE)
 target_include_directories(ulpine_fuzz_settings INTERFACE .)
 target_link_libraries(ulpine_fuzz_settings INTERFACE
-  ulpine_conformance_headers ulpine_reference_headers ulpine_backend_header
+  ulpine_data_headers ulpine_graph_headers ulpine_oracle_headers ulpine_cases_headers
+  ulpine_targets_headers ulpine_model_headers ulpine_reference_headers ulpine_backend_header
   Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json PkgConfig::PCRE2)
 
 set(targets

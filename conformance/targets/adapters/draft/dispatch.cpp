@@ -16,7 +16,7 @@ std::string substituted(std::string extent, const Op& op, const Matching& matchi
     std::string given = match.given;
     if (parameter->kind == Parameter::Kind::buffer) {
       if (given == "null") continue;
-      given = productOf(op.operands[op.operandIndex(given)].extents);
+      given = productOf(op.operands[op.operandIndex(given)].extentTexts());
       if (parameter->lanes > 1) given += fmt::format(" / {}", parameter->lanes);
     } else if (parameter->key.find('@') == std::string::npos) {
       continue;
@@ -32,13 +32,13 @@ std::string substituted(std::string extent, const Op& op, const Matching& matchi
 /// axes, x runs along the output's rows.
 Axis fromShape(const Op& op, const Signature& signature, std::size_t index) {
   const Axis& axis = signature.axes[index];
-  const std::span<const std::string> extents = firstOutput(op).extents;
-  const auto rows = extents.first(extents.size() - 1);
+  const std::vector<std::string> extents = firstOutput(op).extentTexts();
+  const auto rows = std::span(extents).first(extents.size() - 1);
   const std::uint64_t localSize = signature.localSize[index];
   if (extents.size() == 1) return {index == 0 ? extents.front() : "1", localSize};
   const std::uint64_t step = axis.byGroup && signature.hasLoops ? 1 : localSize;
   if (!isUsed(signature.axes[1]) || signature.countsGroups)
-    return {productOf(signature.hasLoops ? rows : extents), step};
+    return {productOf(signature.hasLoops ? rows : std::span(extents)), step};
   return {index == 0 ? extents.back() : index == 1 ? productOf(rows) : "1", localSize};
 }
 

@@ -138,8 +138,8 @@ class Writer {
   void writeDispatch() {
     std::vector<std::string> limits;
     forEachTensor([&](const Parameter& buffer, const Operand& operand) {
-      const auto whole =
-          fmt::format("{} % {} == 0", productOf(std::span(operand.extents).last(1)), buffer.lanes);
+      const auto whole = fmt::format(
+          "{} % {} == 0", productOf(std::vector{operand.extentTexts().back()}), buffer.lanes);
       if (buffer.lanes > 1 && std::ranges::count(limits, whole) == 0) limits.push_back(whole);
     });
     if (signature_.language == Language::host) return;

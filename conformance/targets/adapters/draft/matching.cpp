@@ -78,7 +78,7 @@ bool holdsFloats(const Parameter& parameter) {
 }
 
 int operandCost(const Parameter& buffer, const Operand& operand, const Op& op) {
-  const bool floating = isFloating(operand.fixedType.value_or(Type::f32));
+  const bool floating = isFloating(operand.typeUnder(Type::f32));
   const Access access = buffer.access;
   if ((operand.isWritten() && (access == Access::reads || access == Access::none)) ||
       (!operand.isWritten() && access == Access::writes) || (holdsFloats(buffer) && !floating))
@@ -158,7 +158,7 @@ Match spare(const Parameter& parameter, const Op& op) {
   const std::string name = plain(parameter.names.front());
   if (parameter.kind == Kind::buffer) return {"null", guess};
   if (isStride(parameter))
-    return {op.operands.front().extents.back(), "the length of the first operand's rows"};
+    return {op.operands.front().extentTexts().back(), "the length of the first operand's rows"};
   return {name == "scale" || name == "alpha" ? "1" : "0", guess};
 }
 
@@ -167,7 +167,7 @@ Match spare(const Parameter& parameter, const Op& op) {
 std::string productOf(std::span<const std::string> extents) {
   std::string text;
   for (const std::string& extent : extents) {
-    const bool compound = extent.find_first_of("+/") != std::string::npos;
+    const bool compound = extent.find_first_of("+-/") != std::string::npos;
     text += (text.empty() ? "" : " * ") + (compound ? '(' + extent + ')' : extent);
   }
   return text.empty() ? "1" : text;
@@ -195,7 +195,7 @@ Matching match(const Op& op, const Signature& signature) {
   const auto has = [&](const Operand& operand) {
     return taken.contains({Kind::buffer, operand.name});
   };
-  if (has(from) != has(to) && !to.isRead() && from.extents == to.extents) {
+  if (has(from) != has(to) && !to.isRead() && from.extentTexts() == to.extentTexts()) {
     matching.inPlace[to.name] = from.name;
     taken.insert({{Kind::buffer, from.name}, {Kind::buffer, to.name}});
   }

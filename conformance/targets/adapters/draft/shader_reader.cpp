@@ -13,7 +13,7 @@ using namespace shader;
 std::vector<Parameter> valuesOf(const Layout& layout, const std::string& block) {
   std::vector<Parameter> values;
   values.reserve(layout.fields.size());
-  for (const Field& field : layout.fields)
+  for (const shader::Field& field : layout.fields)
     values.push_back(
         {.names = {field.name}, .type = field.typeName(), .key = fieldKey(block, field.offset)});
   return values;
@@ -24,7 +24,7 @@ Parameter bindingOf(const View& first, const std::vector<const View*>& views) {
   using enum Parameter::Access;
   const bool read = std::ranges::any_of(views, &View::read),
              written = std::ranges::any_of(views, &View::written);
-  const std::vector<Field>& fields = first.layout.fields;
+  const std::vector<shader::Field>& fields = first.layout.fields;
   Parameter parameter{Parameter::Kind::buffer, first.names,
                       fields.empty() ? "" : fields[0].typeName(), std::to_string(first.binding),
                       read ? (written ? both : reads) : (written ? writes : none)};

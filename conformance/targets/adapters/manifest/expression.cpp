@@ -1,7 +1,6 @@
 #include "conformance/targets/adapters/manifest/expression.h"
 
 #include <fmt/core.h>
-#include <muParser.h>
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -10,6 +9,8 @@
 
 #include "conformance/data/errors.h"
 #include "conformance/data/files/names.h"
+#include "conformance/graph/functions.h"
+#include "conformance/graph/parser.h"
 
 namespace ulpine {
 namespace {
@@ -36,80 +37,58 @@ const std::vector<ValueType>& valueTypes() {
   return types;
 }
 
-/// muparser would take "cols = 4" as an assignment, whose value is true.
-bool assigns(const std::string& text) {
-  for (std::size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1)) {
-    const bool compares = at > 0 && std::strchr("<>!=", text[at - 1]) != nullptr;
-    if (!compares && text[at + 1] != '=') return true;
+void resolveNames(Syntax& tree, const Text& text, const std::vector<std::string>& names,
+                  std::set<std::string>& used) {
+  if (tree.kind == Syntax::Kind::element || !tree.binders.empty())
+    text.refuse(tree.place, "only sizes and scalars can stand here");
+  for (Syntax& argument : tree.arguments) resolveNames(argument, text, names, used);
+  if (tree.kind == Syntax::Kind::call) resolveCall(tree, text);
+  if (tree.kind != Syntax::Kind::name) return;
+  if (std::ranges::count(names, tree.text) != 0) {
+    tree.kind = Syntax::Kind::size;
+    used.insert(tree.text);
+  } else if (tree.text == "any" || !resolveConstant(tree)) {
+    text.refuse(tree.place, unknownName("name", tree.text, names));
   }
-  return false;
 }
 
-/// muparser would take "1 <= n <= 128" as "(1 <= n) <= 128", which always holds.
-bool chains(const std::string& text) {
-  const auto compares = [](char c) {
-    return std::string_view("<>!=").find(c) != std::string::npos;
-  };
-  std::vector<bool> compared{false};  // At each depth of parentheses.
-  for (char previous = ' '; const char c : text) {
-    if (c == '(') compared.push_back(false);
-    if (c == ')' && compared.size() > 1) compared.pop_back();
-    if (std::strchr("&|?:,", c) != nullptr) compared.back() = false;
-    if (compares(c) && !compares(previous)) {
-      if (compared.back()) return true;
-      compared.back() = true;
-    }
-    previous = c;
-  }
-  return false;
+double valueWith(const Syntax& tree, const Variables& variables) {
+  if (tree.kind == Syntax::Kind::number) return tree.number;
+  if (tree.kind == Syntax::Kind::size) return variables.at(tree.text);
+  std::vector<double> values;
+  values.reserve(tree.arguments.size());
+  for (const Syntax& argument : tree.arguments) values.push_back(valueWith(argument, variables));
+  const double value = calculate(tree.op, values), whole = std::nearbyint(value);
+  // log2(8) has to be 3, or its ceiling would be 4.
+  const bool rebased = tree.op == Operator::exp ||
+                       (tree.op == Operator::divide && tree.arguments[0].is(Operator::log));
+  return rebased && std::abs(value - whole) <= 0x1p-44 * std::abs(whole) ? whole : value;
 }
 
 }  // namespace
 
-struct Expression::Compiled {
-  mu::Parser parser;
-  Variables slots;  // Of the names that the text uses.
-};
-
 Expression::Expression(std::string text, std::string where, const std::vector<std::string>& names)
-    : text_(std::move(text)), where_(std::move(where)), compiled_(std::make_shared<Compiled>()) {
-  const auto refuse = [&](const std::string& why) {
-    throw InputError(fmt::format("{}: in '{:.200}': {}", where_, text_, why));
-  };
-  if (assigns(text_)) refuse("compare with ==, not =");
-  if (chains(text_)) refuse("write a <= x && x <= b, not a <= x <= b");
-  mu::Parser& parser = compiled_->parser;
+    : text_(std::move(text)), where_(std::move(where)) {
   try {
-    parser.DefineOprt(
-        "%", +[](double a, double b) { return std::fmod(a, b); }, mu::prMUL_DIV);
-    parser.DefineFun(
-        "ceil", +[](double x) { return std::ceil(x); });
-    parser.DefineFun(
-        "floor", +[](double x) { return std::floor(x); });
-    parser.SetExpr(text_);
-    for (const auto& [name, address] : mu::varmap_type(parser.GetUsedVar())) {
-      if (std::ranges::count(names, name) == 0) refuse(unknownName("name", name, names));
-      parser.DefineVar(name, &compiled_->slots[name]);
-    }
-    parser.Eval();
-    if (parser.GetNumResults() != 1) refuse("a comma outside a function's arguments");
-  } catch (const mu::ParserError& error) {
-    refuse(error.GetMsg());
+    const Text source{text_};
+    Parser parser(source);
+    tree_ = parser.expression();
+    parser.expectEnd();
+    resolveNames(tree_, source, names, used_);
+  } catch (const TextError& error) {
+    throw InputError(fmt::format("{}: in '{:.200}': {}", where_, text_, error.why));
   }
 }
 
-bool Expression::uses(const std::string& name) const { return compiled_->slots.contains(name); }
-
 double Expression::evaluate(const Variables& variables) const {
-  for (auto& [name, slot] : compiled_->slots) slot = variables.at(name);
-  return compiled_->parser.Eval();
+  return valueWith(tree_, variables);
 }
 
 double Expression::whole(const Variables& variables, double low, double high) const {
   const double value = evaluate(variables);
   if (value == std::floor(value) && low <= value && value <= high) return value;
   std::string at;
-  for (const auto& [name, slot] : compiled_->slots) at += fmt::format(" {}={}", name, slot);
+  for (const std::string& name : used_) at += fmt::format(" {}={}", name, variables.at(name));
   const std::string advice = low <= value && value <= high
                                  ? "which is not whole: use ceil() or floor(), or add to `requires`"
                                  : fmt::format("which is outside {} to {}", low, high);

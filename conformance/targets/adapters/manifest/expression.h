@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <map>
-#include <memory>
+#include <set>
 #include <string>
 #include <vector>
+
+#include "conformance/graph/syntax.h"
 
 namespace ulpine {
 
@@ -19,16 +21,16 @@ class Expression {
 
   const std::string& text() const { return text_; }
   const std::string& where() const { return where_; }
-  bool uses(const std::string& name) const;
+  bool uses(const std::string& name) const { return used_.contains(name); }
 
   double evaluate(const Variables& variables) const;
   /// The value, which must be a whole number in [low, high].
   double whole(const Variables& variables, double low, double high) const;
 
  private:
-  struct Compiled;
   std::string text_, where_;
-  std::shared_ptr<Compiled> compiled_;
+  Syntax tree_;
+  std::set<std::string> used_;
 };
 
 /// A typed expression, such as "u32 cols / 4".

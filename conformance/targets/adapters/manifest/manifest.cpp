@@ -5,17 +5,18 @@
 #include <bit>
 #include <set>
 
+#include "conformance/cases/validation.h"
 #include "conformance/data/errors.h"
 #include "conformance/data/files/names.h"
 #include "conformance/data/files/text.h"
 #include "conformance/data/files/toml.h"
-#include "conformance/judge/check/trial.h"
+#include "conformance/ops/catalogue.h"
 
 namespace ulpine {
 namespace {
 
 namespace fs = std::filesystem;
-using Keys = std::map<std::string, Node>;
+using Keys = std::map<std::string, TomlValue>;
 using Names = std::vector<std::string>;
 
 Names operator+(Names left, const Names& right) {
@@ -25,10 +26,9 @@ Names operator+(Names left, const Names& right) {
 
 const Names passKeys{"source", "entry",    "include", "defines",   "flags",  "link",
                      "args",   "bindings", "push",    "constants", "groups", "local"};
-const Names kernelKeys =
-    passKeys + Names{"op",        "type",     "pass",    "scratch",    "requires",
-                     "alignment", "in_place", "max_ulp", "repeatable", "batch_invariant",
-                     "profile"};
+const Names kernelKeys = passKeys + definitionKeys +
+                         Names{"type",     "pass",    "scratch",    "requires",        "alignment",
+                               "in_place", "max_ulp", "repeatable", "batch_invariant", "profile"};
 
 /// An inner table's keys, and the outer table's where it is silent.
 Keys inheriting(Keys inner, Keys outer) {
@@ -39,13 +39,15 @@ Keys inheriting(Keys inner, Keys outer) {
 /// An outer table only lends its keys to the inner ones, so a key that each of those sets again is
 /// lost. If it says which kernel is meant, a whole kernel or pass would be.
 void findLostKeys(const Keys& outer, const std::string& kind, Names& warnings) {
-  const std::vector<Node> inner = outer.at(kind).items();
+  const std::vector<TomlValue> inner = outer.at(kind).items();
   for (const auto& [key, node] : outer) {
-    const auto sets = [&key = key](const Node& table) { return table.entries().contains(key); };
+    const auto sets = [&key = key](const TomlValue& table) {
+      return table.entries().contains(key);
+    };
     if (inner.empty() || !std::ranges::all_of(inner, sets)) continue;
     const std::string lost =
         fmt::format("this `{}` has no effect, since each [[{}]] has its own", key, kind);
-    if (key == "op" || key == "source" || key == "entry")
+    if (key == "op" || key == "formula" || key == "source" || key == "entry")
       node.refuse(fmt::format("{}; to have it judged too, put [[{}]] above it", lost, kind));
     warnings.push_back(node.where() + ": " + lost);
   }
@@ -53,7 +55,7 @@ void findLostKeys(const Keys& outer, const std::string& kind, Names& warnings) {
 
 /// The entries of a table whose keys are the user's own. Under a heading such as [defines], it also
 /// takes in any key of the manifest that was typed further down.
-Keys freeEntries(const Node& table, const std::string& heading) {
+Keys freeEntries(const TomlValue& table, const std::string& heading) {
   Keys entries = table.entries();
   for (const auto& [key, node] : entries) {
     if (!table.isOpenTable() || std::ranges::count(kernelKeys, key) == 0) continue;
@@ -67,20 +69,21 @@ Keys freeEntries(const Node& table, const std::string& heading) {
 
 class KernelReader {
  public:
-  KernelReader(const Node& table, Keys keys, fs::path folder)
+  KernelReader(const TomlValue& table, Keys keys, fs::path folder)
       : table_(table), keys_(std::move(keys)), folder_(std::move(folder)) {}
 
   KernelSpec read() && {
     if (!keys_.contains("op")) table_.refuse("`op` is missing, as in op = \"softmax\"");
-    with(keys_, "op", [&](const Node& node) { spec_.op = &opNamed(node.text()); });
-    with(keys_, "type", [&](const Node& node) { spec_.type = storageTypeNamed(node.text()); });
+    with(keys_, "op", [&](const TomlValue&) { spec_.op = &opDefinedBy(definitionFrom(keys_)); });
+    with(keys_, "type", [&](const TomlValue& node) { spec_.type = storageTypeNamed(node.text()); });
     variables_ = variableNames(*spec_.op);
     for (const Operand& operand : spec_.op->operands) buffers_.push_back(operand.name);
-    with(keys_, "scratch", [&](const Node& node) { readScratch(node); });
-    with(keys_, "in_place", [&](const Node& node) { readInPlace(node); });
+    with(keys_, "scratch", [&](const TomlValue& node) { readScratch(node); });
+    with(keys_, "in_place", [&](const TomlValue& node) { readInPlace(node); });
     readPromises();
-    with(keys_, "pass", [&](const Node& node) {
-      for (const Node& pass : node.items())
+    if (!spec_.op->identity.isPlain()) validate(*spec_.op, restriction());
+    with(keys_, "pass", [&](const TomlValue& node) {
+      for (const TomlValue& pass : node.items())
         readPass(pass, inheriting(pass.entries(passKeys), keys_));
     });
     if (spec_.passes.empty()) readPass(table_, keys_);
@@ -89,24 +92,27 @@ class KernelReader {
 
  private:
   static void with(const Keys& keys, const std::string& key,
-                   const std::function<void(const Node&)>& read) {
+                   const std::function<void(const TomlValue&)>& read) {
     const auto found = keys.find(key);
     if (found != keys.end()) found->second.locating([&] { read(found->second); });
   }
 
-  Expression expression(const Node& node) const { return {node.text(), node.where(), variables_}; }
-  Value value(const Node& node) const {
+  Expression expression(const TomlValue& node) const {
+    return {node.text(), node.where(), variables_};
+  }
+  Value value(const TomlValue& node) const {
     return Value::parse(node.text(), node.where(), variables_);
   }
 
   template <class T>
-  std::vector<T> each(const Node& list, T (KernelReader::*read)(const Node&) const) const {
+  std::vector<T> each(const TomlValue& list,
+                      T (KernelReader::*read)(const TomlValue&) const) const {
     std::vector<T> out;
-    for (const Node& item : list.items()) out.push_back((this->*read)(item));
+    for (const TomlValue& item : list.items()) out.push_back((this->*read)(item));
     return out;
   }
 
-  fs::path existingPath(const Node& node) const {
+  fs::path existingPath(const TomlValue& node) const {
     std::string text = node.text();
     std::ranges::replace(text, '\\', '/');
     // The leading folder also keeps a name such as -x.c from reading as a compiler's option.
@@ -116,7 +122,7 @@ class KernelReader {
     return path;
   }
 
-  Argument argument(const Node& node) const {
+  Argument argument(const TomlValue& node) const {
     using enum Argument::Kind;
     if (node.isList()) return {packed, "", each(node, &KernelReader::value), node.where()};
     const std::string text = node.text();
@@ -134,7 +140,18 @@ class KernelReader {
     return {Argument::Kind::value, "", {this->value(node)}, node.where()};
   }
 
-  void readScratch(const Node& table) {
+  Restriction restriction() const {
+    if (spec_.requirements.empty()) return {};
+    return [this](const Sizes& sizes) {
+      const Variables variables =
+          variablesOf(*spec_.op, {spec_.op->name, spec_.type, sizes, spec_.op->usualScalars()}, 32);
+      return std::ranges::all_of(spec_.requirements, [&](const Expression& one) {
+        return std::abs(one.evaluate(variables)) > 0;
+      });
+    };
+  }
+
+  void readScratch(const TomlValue& table) {
     for (const auto& [name, bytes] : freeEntries(table, "scratch")) {
       if (std::ranges::count(buffers_, name) != 0)
         bytes.refuse("'" + name + "' is an operand already");
@@ -143,12 +160,12 @@ class KernelReader {
     }
   }
 
-  void readInPlace(const Node& table) {
+  void readInPlace(const TomlValue& table) {
     const Op& op = *spec_.op;
     for (const auto& [name, source] : table.entries()) {
       const Operand &to = op.operands[op.operandIndex(name)],
                     &from = op.operands[op.operandIndex(source.text())];
-      if (to.isRead() || from.isWritten() || to.extents != from.extents ||
+      if (to.isRead() || from.isWritten() || to.extentTexts() != from.extentTexts() ||
           to.fixedType != from.fixedType) {
         source.refuse("in_place maps an output to an input of the same shape, as in { y = \"x\" }");
       }
@@ -157,28 +174,29 @@ class KernelReader {
   }
 
   void readPromises() {
-    with(keys_, "requires",
-         [&](const Node& node) { spec_.requirements = each(node, &KernelReader::expression); });
-    with(keys_, "alignment", [&](const Node& node) {
+    with(keys_, "requires", [&](const TomlValue& node) {
+      spec_.requirements = each(node, &KernelReader::expression);
+    });
+    with(keys_, "alignment", [&](const TomlValue& node) {
       const double bytes = node.number();
       if (!(bytes >= 1 && bytes <= 4096) || bytes != double(std::bit_floor(std::size_t(bytes)))) {
         node.refuse("alignment is a power of two from 1 to 4096");
       }
       spec_.alignment = std::size_t(bytes);
     });
-    with(keys_, "max_ulp", [&](const Node& node) {
+    with(keys_, "max_ulp", [&](const TomlValue& node) {
       spec_.claim.maxUlp = node.number();
       if (!(spec_.claim.maxUlp > 0 && std::isfinite(spec_.claim.maxUlp)))
         node.refuse("max_ulp is a number above 0");
     });
-    with(keys_, "repeatable", [&](const Node& node) { spec_.claim.repeatable = node.flag(); });
-    with(keys_, "batch_invariant", [&](const Node& node) {
+    with(keys_, "repeatable", [&](const TomlValue& node) { spec_.claim.repeatable = node.flag(); });
+    with(keys_, "batch_invariant", [&](const TomlValue& node) {
       spec_.claim.batchInvariant = node.flag();
-      if (node.flag() && !hasSeparableRows(*spec_.op))
+      if (node.flag() && !spec_.op->rows())
         node.refuse("batch_invariant cannot be tested, since no row of " + spec_.op->name +
                     " can run alone");
     });
-    with(keys_, "profile", [&](const Node& node) {
+    with(keys_, "profile", [&](const TomlValue& node) {
       if (!node.isTable()) spec_.profile = node.text();
       for (const auto& [key, setting] : node.isTable() ? node.entries() : Keys()) {
         // The base goes first, since it starts afresh.
@@ -189,7 +207,7 @@ class KernelReader {
     });
   }
 
-  void readBindings(const Node& table, Pass& pass) const {
+  void readBindings(const TomlValue& table, Pass& pass) const {
     pass.bindings.clear();
     for (const auto& [key, node] : table.entries()) {
       const auto number = parseWhole(key, UINT32_MAX);
@@ -201,33 +219,35 @@ class KernelReader {
     }
   }
 
-  std::vector<Expression> axes(const Node& node) const {
+  std::vector<Expression> axes(const TomlValue& node) const {
     auto out = each(node, &KernelReader::expression);
     if (out.empty() || out.size() > 3) node.refuse("give one to three axes");
     return out;
   }
 
-  void readPass(const Node& table, const Keys& keys) {
+  void readPass(const TomlValue& table, const Keys& keys) {
     Pass pass = conventionalPass(*spec_.op, table.where());
     for (const std::string& key : passKeys)
-      with(keys, key, [&](const Node& node) { pass.lines[key] = node.where(); });
+      with(keys, key, [&](const TomlValue& node) { pass.lines[key] = node.where(); });
     with(keys, "source",
-         [&](const Node& node) { pass.sources = each(node, &KernelReader::existingPath); });
+         [&](const TomlValue& node) { pass.sources = each(node, &KernelReader::existingPath); });
     with(keys, "include",
-         [&](const Node& node) { pass.include = each(node, &KernelReader::existingPath); });
-    with(keys, "entry", [&](const Node& node) { pass.entry = node.text(); });
-    with(keys, "flags", [&](const Node& node) { pass.flags = node.texts(); });
-    with(keys, "link", [&](const Node& node) { pass.link = node.texts(); });
-    with(keys, "args", [&](const Node& node) { pass.args = each(node, &KernelReader::argument); });
-    with(keys, "push", [&](const Node& node) { pass.push = each(node, &KernelReader::value); });
-    with(keys, "bindings", [&](const Node& node) { readBindings(node, pass); });
-    with(keys, "groups", [&](const Node& node) { pass.groups = axes(node); });
-    with(keys, "local", [&](const Node& node) { pass.local = axes(node); });
-    with(keys, "defines", [&](const Node& node) {
+         [&](const TomlValue& node) { pass.include = each(node, &KernelReader::existingPath); });
+    with(keys, "entry", [&](const TomlValue& node) { pass.entry = node.text(); });
+    with(keys, "flags", [&](const TomlValue& node) { pass.flags = node.texts(); });
+    with(keys, "link", [&](const TomlValue& node) { pass.link = node.texts(); });
+    with(keys, "args",
+         [&](const TomlValue& node) { pass.args = each(node, &KernelReader::argument); });
+    with(keys, "push",
+         [&](const TomlValue& node) { pass.push = each(node, &KernelReader::value); });
+    with(keys, "bindings", [&](const TomlValue& node) { readBindings(node, pass); });
+    with(keys, "groups", [&](const TomlValue& node) { pass.groups = axes(node); });
+    with(keys, "local", [&](const TomlValue& node) { pass.local = axes(node); });
+    with(keys, "defines", [&](const TomlValue& node) {
       for (const auto& [name, definition] : freeEntries(node, "defines"))
         pass.defines[name] = definition.text();
     });
-    with(keys, "constants", [&](const Node& node) {
+    with(keys, "constants", [&](const TomlValue& node) {
       for (const auto& [id, constant] : freeEntries(node, "constants"))
         pass.constants.emplace(id, value(constant));
     });
@@ -235,7 +255,7 @@ class KernelReader {
     spec_.passes.push_back(std::move(pass));
   }
 
-  Node table_;
+  TomlValue table_;
   Keys keys_;
   fs::path folder_;
   KernelSpec spec_;
@@ -263,13 +283,13 @@ void warnOfTopKernel(const Keys& top, Manifest& manifest) {
 
 Manifest readManifest(const fs::path& path) {
   const toml::table document = parseToml(path);
-  const Node top(document, "the manifest");
+  const TomlValue top(document, "the manifest");
   const Keys shared = top.entries(kernelKeys + Names{"kernel"});
   Manifest manifest{path};
-  std::set<std::pair<const Op*, Type>> seen;
+  std::set<std::pair<std::string, Type>> seen;
   const bool several = shared.contains("kernel");
   if (several) findLostKeys(shared, "kernel", manifest.warnings);
-  for (const Node& table : several ? shared.at("kernel").items() : std::vector{top}) {
+  for (const TomlValue& table : several ? shared.at("kernel").items() : std::vector{top}) {
     const Keys keys = several ? inheriting(table.entries(kernelKeys), shared) : shared;
     if (keys.contains("pass")) {
       Keys own = several ? table.entries() : shared;
@@ -278,7 +298,15 @@ Manifest readManifest(const fs::path& path) {
     }
     const KernelSpec& kernel =
         manifest.kernels.emplace_back(KernelReader(table, keys, path.parent_path()).read());
-    if (!seen.emplace(kernel.op, kernel.type).second) {
+    const auto differs = [&](const KernelSpec& other) {
+      return other.op->name == kernel.op->name && other.op != kernel.op;
+    };
+    if (std::ranges::any_of(manifest.kernels, differs))
+      table.refuse(
+          fmt::format("an earlier kernel has another formula or other ranges for {}; give this op "
+                      "another name, or a manifest of its own",
+                      kernel.op->name));
+    if (!seen.emplace(kernel.op->name, kernel.type).second) {
       table.refuse(fmt::format("a second kernel for {} in {}; give it a manifest of its own",
                                kernel.op->name, nameOf(kernel.type)));
     }
@@ -293,6 +321,15 @@ std::vector<std::string> variableNames(const Op& op) {
   for (const Size& size : op.sizes) names.push_back(size.name);
   for (const Scalar& scalar : op.scalars) names.push_back(scalar.name);
   return names + Names{"subgroup_size"};
+}
+
+Variables variablesOf(const Op& op, const Call& call, unsigned subgroupSize) {
+  Variables variables{{"subgroup_size", subgroupSize}};
+  for (std::size_t i = 0; i < call.sizes.size(); ++i)
+    variables[op.sizes[i].name] = double(call.sizes[i]);
+  for (std::size_t i = 0; i < call.scalars.size(); ++i)
+    variables[op.scalars[i].name] = call.scalars[i];
+  return variables;
 }
 
 Pass conventionalPass(const Op& op, const std::string& where) {

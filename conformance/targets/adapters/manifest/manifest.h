@@ -87,6 +87,8 @@ Manifest readManifest(const std::filesystem::path& path);
 /// The op's sizes and scalars, and `subgroup_size`.
 std::vector<std::string> variableNames(const Op& op);
 
+Variables variablesOf(const Op& op, const Call& call, unsigned subgroupSize);
+
 /// The default convention: tensors in order, then sizes, then scalars.
 Pass conventionalPass(const Op& op, const std::string& where);
 

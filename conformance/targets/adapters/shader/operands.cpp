@@ -21,13 +21,13 @@ std::string misfit(const View& view, Type type) {
 class OperandCheck {
  public:
   OperandCheck(const KernelSpec& kernel, const Operand& operand)
-      : operand_(operand), type_(operand.fixedType.value_or(kernel.type)), aliases_{operand.name} {
+      : operand_(operand), type_(operand.typeUnder(kernel.type)), aliases_{operand.name} {
     for (const auto& [output, input] : kernel.inPlace) {
       if (operand.name == output || operand.name == input) aliases_ = {output, input};
     }
   }
 
-  void meet(const Pass& pass, const Interface& interface) {
+  void run(const Pass& pass, const Interface& interface) {
     for (const auto& [number, argument] : pass.bindings) {
       if (!aliases_.contains(argument.name)) continue;
       const bool declared = std::ranges::count(interface.views, number, &View::binding) != 0;
@@ -86,7 +86,7 @@ void requireOperandsFit(const KernelSpec& kernel, const std::vector<Mapping>& ma
   for (const Operand& operand : kernel.op->operands) {
     OperandCheck& check = checks.emplace_back(kernel, operand);
     for (std::size_t i = 0; i < mappings.size(); ++i)
-      check.meet(kernel.passes[i], mappings[i].interface);
+      check.run(kernel.passes[i], mappings[i].interface);
     check.requireDeclared();
   }
   // Outputs come last, and say most about a swap.

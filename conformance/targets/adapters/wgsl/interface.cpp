@@ -136,7 +136,8 @@ class Matcher {
                    const Argument& argument) const {
     if (kernel_.scratch.contains(argument.name)) return;
     const Operand& operand = kernel_.op->operands[kernel_.op->operandIndex(argument.name)];
-    if (accessOf(variable) == Access::uniform && operand.extents != std::vector<std::string>{"1"}) {
+    if (accessOf(variable) == Access::uniform &&
+        operand.extentTexts() != std::vector<std::string>{"1"}) {
       refuse(argument.where, variable,
              fmt::format("is a uniform, which takes a list of values; the tensor '{}' needs "
                          "var<storage>",

@@ -1,0 +1,122 @@
+#include "conformance/cases/definition.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "conformance/data/errors.h"
+#include "conformance/data/files/field.h"
+#include "conformance/data/files/json.h"
+#include "conformance/data/files/toml.h"
+
+namespace ulpine {
+namespace {
+
+using nlohmann::json;
+
+Text textOf(const TomlValue& value) {
+  const auto [line, column] = value.startOfText();
+  return {value.text(), value.file(), {line, column}};
+}
+
+/// The name goes into the names of files and functions.
+bool isPlainName(const std::string& name) {
+  constexpr std::size_t longest = 60;
+  return !name.empty() && name.size() <= longest && std::ranges::all_of(name, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-';
+  });
+}
+
+constexpr const char* plainNames = "an op's name is 1 to 60 letters, digits, _ and -";
+
+json storedForm(const Definition& definition, const std::function<json(const Text&)>& form) {
+  json stored = json::object();
+  if (!definition.signature.words.empty())
+    stored = {{"signature", form(definition.signature)}, {"formula", form(definition.formula)}};
+  for (const auto& [name, range] : definition.ranges) stored["ranges"][name] = form(range);
+  for (const Text& condition : definition.assumes) stored["assumes"].push_back(form(condition));
+  return stored;
+}
+
+Definition fromStoredForm(const std::string& name, const Field& stored,
+                          const std::function<Text(const Field&, const char*)>& read) {
+  if (!isPlainName(name)) throw InputError(plainNames);
+  stored.allowOnly({"signature", "formula", "ranges", "assumes"});
+  Definition definition{name};
+  if (stored.find("signature") || stored.find("formula")) {
+    definition.signature = read(stored["signature"], "signature");
+    definition.formula = read(stored["formula"], "formula");
+  }
+  if (const auto ranges = stored.find("ranges")) {
+    for (const auto& [key, value] : ranges->value().items())
+      definition.ranges[key] = read((*ranges)[key], "ranges");
+  }
+  if (const auto assumes = stored.find("assumes")) {
+    for (const Field& condition : assumes->items())
+      definition.assumes.push_back(read(condition, "assumes"));
+  }
+  return definition;
+}
+
+}  // namespace
+
+Definition definitionFrom(const std::map<std::string, TomlValue>& keys) {
+  Definition definition{keys.at("op").text()};
+  for (const auto& [given, needed] :
+       {std::pair("signature", "formula"), std::pair("formula", "signature")}) {
+    if (!keys.contains(given)) continue;
+    if (!keys.contains(needed) && !keys.contains("outputs"))
+      keys.at(given).refuse(fmt::format("a `{}` needs a `{}` beside it", given, needed));
+    const Text text = textOf(keys.at(given));
+    if (text.words.empty()) keys.at(given).refuse(fmt::format("the {} is empty", given));
+    (given == std::string("formula") ? definition.formula : definition.signature) = text;
+  }
+  if (keys.contains("formula") && !isPlainName(definition.name)) keys.at("op").refuse(plainNames);
+  if (keys.contains("ranges")) {
+    for (const auto& [name, range] : keys.at("ranges").entries())
+      definition.ranges[name] = textOf(range);
+  }
+  if (keys.contains("assumes")) {
+    for (const TomlValue& condition : keys.at("assumes").items())
+      definition.assumes.push_back(textOf(condition));
+  }
+  return definition;
+}
+
+json toJson(const Definition& definition) {
+  return definition.isPlain() ? json()
+                              : storedForm(definition, [](const Text& text) { return text.words; });
+}
+
+Definition definitionFrom(const std::string& name, const Field& holder) {
+  const std::optional<Field> stored = holder.find("definition");
+  if (!stored) return {name};
+  return fromStoredForm(name, *stored, [](const Field& text, const char* key) {
+    return Text{text.text(), key};
+  });
+}
+
+std::string wordsOf(const Definition& definition) {
+  return definition.isPlain()
+             ? ""
+             : toJson(definition).dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+std::string packed(const Definition& definition) {
+  const json stored = storedForm(definition, [](const Text& text) {
+    return json{text.words, text.file, text.start.line, text.start.column};
+  });
+  return json{definition.name, stored}.dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+Definition unpackedDefinition(const std::string& text) {
+  const json parsed = parseJson(text, "an op's definition");
+  const std::vector<Field> parts = Field(parsed).items(2);
+  return fromStoredForm(parts[0].text(), parts[1], [](const Field& stored, const char*) {
+    const std::vector<Field> at = stored.items(4);
+    return Text{
+        at[0].text(), at[1].text(), {int(at[2].whole(INT_MAX / 2)), int(at[3].whole(INT_MAX / 2))}};
+  });
+}
+
+}  // namespace ulpine

@@ -1,0 +1,51 @@
+#include "conformance/cases/families/families.h"
+
+#include <algorithm>
+
+namespace ulpine {
+namespace {
+
+/// Whether some element of an input may go unread.
+bool mayLeaveUnread(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [](const Node* node) {
+    return node->kind == Node::Kind::gather ||
+           (node->is(Node::Kind::choice, Operator::select) && node->arguments[0]->isIndexing);
+  });
+}
+
+}  // namespace
+
+Families familiesOf(const Op& op) {
+  const Aims& aims = op.aims;
+  Families families;
+  if (aims.scores) families = scoreFamilies();
+  if (aims.has(Hazard::angle)) families = families + angleFamilies();
+  if (labelsOf(op)) families = families + labelFamilies(op);
+  if (aims.has(Hazard::logits))
+    families = families + logitFamilies() + maskFamilies(op, Hazard::logits);
+  if (aims.has(Hazard::squares)) families = families + normFamilies(op);
+  if (aims.has(Hazard::terms)) families = families + termFamilies(op);
+  if (aims.has(Hazard::ranks) && !aims.has(Hazard::logits))
+    families = families + rankFamilies(op) + maskFamilies(op, Hazard::ranks);
+  if (aims.has(Hazard::factors)) families = families + chainFamilies();
+  if (aims.has(Hazard::curve)) families = families + curveFamilies(op);
+  families = families + generalFamilies() + factorFamilies(op);
+  if (aims.has(Hazard::threshold) && aims.thresholds.size() + aims.thresholdScalars.size() != 0)
+    families = families + thresholdFamilies();
+  if (aims.has(Hazard::opposed)) families = families + opposedFamilies();
+  if (op.graph && mayLeaveUnread(*op.graph) && !op.particulars.anyPadding) {
+    const auto fill = [](Draft& draft) {
+      fillBell(draft);
+      drawIntegers(draft);
+      poisonUnread(draft);
+    };
+    families.push_back({"poison in what it does not read", fill, Inputs::special});
+  }
+  for (std::size_t i = 0; i < families.size(); ++i) {
+    if (aims.has(Hazard::angle) && i >= angleFamilies().size())
+      families[i] = withFrequencies(families[i]);
+  }
+  return families;
+}
+
+}  // namespace ulpine

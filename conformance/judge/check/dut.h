@@ -1,0 +1,51 @@
+// A device under judgement, and the settings of a run.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "conformance/judge/result.h"
+#include "conformance/judge/verdict/harness.h"
+
+namespace ulpine {
+
+/// The seed of a run that names none.
+inline constexpr std::uint64_t defaultSeed = 1;
+
+struct CheckOptions {
+  std::uint64_t seed = defaultSeed;
+  Effort effort = Effort::normal;
+  /// Whether a wrong answer outside the domain fails a kernel.
+  bool strict = false;
+  /// Whether to leave an op at its first failing case.
+  bool failFast = false;
+  /// Whether results keep a record of each case.
+  bool recordCases = false;
+  /// Changes to each device's own profile, as `Profile::with` takes them.
+  std::string profile;
+  Oracle oracle = Oracle::binary64;
+  /// Where replay files go. Empty saves none.
+  std::filesystem::path failures;
+  /// Told what is being judged, and what share of that is done. Optional.
+  std::function<void(const std::string& what, double done)> progress;
+};
+
+struct DeviceUnderTest {
+  /// The target as the command line takes it.
+  std::string label;
+  Harness harness;
+
+  /// Those that it brings with it, or narrows.
+  std::vector<const Op*> ownOps();
+  /// The named ops, with its own in the place of any that have the same name. In order of name.
+  std::vector<const Op*> ops();
+
+  /// The device's profile, then the kernel's changes to it, then the user's.
+  Profile profileFor(const Support& kernel, const CheckOptions& options);
+  /// A result with no cases yet. Throws InputError if the device takes that name for an op with
+  /// other operands.
+  Result newResult(const Op& op, Type type, const Support& kernel, const CheckOptions& options);
+};
+
+}  // namespace ulpine

@@ -1,0 +1,21 @@
+// The same formula with one part changed, as a slip of the hand or the memory would change it.
+#pragma once
+
+#include "conformance/graph/formula.h"
+
+namespace ulpine {
+
+struct RivalFormula {
+  Formula formula;
+  /// A kind from docs/causes.md, and what differs.
+  std::string kind, text;
+  /// Whether the slip is one of those in a norm, which often come two at a time.
+  bool ofNorm = false;
+};
+
+/// Gives `fits` each rival of `formula`, the likeliest first, and returns the first that it
+/// accepts.
+std::optional<RivalFormula> findRival(const Formula& formula,
+                                      const std::function<bool(const Formula&)>& fits);
+
+}  // namespace ulpine

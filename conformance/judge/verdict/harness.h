@@ -1,0 +1,70 @@
+// Runs cases on a device under the behaviour gate: canaries, fences, poison and reused buffers.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <tuple>
+
+#include "conformance/cases/plan.h"
+#include "conformance/judge/verdict/gates.h"
+
+namespace ulpine {
+
+/// What a call did.
+struct Outcome {
+  enum class Kind { returned, unsupported, declined, wroteOutside, changedInput, crashed, hung };
+
+  Kind kind = Kind::returned;
+  /// Why the call is unsupported or declined; see `Support`.
+  std::string reason;
+  Claim claim;
+  /// The operands after the call; empty unless it came back.
+  std::vector<Tensor> after;
+  /// Set for the last four kinds.
+  std::optional<Fault> fault;
+  /// Whether an unsupported call was accepted first, and then cost the device its worker.
+  bool gaveUp = false;
+};
+
+/// `byte` counts from the operand's start.
+Fault changedInput(const Case& testCase, std::size_t operand, std::size_t byte);
+/// `gap` is the number of bytes between the operand and the one that was written.
+Fault strayWrite(const Case& testCase, std::size_t operand, bool before, std::size_t gap);
+
+class Harness {
+ public:
+  /// `open` is called again after each crash or hang.
+  explicit Harness(std::function<std::unique_ptr<Device>()> open) : open_(std::move(open)) {}
+
+  Device& device();
+  /// Makes the next call the first that its device sees.
+  void restart();
+
+  Outcome run(const Case& testCase, const Placement& layout);
+
+ private:
+  struct Buffer {
+    BufferId id = 0;
+    std::size_t capacity = 0;
+  };
+  /// A tensor between its canaries.
+  struct Placed {
+    Region whole, tensor;
+    /// Their first `whole.bytes`, before and after the call.
+    std::vector<std::byte> sent, received;
+  };
+
+  void place(const Case& testCase, std::size_t operand, const Placement& layout);
+  Buffer bufferFor(std::size_t operand, BufferOptions options, std::size_t bytes);
+  void inspect(const Case& testCase, std::size_t operand, Outcome& outcome) const;
+
+  std::function<std::unique_ptr<Device>()> open_;
+  std::unique_ptr<Device> device_;
+  /// Kept from case to case, so that a kernel meets new contents at old addresses.
+  std::map<std::tuple<std::size_t, bool, Fence>, Buffer> buffers_;
+  /// For each operand. Kept too, since fresh memory costs more than the copies do.
+  std::vector<Placed> placed_;
+};
+
+}  // namespace ulpine

@@ -1,0 +1,197 @@
+// A softmax of uncertain scores, applied to values.
+#include "conformance/oracle/nodes/matrices.h"
+#include "conformance/oracle/nodes/rule.h"
+#include "reference/ordered/elementwise.h"
+
+namespace ulpine {
+namespace {
+
+constexpr std::string_view attentionDerivation =
+    R"(Key j's score s is off by its own H. With m the largest score, its weight exp(s − m) adds (3dⱼ + 8)u,
+where dⱼ = |sⱼ| + |m|. Each of the n live keys may rescale the sum and the output, and adds to both,
+which is 12u. Call the total aⱼ. Changing the weights by factors within exp(±aⱼ), above and below
+the line, moves y by at most
+    H = Σpⱼ·expm1(aⱼ)(|vⱼ| + |y|) / Σpⱼ·exp(−aⱼ),
+and never by more than |y| + max|v|, since any weights give a mean of v. With σⱼ the score's own,
+    σ = √(Σpⱼ²(σⱼ² + u²(dⱼ² + 16 + n/3))(vⱼ² + y²) + nu²y²).
+Probabilities declared narrower, with roundoff u′, add u′(Σp|v| + |y|) to H and a third of it to σ.)";
+
+/// One query's sums over its keys.
+struct Query {
+  double seen = 0;       ///< The keys that are not masked.
+  double live = 0;       ///< n
+  double growth = 0;     ///< Σp·expm1(a)
+  double shrinkage = 0;  ///< Σp·exp(−a), from below
+  double variance = 0;   ///< Σp²·(the typical error of a weight)²
+  double dropped = 0;    ///< The one-sided share of the error of Σw.
+  /// False if the softmax has no value, or a score may be anything.
+  bool judged = true;
+};
+
+class Mixture {
+ public:
+  Mixture(const Node& node, const MatrixAxes& axes, const Box& whole, Evaluator& evaluator)
+      : setting_(evaluator.setting),
+        profile_(setting_.profile),
+        keys_(lengthAlong(axes.inner, whole)),
+        queries_(lengthAlong(axes.rows, whole)),
+        values_(node.arguments[1], axes.columns, axes.inner, whole, evaluator),
+        p_(queries_.size(), keys_),
+        growth_(queries_.size(), keys_),
+        deviation_(queries_.size(), keys_) {
+    const Multiplicand scores(node.arguments[0], axes.rows, axes.inner, whole, evaluator);
+    for (std::size_t i = 0; i < queries_.size(); ++i) weigh(scores, i);
+    using reference::ordered::Term;
+    sums_ = multiplyPlanes(p_, values_.value, Term::product);
+    magnitudes_ = multiplyPlanes(p_, values_.widest(), Term::magnitude);
+    growths_ = multiplyPlanes(growth_, values_.widest(), Term::magnitude);
+    if (values_.bound) inherited_ = multiplyPlanes(p_, values_.bound, Term::magnitude);
+    if (values_.bound) inheritedGrowths_ = multiplyPlanes(growth_, values_.bound, Term::magnitude);
+    if (values_.typical) inheritedTypical_ = multiplyPlanes(p_, values_.typical, Term::magnitude);
+    if (setting_.withTypical) variances_ = multiplyPlanes(deviation_, values_.value, Term::square);
+  }
+
+  Cell operator()(std::size_t i, std::size_t c) {
+    const Query& query = queries_[i];
+    const std::size_t at = i * (sums_.size() / queries_.size()) + c;
+    if (std::isnan(sums_[at])) withoutMasked(i, c, at);
+    const double y = sums_[at], size = std::abs(y), step = profile_.accumulation(),
+                 narrowing = profile_.probability() + profile_.multiplicand();
+    if (!query.judged || !std::isfinite(y)) return Cell::anything(y);
+    const bool narrow = profile_.accumulator != Precision::f32;
+    if (narrow && query.live * largestValue(i, c) > formatOf(profile_.accumulator).largest())
+      return Cell::anything(y);
+    const double moved = growths_[at] + query.growth * size +
+                         (values_.bound ? inherited_[at] + inheritedGrowths_[at] : 0);
+    double bound = moved / query.shrinkage;
+    if (!(bound <= size + magnitudes_[at]))
+      bound = std::min(
+          size + largestValue(i, c) * (1 + growthOf((query.seen + 8) * 2 * step + narrowing)),
+          bound);
+    Cell made{y, bound + underflow(y), magnitudes_[at], 0, 1, noFloor};
+    if (setting_.withTypical) {
+      made.typical =
+          std::sqrt(variances_[at] + (query.variance + step * step * query.live) * y * y) +
+          (query.dropped + narrowing / 3) * (magnitudes_[at] + size) +
+          (values_.typical ? inheritedTypical_[at] : 0);
+    }
+    return made;
+  }
+
+ private:
+  void weigh(const Multiplicand& scores, std::size_t i) {
+    Query& query = queries_[i];
+    const std::span p(p_.data() + i * keys_, keys_), growth(growth_.data() + i * keys_, keys_),
+        deviation(deviation_.data() + i * keys_, keys_);
+    std::vector<double> s(keys_);
+    scores.value.visit([&](auto matrix) {
+      for (std::size_t j = 0; j < keys_; ++j) s[j] = matrix(i, j);
+    });
+    const double top = std::ranges::max(s);
+    double total = 0;
+    for (std::size_t j = 0; j < keys_; ++j) {
+      p[j] = s[j] - top;
+      query.seen += s[j] != -infinity;
+      query.live += p[j] > -104;  // Smaller weights are 0 in f32.
+    }
+    reference::ordered::exp(p);
+    for (const double weight : p) total += weight;
+    const double step = profile_.accumulation(), rounding = profile_.rounding(), n = query.live;
+    const double expAtZero = profile_.builtinExp(0), expSlope = profile_.builtinExp(1) - expAtZero;
+    const double common = n * (expAtZero + 2 * rounding + 2 * step) + profile_.probability() +
+                          profile_.multiplicand();
+    // A weight this small may be lost, outright or when it is narrowed.
+    const double lost = std::max({negligible, formatOf(profile_.probabilities).ulp(0),
+                                  formatOf(profile_.multiplicands).ulp(0)});
+    const double* const bounds = scores.bound ? scores.bound.data() + i * keys_ : nullptr;
+    const double* const typicals = scores.typical ? scores.typical.data() + i * keys_ : nullptr;
+    query.dropped = profile_.drift(n);
+    for (std::size_t j = 0; j < keys_; ++j) {
+      p[j] /= total;
+      growth[j] = deviation[j] = 0;
+      if (bounds && !(bounds[j] < infinity)) query.judged = false;
+      if (s[j] == -infinity) continue;
+      const double reach = rounding * (std::abs(s[j]) + std::abs(top)),
+                   own = expAtZero + expSlope * (top - s[j]);
+      const double a = (bounds ? bounds[j] : 0) + 3 * reach + own + common;
+      // p itself may have underflowed where p·eᵃ is far from it.
+      growth[j] =
+          std::min(a < 1 ? p[j] * growthOf(a) : reference::exp(s[j] - top + a) / total, 0x1p100) +
+          lost;
+      query.growth += growth[j];
+      query.shrinkage += p[j] * std::max(1 - a, 0.0);
+      if (!setting_.withTypical) continue;
+      const double score = typicals ? typicals[j] : 0;
+      deviation[j] =
+          p[j] * std::sqrt(score * score + reach * reach + own * own / 4 + step * step * n / 3);
+      query.variance += deviation[j] * deviation[j];
+      if (p[j] < step) query.dropped += p[j];
+    }
+  }
+
+  bool sees(std::size_t i, std::size_t j) const { return growth_.data()[i * keys_ + j] != 0; }
+
+  double largestValue(std::size_t i, std::size_t c) const {
+    double largest = 0;
+    values_.widest().visit([&](auto matrix) {
+      for (std::size_t j = 0; j < keys_; ++j) {
+        if (sees(i, j))
+          largest =
+              std::max(largest, std::abs(matrix(c, j)) +
+                                    (values_.bound ? values_.bound.data()[c * keys_ + j] : 0));
+      }
+    });
+    return largest;
+  }
+
+  /// The value of a masked key may be anything, which the products took in.
+  void withoutMasked(std::size_t i, std::size_t c, std::size_t at) {
+    const auto sum = [&](std::vector<double>& sums, const Plane& weights, const Plane& values,
+                         auto term) {
+      if (sums.empty()) return;
+      sums[at] = 0;
+      for (std::size_t j = 0; j < keys_; ++j)
+        sums[at] += sees(i, j) || std::isnan(p_(i, j)) ? term(weights(i, j) * values(c, j)) : 0;
+    };
+    const auto magnitude = [](double x) { return std::abs(x); };
+    sum(sums_, p_, values_.value, std::identity());
+    sum(magnitudes_, p_, values_.widest(), magnitude);
+    sum(growths_, growth_, values_.widest(), magnitude);
+    sum(inherited_, p_, values_.bound, magnitude);
+    sum(inheritedGrowths_, growth_, values_.bound, magnitude);
+    sum(inheritedTypical_, p_, values_.typical, magnitude);
+    sum(variances_, deviation_, values_.value, [](double x) { return x * x; });
+  }
+
+  const Setting& setting_;
+  const Profile& profile_;
+  std::size_t keys_;
+  std::vector<Query> queries_;
+  Multiplicand values_;
+  Plane p_, growth_, deviation_;  // [queries, keys], and 0 where a key is masked.
+  std::vector<double> sums_, magnitudes_, growths_, variances_, inherited_, inheritedGrowths_,
+      inheritedTypical_;  // [queries, columns]
+};
+
+void evaluateAttention(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out) {
+  const MatrixAxes axes(node);
+  const Box whole = evaluator.withInner(node, box);
+  if (volumeOf(whole) == 0)
+    return forEachCell(
+        box, [](Cell& cell) { cell = Cell::anything(notANumber); }, out);
+  // A block of queries meets only the keys that one of them sees.
+  if (fillInMatrices(node, axes, box, whole, 64, evaluator, out)) return;
+  Mixture mixture(node, axes, whole, evaluator);
+  fillMatrix(axes, box, out, std::ref(mixture));
+}
+
+}  // namespace
+
+const Rule attentionRule{.evaluate = evaluateAttention,
+                         .derivation = [](const Node&) { return attentionDerivation; },
+                         .hazards =
+                             [](const Node&) {
+                               return std::vector{Hazard::attention, Hazard::logits};
+                             }};
+
+}  // namespace ulpine

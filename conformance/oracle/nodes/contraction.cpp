@@ -1,0 +1,136 @@
+// Sums of products whose two sides each have axes of their own: matrix products and convolutions.
+#include "conformance/oracle/nodes/matrices.h"
+#include "conformance/oracle/nodes/rule.h"
+#include "conformance/oracle/nodes/summation.h"
+
+namespace ulpine {
+namespace {
+
+using reference::ordered::Term;
+
+/// What a line of one multiplicand contributes to the bound of every output that uses it.
+struct Line {
+  double count = 0, magnitude = 0;
+  bool whole = true;
+};
+
+std::vector<Line> linesOf(const Multiplicand& side, double exactUpTo) {
+  std::vector<Line> lines;
+  side.widest().visit([&](auto matrix) {
+    lines.resize(matrix.rows);
+    // Each line is summed upwards. Several go together, which follows the memory of a transposed
+    // matrix, and for any other lets the additions overlap.
+    const std::size_t together = matrix.columnStride <= matrix.rowStride ? 4 : 256;
+    for (std::size_t first = 0; first < matrix.rows; first += together) {
+      const std::size_t last = std::min(first + together, matrix.rows);
+      for (std::size_t c = 0; c < matrix.columns; ++c) {
+        for (std::size_t r = first; r < last; ++r) {
+          const double x = std::abs(matrix(r, c));
+          lines[r].count += x != 0;
+          lines[r].magnitude += x;
+        }
+      }
+    }
+    for (std::size_t r = 0; r < matrix.rows; ++r) {
+      for (std::size_t c = 0; c < matrix.columns && lines[r].whole; ++c)
+        lines[r].whole = std::abs(matrix(r, c)) <= exactUpTo && isWhole(matrix(r, c)) &&
+                         (!side.magnitude || isWhole(side.value(r, c)));
+    }
+  });
+  return lines;
+}
+
+/// Adds to `sums`, which may be empty, if both planes are set.
+void addProduct(std::vector<double>& sums, const Plane& a, const Plane& b, Term term) {
+  if (!a || !b) return;
+  std::vector<double> more = multiplyPlanes(a, b, term);
+  for (std::size_t i = 0; i < sums.size(); ++i) more[i] += sums[i];
+  sums = std::move(more);
+}
+
+/// A side that is masked is 0 where the other may hold anything, and the product gave NaN.
+Summands withoutZeros(const Multiplicand& a, std::size_t row, const Multiplicand& b,
+                      std::size_t column, std::size_t length) {
+  Summands terms;
+  for (std::size_t k = 0; k < length; ++k) {
+    const double x = a.value(row, k), y = b.value(column, k), dx = a.bound ? a.bound(row, k) : 0,
+                 dy = b.bound ? b.bound(column, k) : 0;
+    if ((x == 0 && dx == 0) || (y == 0 && dy == 0)) continue;
+    const double error = dx * (std::abs(y) + dy) + std::abs(x) * dy;
+    terms.add(
+        {x * y, error, std::abs(a.widest()(row, k) * b.widest()(column, k)), error, 1, noFloor});
+  }
+  terms.whole = false;
+  return terms;
+}
+
+void evaluateContraction(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out) {
+  const Setting& setting = evaluator.setting;
+  const MatrixAxes axes(node);
+  const Box whole = evaluator.withInner(node, box);
+  const std::size_t length = lengthAlong(axes.inner, whole);
+  if (length == 0)
+    return forEachCell(
+        box, [](Cell& cell) { cell = Cell::exact(0); }, out);
+  if (fillInMatrices(node, axes, box, whole, infinity, evaluator, out)) return;
+  const Multiplicand a(node.arguments[0], axes.rows, axes.inner, whole, evaluator);
+  const Multiplicand b(node.arguments[1], axes.columns, axes.inner, whole, evaluator);
+
+  const std::vector<double> sums = multiplyPlanes(a.value, b.value, Term::product);
+  // One side's own sums may be multiplied out, but not both.
+  std::vector<double> magnitudes =
+      multiplyPlanes(a.widest(), a.magnitude ? b.value : b.widest(), Term::magnitude);
+  if (a.magnitude && b.magnitude)
+    std::ranges::transform(magnitudes, multiplyPlanes(a.value, b.magnitude, Term::magnitude),
+                           magnitudes.begin(), std::ranges::max);
+  std::vector<double> inherited, squares, variances;
+  addProduct(inherited, a.bound, b.value, Term::magnitude);
+  addProduct(inherited, a.value, b.bound, Term::magnitude);
+  addProduct(inherited, a.bound, b.bound, Term::magnitude);
+  if (setting.withTypical) squares = multiplyPlanes(a.value, b.value, Term::square);
+  addProduct(variances, a.typical, b.value, Term::square);
+  addProduct(variances, a.value, b.typical, Term::square);
+
+  const Format narrowed = formatOf(setting.profile.multiplicands);
+  const double exactUpTo = node.isIndexing ? infinity : 1 / narrowed.unitRoundoff();
+  const std::vector<Line> rows = linesOf(a, exactUpTo), columns = linesOf(b, exactUpTo);
+  // A multiplicand this small may be lost, and its partner's magnitude scales the loss.
+  const double lost = std::max(negligible, narrowed.ulp(0));
+  const bool masked = node.terms->is(Node::Kind::choice, Operator::select);
+  Summation summation(node, double(length), setting);
+  fillMatrix(axes, box, out, [&](std::size_t r, std::size_t c) {
+    const std::size_t at = r * columns.size() + c;
+    // A zero that is not exact is a term too.
+    const double count = std::min(a.bound ? double(length) : rows[r].count,
+                                  b.bound ? double(length) : columns[c].count);
+    Summands terms{count,
+                   sums[at],
+                   magnitudes[at],
+                   inherited.empty() ? 0 : inherited[at],
+                   squares.empty() ? 0 : squares[at],
+                   0,
+                   -1,
+                   rows[r].whole && columns[c].whole};
+    // Errors that the terms share in proportion add up as the terms do.
+    if (!variances.empty())
+      terms.typical = std::sqrt(
+          variances[at] * (1 + (terms.squares > 0 ? terms.sum * terms.sum / terms.squares : 0)));
+    const bool poisoned = masked && std::isnan(terms.sum);
+    Cell made = summation(poisoned ? withoutZeros(a, r, b, c, length) : terms);
+    if (made.bound > 0) {
+      const double loss = poisoned ? lost * double(length) * 0x1p21
+                                   : lost * (rows[r].magnitude + columns[c].magnitude);
+      made.bound += loss;
+      if (narrowed.minExponent > -126) made.typical += loss / std::sqrt(double(length));
+    }
+    return made;
+  });
+}
+
+}  // namespace
+
+const Rule contractionRule{.evaluate = evaluateContraction,
+                           .derivation = derivationOfSummation,
+                           .hazards = [](const Node&) { return std::vector{Hazard::terms}; }};
+
+}  // namespace ulpine

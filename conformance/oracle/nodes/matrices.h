@@ -1,0 +1,81 @@
+// A node with two arguments as a batch of matrix products, which run on the ordered product.
+#pragma once
+
+#include <variant>
+
+#include "conformance/oracle/evaluator.h"
+#include "reference/ordered/product.h"
+
+namespace ulpine {
+
+/// The axes of such a node, by which of its arguments run along them.
+struct MatrixAxes {
+  explicit MatrixAxes(const Node& node);
+
+  std::vector<int> batch, rows, columns, inner;
+};
+
+std::size_t lengthAlong(const std::vector<int>& axes, const Box& box);
+/// Strides in the axes of `box` for a dense matrix whose rows run along `major`, and its columns
+/// along `minor`.
+Strides matrixStrides(const std::vector<int>& major, const std::vector<int>& minor, const Box& box);
+
+/// One number for each element of an argument.
+class Plane {
+ public:
+  template <class T>
+  using Matrix = reference::ordered::Matrix<T>;
+
+  Plane() = default;
+  explicit Plane(Matrix<float> view) : matrix_(view) {}
+  /// Not yet set.
+  Plane(std::size_t rows, std::size_t columns);
+
+  explicit operator bool() const { return !std::holds_alternative<std::monostate>(matrix_); }
+  /// Of a plane that is not a view.
+  double* data() const { return owner_.get(); }
+  double operator()(std::size_t row, std::size_t column) const;
+  /// Calls `use` with the Matrix.
+  void visit(auto use) const {
+    if (const auto* floats = std::get_if<Matrix<float>>(&matrix_)) return use(*floats);
+    use(std::get<Matrix<double>>(matrix_));
+  }
+
+ private:
+  std::variant<std::monostate, Matrix<float>, Matrix<double>> matrix_;
+  std::shared_ptr<double[]> owner_;
+};
+
+/// Σₖ of a term of a(i, k) and b(j, k), for each i and j.
+std::vector<double> multiplyPlanes(const Plane& a, const Plane& b, reference::ordered::Term term);
+
+/// An argument as a matrix [lines, inner]. An operand is used where it lies.
+struct Multiplicand {
+  Multiplicand(const Edge& edge, const std::vector<int>& lines, const std::vector<int>& inner,
+               const Box& whole, Evaluator& evaluator);
+
+  Plane value;
+  /// Each is unset if it would say nothing: 0, |value| and 0.
+  Plane bound, magnitude, typical;
+
+  const Plane& widest() const { return magnitude ? magnitude : value; }
+};
+
+/// Has `fill` do a box in pieces, unless it is one matrix product with no more than `mostRows`
+/// rows, whose arguments fit in memory.
+bool fillInMatrices(const Node& node, const MatrixAxes& axes, const Box& box, const Box& whole,
+                    double mostRows, Evaluator& evaluator, const Cells& out);
+
+/// Writes `cellAt(row, column)` to each cell of `out`.
+void fillMatrix(const MatrixAxes& axes, const Box& box, const Cells& out, auto cellAt) {
+  for (Runs runs(box, {out.strides, matrixStrides({}, axes.rows, box),
+                       matrixStrides({}, axes.columns, box)});
+       runs.next();) {
+    for (std::ptrdiff_t i = 0; i < runs.length(); ++i)
+      out.data[runs.offset(0) + i * runs.step(0)] =
+          cellAt(std::size_t(runs.offset(1) + i * runs.step(1)),
+                 std::size_t(runs.offset(2) + i * runs.step(2)));
+  }
+}
+
+}  // namespace ulpine

@@ -1,0 +1,93 @@
+#include "conformance/oracle/nodes/summation.h"
+
+#include <bit>
+
+namespace ulpine {
+namespace {
+
+bool multiplies(const Node& terms) {
+  if (terms.is(Node::Kind::choice, Operator::select)) return multiplies(*terms.arguments[1].node);
+  return terms.kind == Node::Kind::product && (terms.powers.size() > 1 || terms.powers[0] > 1);
+}
+
+bool isWeight(const Edge& edge) { return edge->isWeight; }
+
+}  // namespace
+
+std::string_view derivationOfSummation(const Node& node) {
+  if (std::ranges::any_of(node.arguments, isWeight)) {
+    return R"(An online softmax may rescale its sum at each of the n weights that f32 can hold, at the cost of an
+exp, a product and an addition, 10u each time:
+    H = ΣHᵢ + expm1(10nu)·Σ(Mᵢ + Hᵢ).)";
+  }
+  return R"(In a sum of n non-zero terms, in any order, a term meets at most n − 1 additions; zeros add no error.
+Kahan's compensated sum is no reordering: at any length a term meets 3 roundings there, so sums of
+2 and 3 terms count 2 and 3. A mean may be a running one, which rounds at zeros too, and 3 + 2·log₂n
+times more. A product inside a contraction counts as one more. With k of them in all,
+    H = ΣHᵢ + expm1(ku)·Σ(Mᵢ + Hᵢ).
+Whole numbers with ΣM ≤ 2²⁴ add exactly. With independent zero-mean terms t, the partial sums of the
+worst fixed order are a random walk tied to 0 and y, of mean square y²/3 + T²/6, where T² = Σt². So
+    σ = u·√(n(y²/3 + T²/6) + T²).
+An order chosen by the values, such as positive terms first, stays within H but not within that.)";
+}
+
+Summation::Summation(const Node& node, double length, const Setting& setting)
+    : node_(node),
+      setting_(setting),
+      ofWeights_(std::ranges::any_of(node.arguments, isWeight)),
+      length_(length),
+      step_(setting.profile.accumulation()) {
+  const Format accumulator = formatOf(setting.profile.accumulator);
+  const bool ofProducts = node.kind == Node::Kind::contraction ||
+                          (node.kind != Node::Kind::scatter && multiplies(*node.arguments[0].node));
+  if (ofProducts) termError_ = 2 * setting.profile.multiplicand();
+  // A contraction has seen whether its multiplicands can be narrowed without loss.
+  const bool mayBeExact = node.op != Operator::mean && !ofWeights_ &&
+                          (termError_ == 0 || node.kind == Node::Kind::contraction);
+  exactUpTo_ = node.isIndexing ? infinity : mayBeExact ? 1 / accumulator.unitRoundoff() : 0;
+  largestPartial_ = setting.special && setting.profile.accumulator == Precision::f32
+                        ? infinity
+                        : accumulator.largest();
+  // A flushed partial sum loses the smallest normal number; a narrow format rounds near it.
+  floor_ = std::max(0x1p-125, accumulator.ulp(0));
+}
+
+void Summation::prepare(double count) {
+  count_ = count;
+  double additions = count <= 1 ? 0 : std::max(count - 1, std::min(count, 3.0));
+  if (node_.op == Operator::mean && length_ > 1)
+    additions = std::max(length_, count) + 3 + 2 * std::bit_width(std::uint64_t(length_) / 2);
+  if (node_.kind == Node::Kind::contraction || (step_ > setting_.profile.rounding() && count > 0))
+    additions += 1;
+  const double rescaling =
+      ofWeights_ ? count * (setting_.profile.builtinExp(0) + setting_.profile.rounding()) + step_
+                 : 0;
+  growth_ = growthOf(additions * step_ + rescaling + termError_);
+  drift_ = setting_.profile.drift(count);
+}
+
+Cell Summation::operator()(const Summands& terms) {
+  const auto& [n, y, magnitude, inherited, squares, typical, least, whole] = terms;
+  Cell made{y, 0, magnitude, 0, float(n), noFloor};
+  if (inherited == 0 && (magnitude == 0 || (whole && magnitude <= exactUpTo_))) {
+    if (magnitude > 0x1p24) made.typical = made.bound = 2 * u * magnitude;  // Integers, as a float.
+    return made;
+  }
+  if (n != count_) prepare(n);
+  made.bound = inherited + growth_ * (magnitude + inherited) + (growth_ > 0 ? n * floor_ : 0);
+  if (setting_.withTypical) {
+    const double walk = y * y / (ofWeights_ ? 1 : 3) + squares / 6;
+    const double additions = node_.op == Operator::mean ? length_ + 8 : n;
+    made.typical = typical + step_ * std::sqrt(additions * walk + squares) +
+                   drift_ * std::sqrt(walk) + termError_ / 2 * std::sqrt(squares + y * y) + floor_;
+  }
+  if (made.isVague())
+    made.setFloor(least < 0 ? least
+                            : std::max(least / (1 + growth_) / (1 + growth_) - n * floor_, 0.0));
+  if (magnitude < infinity && magnitude * (1 + std::min(growth_, 1.0)) > largestPartial_)
+    return Cell::anything(y);
+  settle(made, inherited, setting_.largestOf(node_));
+  return made;
+}
+
+}  // namespace ulpine

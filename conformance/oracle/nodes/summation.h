@@ -1,0 +1,55 @@
+// Sums of many terms: what totals, running sums, scatters and contractions share.
+#pragma once
+
+#include <string_view>
+
+#include "conformance/oracle/evaluator.h"
+
+namespace ulpine {
+
+/// A sum, described by its terms t.
+struct Summands {
+  double count = 0;      ///< n, of those that are not zero.
+  double sum = 0;        ///< y
+  double magnitude = 0;  ///< ΣM
+  double inherited = 0;  ///< ΣH
+  double squares = 0;    ///< T² = Σt²
+  double typical = 0;    ///< What their own σ make together.
+  double least = 0;      ///< Σ of the least that each may be; negative unless none of them is.
+  bool whole = true;     ///< Whether every term is a whole number, and so is each of its own terms.
+
+  /// `opened` says that a term which is itself a sum may have its terms added one by one.
+  void add(const Cell& term, bool opened = false) {
+    count += opened ? term.terms : term.terms > 0;
+    sum += term.value;
+    magnitude += term.magnitude;
+    inherited += term.bound;
+    squares += term.value * term.value;
+    typical += term.typical;  // The terms may share an error, as a row shares that of its mean.
+    const double own = term.least();
+    least += own >= 0 ? own : -infinity;
+    whole = whole && isWhole(term.value) && isWhole(term.magnitude);
+  }
+};
+
+/// The errors of adding up the terms of one node, with the profile's figures looked up once.
+class Summation {
+ public:
+  /// `length` counts every term, zero or not.
+  Summation(const Node& node, double length, const Setting& setting);
+
+  Cell operator()(const Summands& terms);
+
+ private:
+  void prepare(double count);
+
+  const Node& node_;
+  const Setting& setting_;
+  bool ofWeights_ = false;
+  double length_, exactUpTo_, largestPartial_, step_, termError_ = 0, floor_;
+  double count_ = -1, growth_ = 0, drift_ = 0;  // Neighbouring outputs mostly share their count.
+};
+
+std::string_view derivationOfSummation(const Node& node);
+
+}  // namespace ulpine

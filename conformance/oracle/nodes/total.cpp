@@ -1,0 +1,60 @@
+// Sums along axes, and running sums.
+#include "conformance/oracle/nodes/reduction.h"
+#include "conformance/oracle/nodes/rule.h"
+#include "conformance/oracle/nodes/summation.h"
+
+namespace ulpine {
+namespace {
+
+bool isSum(const Node& terms) {
+  if (terms.is(Node::Kind::choice, Operator::select))
+    return isSum(*terms.arguments[1].node) || isSum(*terms.arguments[2].node);
+  return terms.kind == Node::Kind::sum || terms.kind == Node::Kind::total ||
+         terms.kind == Node::Kind::contraction;
+}
+
+void evaluateTotal(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out) {
+  const Box whole = evaluator.withInner(node, box);
+  Summation summation(node, volumeOf(whole) / volumeOf(box), evaluator.setting);
+  fold(
+      node, box, whole, evaluator, out, Summands(),
+      [opened = isSum(*node.arguments[0].node)](Summands& terms, const Cell& term) {
+        terms.add(term, opened);
+      },
+      std::ref(summation));
+}
+
+void evaluateScan(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out) {
+  const Box whole = evaluator.withInner(node, box);
+  const Span wanted = box.back();
+  forEachLine(
+      node, box, whole, evaluator, out,
+      [&](const Cell* term, std::ptrdiff_t termStep, Cell* result, std::ptrdiff_t resultStep) {
+        Summands terms;
+        Summation summation(node, double(whole.back().count), evaluator.setting);
+        for (std::int64_t k = 0; k < wanted.end(); ++k) {
+          if (k >= wanted.first) result[(k - wanted.first) * resultStep] = summation(terms);
+          if (k + 1 < wanted.end()) terms.add(term[k * termStep]);
+        }
+      });
+}
+
+bool isSquare(const Node& terms) {
+  if (terms.is(Node::Kind::choice, Operator::select) || terms.kind == Node::Kind::rounding)
+    return isSquare(*terms.arguments[terms.arguments.size() / 2].node);
+  return terms.kind == Node::Kind::product && terms.powers == std::vector{2};
+}
+
+std::vector<Hazard> hazardsOfTotal(const Node& node) {
+  const Node& terms = *node.arguments[0].node;
+  return {terms.isWeight ? Hazard::logits : isSquare(terms) ? Hazard::squares : Hazard::terms};
+}
+
+}  // namespace
+
+const Rule totalRule{
+    .evaluate = evaluateTotal, .derivation = derivationOfSummation, .hazards = hazardsOfTotal};
+const Rule scanRule{
+    .evaluate = evaluateScan, .derivation = derivationOfSummation, .hazards = hazardsOfTotal};
+
+}  // namespace ulpine
