@@ -77,11 +77,9 @@ Case::Case(const Op& of, Call call, std::vector<Tensor> operands)
     const Operand& operand = op->operands[i];
     const Type type = operand.typeUnder(this->call.type);
     const Shape shape = operand.shapeAt(this->call.sizes);
-    std::size_t size = 1;
-    for (const std::size_t extent : shape) size *= extent;
     const Tensor& given = this->operands[i];
     if (!operand.isRead() && given.size() == 0) continue;  // An empty output is made below.
-    if (given.type() != type || given.size() != size) {
+    if (given.type() != type || given.size() != operand.elementsAt(this->call.sizes)) {
       throw InputError(fmt::format("{} should be {}[{}], but is {}[{}]", operand.name, nameOf(type),
                                    fmt::join(shape, ","), nameOf(given.type()),
                                    fmt::join(given.shape(), ",")));

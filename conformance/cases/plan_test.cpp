@@ -3,34 +3,13 @@
 #include <algorithm>
 #include <set>
 
+#include "conformance/cases/any_case.h"
 #include "conformance/cases/shapes.h"
 #include "conformance/ops/catalogue.h"
 #include "conformance/oracle/sampling.h"
 #include "properties.h"
-#include "reference/spec/attention.h"
-#include "reference/spec/rows.h"
-#include "reference/spec/sampling.h"
 
 using namespace ulpine;
-
-namespace {
-
-/// A small case of any family that stays in the domain, for use inside a property.
-Case anyCase(const Op& op, Type type, const Restriction& restriction = {}) {
-  const auto seed = *rc::gen::resize(100, rc::gen::arbitrary<std::uint64_t>());
-  const std::size_t family = Random(seed).below(op.families.size());
-  RC_PRE(op.families[family].inputs != Inputs::special);
-  const auto sizes = ShapeSpace(op, restriction).draw(seed, 512);
-  RC_PRE(sizes.has_value());
-  return makeCase(op, type, Domain(type, {}), {*sizes, family, seed, seed});
-}
-
-bool valuesAre(const Case& testCase, const reference::Array& specification) {
-  const auto same = [](const Estimate& e, double value) { return !e.judged() || e.value == value; };
-  return std::ranges::equal(testCase.expect({}).front().elements, specification, same);
-}
-
-}  // namespace
 
 TEST_CASE("A plan meets 1, primes, each side of tile edges and GPT-2's sizes on every axis") {
   const Op& op = opNamed("matmul");
@@ -97,7 +76,7 @@ TEST_CASE("Every op's cases are valid, and its oracle is never NaN inside the do
   for (const Op* op : catalogue()) {
     rc::prop(op->name, [&] {
       const Case testCase = anyCase(*op, *rc::gen::elementOf(storageTypes));
-      const Case checked(testCase.call, testCase.operands);
+      const Case checked(*op, testCase.call, testCase.operands);
       for (const Expected& expected : checked.expect({})) {
         RC_ASSERT(expected.elements.empty() != expected.allowed.empty());
         for (const Estimate& e : expected.elements) {
@@ -107,40 +86,6 @@ TEST_CASE("Every op's cases are valid, and its oracle is never NaN inside the do
       }
     });
   }
-}
-
-TEST_CASE("The judge's values are the specification's, bit for bit") {
-  rc::prop("softmax", [] {
-    const Case c = anyCase(opNamed("softmax"), Type::f32);
-    RC_ASSERT(valuesAre(c, reference::stepSoftmax(c.values("x"), c.size("rows"), c.size("cols"))));
-  });
-  rc::prop("layer_norm", [] {
-    const Case c = anyCase(opNamed("layer_norm"), Type::f32);
-    RC_ASSERT(
-        valuesAre(c, reference::layerNormRows(c.values("x"), c.values("gain"), c.values("bias"), 0,
-                                              c.size("rows"), c.size("cols"), c.scalar("eps"))));
-  });
-  rc::prop("attention", [] {
-    const Case c = anyCase(opNamed("attention"), Type::f32,
-                           [](const Sizes& s) { return s[1] == 0 && s[2] == s[3]; });
-    const std::size_t t = c.size("t"), heads = c.size("heads"), dim = c.size("dim");
-    const auto scores =
-        reference::maskedScores(c.values("q"), c.values("k"), t, heads, dim, c.scalar("scale"));
-    RC_ASSERT(valuesAre(c, reference::causalMatMul(reference::softmaxRows(scores, t, heads),
-                                                   c.values("v"), t, heads, dim)));
-  });
-  rc::prop("top_k", [] {
-    const Case c = anyCase(opNamed("top_k"), Type::f32);
-    RC_ASSERT(valuesAre(c, reference::topKBuffer(c.values("x"), c.size("k"))));
-  });
-  rc::prop("sample_top_k", [] {
-    const Case c = anyCase(opNamed("sample_top_k"), Type::f32);
-    const auto [token, state] = reference::sampleTopK(
-        c.values("x"), c.size("k"), c.scalar("temperature"), c["state"].view<std::uint64_t>()[0]);
-    const Expectation expectation = c.expect({});
-    RC_ASSERT(expectation[0].allowed == std::vector{state});
-    RC_ASSERT(std::ranges::count(expectation[1].allowed, token) == 1);
-  });
 }
 
 TEST_CASE("A sampler's draw allows one token, unless its scores are in doubt") {

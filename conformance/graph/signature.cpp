@@ -124,6 +124,12 @@ Shape Operand::shapeAt(const Sizes& sizes) const {
   return shape;
 }
 
+std::size_t Operand::elementsAt(const Sizes& sizes) const {
+  std::size_t elements = 1;
+  for (const std::size_t extent : shapeAt(sizes)) elements *= extent;
+  return elements;
+}
+
 std::vector<std::string> Operand::extentTexts() const {
   std::vector<std::string> texts;
   for (const Syntax& extent : extents) std::erase(texts.emplace_back(toText(extent)), ' ');

@@ -36,6 +36,7 @@ struct Operand {
   Type typeUnder(Type storage) const { return fixedType.value_or(storage); }
   /// The sizes give it whole extents.
   Shape shapeAt(const Sizes& sizes) const;
+  std::size_t elementsAt(const Sizes& sizes) const;
   /// "past+t", for each axis.
   std::vector<std::string> extentTexts() const;
 };

@@ -86,7 +86,7 @@ std::vector<const Op*> opsToJudge(DeviceUnderTest& dut, const std::string& name,
                                   const Selection& selection, std::vector<Omission>& omissions) {
   std::vector<const Op*> ops;
   std::vector<std::string> lacking;
-  for (const char* op : Runner::ops) {
+  for (const char* op : Gpt2Calls::ops) {
     if (!selects(selection.ops, &opNamed(op))) continue;
     if (dut.harness.device().supports({op}).supported) {
       ops.push_back(&opNamed(op));
@@ -131,7 +131,7 @@ void checkEach(const std::vector<DeviceUnderTest*>& duts, const std::string& nam
 }
 
 bool runsAnyModel(DeviceUnderTest& dut) {
-  return std::ranges::all_of(Runner::ops, [&](const char* op) {
+  return std::ranges::all_of(Gpt2Calls::ops, [&](const char* op) {
     const Support support = dut.harness.device().supports({op});
     return support.supported && support.restrictions.empty();
   });
@@ -147,7 +147,7 @@ void checkModel(DevicesUnderTest duts, const std::string& name, const Model& mod
     report.omissions.push_back({std::string(nameOf(type)), "a model runs in f32", true});
   }
   for (const Op* op : selection.ops) {
-    if (std::ranges::count(Runner::ops, op->name) != 0) continue;
+    if (std::ranges::count(Gpt2Calls::ops, op->name) != 0) continue;
     report.omissions.push_back({op->name, "the model does not use it", true});
   }
   if (!selects(selection.types, Type::f32)) return;

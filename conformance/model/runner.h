@@ -1,14 +1,12 @@
-// GPT-2 in f32 on any backend, composed from the catalogue's ops.
+// Runs GPT-2's calls on any backend.
 #pragma once
 
-#include <array>
 #include <functional>
-#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "conformance/model/decoder.h"
-#include "conformance/model/model.h"
+#include "conformance/model/calls.h"
 #include "conformance/targets/devices/device.h"
 
 namespace ulpine {
@@ -21,15 +19,9 @@ struct Launch {
 };
 
 /// Ops are only enqueued: `logits` and `sample` each wait once. A weight goes up once, into a
-/// constant buffer, and each layer's keys and values are written straight into its cache.
+/// constant buffer.
 class Runner final : public Decoder {
  public:
-  /// Those that it calls, in order of first use.
-  static constexpr std::array ops{"embed", "layer_norm", "linear",   "attention",
-                                  "add",   "gelu",       "matmul_t", "sample_top_k"};
-  /// The most rows of logits that one call of the head computes.
-  static constexpr std::size_t headRows = 64;
-
   /// Each output has at least this much of its buffer on either side, for a judge's canaries.
   static constexpr std::size_t marginBytes = 512;
 
@@ -50,33 +42,19 @@ class Runner final : public Decoder {
   const Tensor* weightAt(const Region& region) const;
 
  private:
-  struct Cache {
-    Region keys, values;  ///< [capacity, width] each.
-  };
-
   Region withMargins(std::size_t bytes);
-  Region allocate(std::size_t bytes);
-  Region weight(const Tensor& tensor);
-  Region rows(const Region& matrix, std::size_t first, std::size_t count) const;
-
-  void runBlock(std::size_t layer, std::size_t count);
-  Region runHead(std::size_t first, std::size_t count);
-  void normalize(const std::string& place, const Region& x, const Affine& norm, const Region& y);
-  void project(const std::string& place, const Region& x, const Affine& map, const Region& y);
-  void add(const std::string& place, const Region& a, const Region& b, const Region& y);
+  Region regionOf(ArrayPart part, std::size_t elements);
+  void run(const ModelCall& call);
+  void runHead(std::size_t first, std::size_t count);
   void dispatch(Launch launch);
 
   Device& device_;
-  Model model_;
+  Gpt2Calls calls_;
   std::size_t capacity_;
   std::size_t length_ = 0, latest_ = 0;  // Tokens in all, and before the latest `append`.
   std::function<void(const Launch&)> run_;
-  std::vector<BufferId> buffers_;
-  std::map<const Tensor*, Region> weights_;
-  std::vector<Cache> caches_;
-  // A row for each token of the latest `append`. No op may write where it reads.
-  Region tokens_, stream_, midstream_, normed_, query_, mixed_, update_, expanded_, activated_;
-  Region logits_, state_, drawn_;
+  /// For each array, once it has been used.
+  std::vector<std::optional<Region>> regions_;
 };
 
 }  // namespace ulpine

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "conformance/cases/any_case.h"
 #include "conformance/cases/case.h"
 #include "conformance/cases/shapes.h"
 #include "conformance/judge/verdict/gates.h"
@@ -14,6 +15,8 @@
 
 namespace ulpine {
 namespace {
+
+namespace exact = reference::exact;
 
 /// The oracle's largest error as a share of H and of σ, and how many elements showed it.
 struct Errors {
@@ -39,11 +42,15 @@ Errors errorOf(const Estimate& estimate, const exact::Real& truth, const Case& t
   return {error == 0 ? 0 : error / estimate.bound, withTypical ? error / estimate.typical : 0, 1};
 }
 
+exact::Values valuesOf(const Tensor& tensor) {
+  return [=](std::size_t i) { return tensor[i]; };
+}
+
 /// A sampler's bound is on the edges between its tokens, and is at least 2u.
 Errors errorsOfEdges(const Case& testCase) {
   const std::size_t n = testCase.size("n"), k = testCase.size("k");
   const double temperature = testCase.scalar("temperature");
-  const exact::Values x = valuesOf(testCase, "x");
+  const exact::Values x = valuesOf(testCase["x"]);
   const auto shares = keptShares(testCase.values("x"), k, temperature);
   const auto sums = exact::runningWeights(x, n, exact::descending(x, n)(k - 1), temperature);
   Errors errors;
@@ -55,7 +62,7 @@ Errors errorsOfEdges(const Case& testCase) {
 
 /// Of up to `most` neighbouring elements of each output, under the profiles whose bounds are least.
 Errors audit(const Case& testCase, std::size_t most = 1 << 20) {
-  const ExactOutputs outputs = exactOutputs(testCase, {});
+  const ExactOutputs outputs = testCase.exactOutputs({});
   const std::array expectations{testCase.expect({}), testCase.expect(Profile().with("vulkan"))};
   Errors errors;
   for (std::size_t o = 0; o < outputs.size(); ++o) {
@@ -84,13 +91,11 @@ Case drawCase(const Op& op, Type type, std::size_t family, std::uint64_t seed, d
   return makeCase(op, type, Domain(type, {}), {sizes, family, seed, seed});
 }
 
-std::uint64_t anySeed() { return *rc::gen::resize(100, rc::gen::arbitrary<std::uint64_t>()); }
-
 TEST_CASE("Every op has an MPFR form of each output") {
   for (const Op* op : catalogue()) {
     const Case testCase = drawCase(*op, Type::f32, 0, 1, 64);
     CAPTURE(op->name);
-    CHECK(exactOutputs(testCase, {}).size() == testCase.expect({}).size());
+    CHECK(testCase.exactOutputs({}).size() == testCase.expect({}).size());
     CHECK(audit(testCase).elements > 0);
   }
 }
@@ -140,17 +145,23 @@ TEST_CASE("MPFR's token is among those allowed") {
     RC_PRE(c.inputs != Inputs::special);
     const auto word = reference::splitMix(c["state"].view<std::uint64_t>()[0]).second;
     const std::size_t token =
-        exact::sampleTopK(valuesOf(c, "x"), c.size("n"), c.size("k"), c.scalar("temperature"),
+        exact::sampleTopK(valuesOf(c["x"]), c.size("n"), c.size("k"), c.scalar("temperature"),
                           reference::unitFloat(word));
     RC_ASSERT(std::ranges::count(c.expect({})[1].allowed, token) == 1);
   });
 }
 
-TEST_CASE("l2_norm_bwd takes the true branch where binary64 cannot tell the norm from eps") {
+TEST_CASE("Where binary64 cannot tell l2_norm_bwd's norm from eps, either branch is right") {
   Case testCase = caseOf(Call{"l2_norm_bwd", Type::f32, {1, 2}, {0x1p-7}});
   testCase["x"] = Tensor(Type::f32, {1, 2}, std::array{0x1p-7, 0x1p-40});
   testCase["dy"] = Tensor(Type::f32, {1, 2}, std::array{1.0, 1.0});
-  CHECK(audit(testCase).withinDoubt());
+  for (const Oracle oracle : {Oracle::binary64, Oracle::mpfr}) {
+    for (const double first : {0, 128, 400}) {
+      testCase["dx"] = Tensor(Type::f32, {1, 2}, std::array{first, 128.0});
+      const auto fault = judge(testCase, testCase.expect({}, oracle), testCase.operands, {}).fault;
+      CHECK(fault.has_value() == (first == 400));
+    }
+  }
 }
 
 TEST_CASE("PyTorch's recipes keep their bits under MPFR, and lie near the true value") {

@@ -56,7 +56,7 @@ Real applyTo(Operator op, const Real& a, const Real& b) {
     case sin: return exact::sin(a);
     case cos: return exact::cos(a);
     case sigmoid: return 1 / (1 + exact::exp(-a));
-    case softplus: return exact::log1p(exact::exp(a));
+    case softplus: return a < 0 ? exact::log1p(exact::exp(a)) : a + exact::log1p(exact::exp(-a));
     default: return a;
   }
 }

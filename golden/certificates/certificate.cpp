@@ -30,19 +30,43 @@ constexpr auto scope =
     "This checks outputs against their bounds. It does not show which chip or program made them, "
     "and it is not a signature.";
 
-bool isKnown(const std::string& name) { return std::ranges::count(suiteNames(), name) != 0; }
+bool isKnown(const std::string& name) {
+  return name == declaredSuite || std::ranges::count(suiteNames(), name) != 0;
+}
+
+Kernels kernelsIn(const Suite& suite) {
+  Kernels kernels;
+  for (const SuiteCase& entry : suite.cases) kernels.insert({entry.op, entry.call.type});
+  return kernels;
+}
+
+/// "gpt2-2", or "2 declared kernels (add f32, mul f32)".
+std::string coverageOf(const Suite& suite) {
+  constexpr std::size_t mostNamed = 8;
+  if (suite.name != declaredSuite) return suite.name;
+  std::vector<std::string> names;
+  for (const auto& [op, type] : kernelsIn(suite))
+    names.push_back(fmt::format("{} {}{}", op->name, nameOf(type),
+                                op->identity.isPlain() ? "" : " as defined here"));
+  const std::size_t count = names.size();
+  if (count > mostNamed) names.resize(mostNamed), names.emplace_back("…");
+  return fmt::format("{} declared kernel{} ({})", count, count == 1 ? "" : "s",
+                     fmt::join(names, ", "));
+}
 
 /// Whether the stored cases are exactly those that the suite's name stands for.
 bool isComplete(const fs::path& folder, const Suite& suite) {
   if (!isKnown(suite.name)) return false;
   std::size_t next = 0;
   bool same = true;
-  forEachCase(namedSuite(suite.name), [&](const std::string& id, const Case& testCase) {
-    const SuiteCase* stored = next < suite.cases.size() ? &suite.cases[next] : nullptr;
-    same = same && stored && stored->id == id && stored->inputs == testCase.inputs &&
-           fingerprintOf(readCase(folder, *stored)) == fingerprintOf(testCase);
-    ++next;
-  });
+  forEachCase(
+      suite.name == declaredSuite ? Contents{.kernels = kernelsIn(suite)} : namedSuite(suite.name),
+      [&](const std::string& id, const Case& testCase) {
+        const SuiteCase* stored = next < suite.cases.size() ? &suite.cases[next] : nullptr;
+        same = same && stored && stored->id == id && stored->inputs == testCase.inputs &&
+               fingerprintOf(readCase(folder, *stored)) == fingerprintOf(testCase);
+        ++next;
+      });
   return same && next == suite.cases.size();
 }
 
@@ -56,11 +80,11 @@ Certification assess(const fs::path& folder, const Suite& suite, const CheckOpti
     return {std::move(report), verdict, "NOT CERTIFIED: a kernel is wrong"};
   if (!isComplete(folder / "suite", suite))
     return {std::move(report), Verdict::skipped,
-            "NOT CERTIFIED: the cases are not a complete named suite"};
+            "NOT CERTIFIED: the cases are not the standard ones, or not all of them"};
   if (verdict != Verdict::pass)
     return {std::move(report), verdict, "NOT CERTIFIED: some cases were not run"};
   return {std::move(report), verdict,
-          fmt::format("CERTIFIED: all {} cases of {} pass", suite.cases.size(), suite.name)};
+          fmt::format("CERTIFIED: all {} cases of {} pass", suite.cases.size(), coverageOf(suite))};
 }
 
 const char* statusOf(Verdict verdict) {
@@ -93,6 +117,7 @@ json summaryOf(const fs::path& folder, const Suite& suite, const Certification& 
                        {"cases", result.cases},
                        {"of_bound", fmt::format("{:.4g}", result.ofBound)},
                        {"max_ulp", fmt::format("{:.4g}", result.maxUlp)}});
+    if (!result.definition.isPlain()) results.back()["definition"] = toJson(result.definition);
     for (const std::string& restriction : result.restrictions)
       restrictions.insert(fmt::format("{}: {}", kernel, restriction));
     if (result.skippedCases != 0)

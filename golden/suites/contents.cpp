@@ -55,43 +55,37 @@ Contents namedSuite(const std::string& name) {
                                  name.substr(0, 4)));
   const bool full =
       name == "full" || (name != "gpt2" && indexOfName("suite", name, suiteNames()) == 1);
-  Contents contents{suiteNames()[full], {full ? coreOps() : gpt2Ops(), {Type::f32}}};
-  if (full) contents.selection.types.assign(storageTypes.begin(), storageTypes.end());
-  return contents;
+  return {suiteNames()[full], full
+                                  ? kernelsOf(coreOps(), {storageTypes.begin(), storageTypes.end()})
+                                  : kernelsOf(gpt2Ops(), {Type::f32})};
 }
 
-std::string suiteFor(Device& device) {
-  const Contents smaller = namedSuite(suiteNames().front());
-  for (const Op* op : coreOps()) {
-    for (const Type type : storageTypes) {
-      const bool inside = type == Type::f32 && std::ranges::count(smaller.selection.ops, op) != 0;
-      if (!inside && device.supports({op->name, type}).supported) return suiteNames().back();
-    }
+Kernels kernelsOf(const std::vector<const Op*>& ops, const std::vector<Type>& types) {
+  Kernels kernels;
+  for (const Op* op : ops) {
+    for (const Type type : types) kernels.insert({op, type});
   }
-  return smaller.name;
+  return kernels;
 }
 
 void forEachCase(const Contents& contents,
                  const std::function<void(const std::string&, const Case&)>& visit) {
-  std::vector types(storageTypes.begin(), storageTypes.end());
-  const auto& [chosenOps, chosenTypes, shard] = contents.selection;
-  std::vector<const Op*> ops = chosenOps.empty() ? coreOps() : chosenOps;
-  std::ranges::sort(ops, {}, &Op::name);
-  ops.erase(std::unique(ops.begin(), ops.end()), ops.end());
-  if (const auto twice = std::ranges::adjacent_find(ops, {}, &Op::name); twice != ops.end())
-    throw InputError("a suite cannot hold two ops named " + (*twice)->name);
-  std::erase_if(types, [&types = chosenTypes](Type type) {
-    return types.empty() ? type != Type::f32 : std::ranges::count(types, type) == 0;
-  });
+  std::map<std::string, std::pair<const Op*, std::vector<Type>>> byName;
+  for (const auto& [op, type] : contents.kernels) {
+    auto& [first, types] = byName.try_emplace(op->name, op, std::vector<Type>()).first->second;
+    if (first != op) throw InputError("a suite cannot hold two ops named " + op->name);
+    types.push_back(type);
+  }
   const std::size_t mostCases = contents.effort == Effort::quick    ? 24
                                 : contents.effort == Effort::normal ? 96
                                                                     : 999;
-  const double share = contents.maxBytes / double(ops.size() * types.size());
+  const double share = contents.maxBytes / double(contents.kernels.size());
   std::size_t unit = 0;
-  for (const Op* op : ops) {
+  for (const auto& [name, kernels] : byName) {
+    const auto& [op, types] = kernels;
     const std::vector<Recipe> recipes = byPriority(*op, contents);
     for (const Type type : types) {
-      if (!shard.owns(unit++)) continue;
+      if (!contents.shard.owns(unit++)) continue;
       std::size_t count = 0;
       double room = share;
       for (const Recipe& recipe : recipes) {

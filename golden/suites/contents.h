@@ -9,10 +9,10 @@
 namespace ulpine {
 
 struct Contents {
-  /// That of a complete named suite, or "custom".
+  /// That of a complete named suite, `declaredSuite`, or "custom".
   std::string name = "custom";
-  /// The core ops if none is named, and f32 if no type is.
-  Selection selection;
+  Kernels kernels;
+  Shard shard;
   std::uint64_t seed = defaultSeed;
   Effort effort = Effort::normal;
   Profile profile;
@@ -25,8 +25,11 @@ std::vector<std::string> suiteNames();
 /// `gpt2` and `full` stand for the current ones. Throws InputError.
 Contents namedSuite(const std::string& name);
 
-/// The smallest named suite that holds every kernel of `device`, or else the largest.
-std::string suiteFor(Device& device);
+/// Of any set of kernels, with the cases that a named suite would have for each.
+inline constexpr const char* declaredSuite = "declared-2";
+
+/// Each op in each type.
+Kernels kernelsOf(const std::vector<const Op*>& ops, const std::vector<Type>& types);
 
 /// Calls `visit` with each case and its id. Throws InputError if some op has no room for any.
 void forEachCase(const Contents& contents,

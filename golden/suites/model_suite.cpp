@@ -4,35 +4,48 @@
 #include <algorithm>
 
 #include "conformance/data/errors.h"
-#include "conformance/model/audit/audit.h"
+#include "conformance/model/audit/baseline.h"
+#include "conformance/model/calls.h"
+#include "conformance/ops/catalogue.h"
 
 namespace ulpine {
 namespace {
 
-/// Buffers and no kernels: the oracle stands in for every op.
-class Memory final : public Device {
+/// The model's arrays, on which the oracle runs its calls.
+class OracleRun {
  public:
-  const DeviceInfo& info() const override { return info_; }
-  Support supports(const Call& /*call*/) override { return {false, "it is only memory"}; }
-  BufferId allocate(std::uint64_t bytes, BufferOptions /*options*/) override {
-    buffers_.emplace_back(bytes);
-    return BufferId(buffers_.size() - 1);
+  explicit OracleRun(const Gpt2Calls& calls) {
+    for (const auto& [type, elements, weight] : calls.arrays())
+      arrays_.push_back(weight ? *weight : Tensor(type, {elements}));
   }
-  void release(BufferId buffer) override { buffers_[buffer].clear(); }
-  void upload(const Region& to, const std::byte* from) override {
-    std::copy_n(from, to.bytes, &buffers_[to.buffer].at(to.offset));
+
+  Tensor& operator[](ArrayPart part) { return arrays_[part.array]; }
+
+  /// Gives the case that the call met.
+  Case run(const ModelCall& call) {
+    Case made = caseOf(call.call);
+    for (std::size_t i = 0; i < made.operands.size(); ++i) {
+      if (!made.op->operands[i].isRead()) continue;
+      const std::span bytes = made.operands[i].editBytes();
+      std::copy_n(&(*this)[call.operands[i]].bytes()[offsetOf(call.operands[i])], bytes.size(),
+                  bytes.begin());
+    }
+    const std::vector<Tensor> after = rightAnswers(made);
+    for (std::size_t i = 0; i < after.size(); ++i) {
+      if (made.op->operands[i].isWritten())
+        std::ranges::copy(after[i].bytes(),
+                          &(*this)[call.operands[i]].editBytes()[offsetOf(call.operands[i])]);
+    }
+    made.family = call.place;
+    return made;
   }
-  void download(const Region& from, std::byte* to) override {
-    std::copy_n(&buffers_[from.buffer].at(from.offset), from.bytes, to);
-  }
-  void run(const Call& call, std::span<const Region> /*operands*/) override {
-    throw Unavailable(supports(call).reason);
-  }
-  void finish() override {}
 
  private:
-  DeviceInfo info_;
-  std::vector<std::vector<std::byte>> buffers_;
+  std::size_t offsetOf(ArrayPart part) const {
+    return part.first * bytesOf(arrays_[part.array].type());
+  }
+
+  std::vector<Tensor> arrays_;
 };
 
 Safetensors wholeModel(const Baseline& baseline, std::size_t promptLength) {
@@ -56,8 +69,9 @@ Safetensors wholeModel(const Baseline& baseline, std::size_t promptLength) {
 
 Suite writeModelSuite(const std::filesystem::path& folder, const Checkpoint& checkpoint,
                       const Contents& contents) {
-  for (const Op* op : contents.selection.ops) {
-    if (std::ranges::count(Runner::ops, op->name) == 0)
+  for (const auto& [op, type] : contents.kernels) {
+    if (type != Type::f32) throw InputError("a model's suite is in f32");
+    if (std::ranges::count(Gpt2Calls::ops, op->name) == 0)
       throw InputError(fmt::format("the model does not use {}", op->name));
   }
   SuiteWriter writer(folder,
@@ -76,25 +90,27 @@ Suite writeModelSuite(const std::filesystem::path& folder, const Checkpoint& che
     throw InputError(fmt::format("the logits alone need --max-bytes {:.0f}", reserved));
   writer.addFile("expected/model.safetensors", whole);
 
-  Memory memory;
-  Runner runner(memory, baseline.model(), baseline.length());
+  const std::size_t length = checkpoint.prompt.size();
+  const Gpt2Calls model(baseline.model(), length);
+  ModelCalls calls = model.append(0, length);
+  std::ranges::move(model.head(length - 1, 1), std::back_inserter(calls));
+  calls.push_back(model.sample({}));
+  OracleRun oracle(model);
+  std::ranges::copy(checkpoint.prompt, oracle[model.tokens].edit<Token>().begin());
+  oracle[model.state].edit<std::uint64_t>()[0] = contents.seed;
+
   double room = contents.maxBytes - reserved;
-  std::size_t count = 0;
-  runner.restart([&](const Launch& launch) {
-    Case testCase = fetchInputs(memory, runner, launch);
-    standIn(memory, testCase, launch);
-    const std::string id = fmt::format("model-{:04}-{}", count++, launch.call.op);
-    const auto& ops = contents.selection.ops;
-    if (!ops.empty() && std::ranges::count(ops, testCase.op.get()) == 0) return;
-    const double bytes = bytesInSuite(*testCase.op, Type::f32, launch.call.sizes);
-    if (bytes > room) return writer.leaveOut(fmt::format("{} at {}", launch.call.op, launch.place));
+  for (const ModelCall& call : calls) {
+    const Case testCase = oracle.run(call);
+    if (!contents.kernels.contains({testCase.op.get(), Type::f32})) continue;
+    const double bytes = bytesInSuite(*testCase.op, Type::f32, call.call.sizes);
+    if (bytes > room) {
+      writer.leaveOut(fmt::format("{} at {}", call.call.op, call.place));
+      continue;
+    }
     room -= bytes;
-    testCase.family = launch.place;
-    writer.add(id, testCase);
-  });
-  runner.seed(contents.seed);
-  runner.append(checkpoint.prompt);
-  runner.sample({});
+    writer.add(fmt::format("model-{:04}-{}", &call - calls.data(), call.call.op), testCase);
+  }
   return std::move(writer).finish();
 }
 

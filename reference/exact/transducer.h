@@ -1,9 +1,14 @@
 // The transducer loss (Graves 2012) of one sequence, with blank = 0.
 #pragma once
 
-#include "reference/exact/logits.h"
+#include <cstdint>
+#include <span>
+
+#include "reference/exact/values.h"
 
 namespace ulpine::reference::exact {
+
+using Integers = std::span<const std::int32_t>;
 
 struct Transduction {
   Real loss;

@@ -46,4 +46,10 @@ Real largest(Index count, const Values& x) {
   return most;
 }
 
+Real logSumExp(Index count, const Values& x) {
+  // Even MPFR's exponent overflows at e^(2³⁰), so the largest is taken out first.
+  const Real top = largest(count, x);
+  return top + log(total(count, [&](Index c) { return exp(x(c) - top); }));
+}
+
 }  // namespace ulpine::reference::exact

@@ -31,5 +31,7 @@ Values byRows(Index cols, std::function<Values(Index)> row);
 Real total(Index count, const Values& term);
 /// `count` is at least 1.
 Real largest(Index count, const Values& x);
+/// log Σ eˣ
+Real logSumExp(Index count, const Values& x);
 
 }  // namespace ulpine::reference::exact

@@ -36,27 +36,19 @@ double scaledErfc(double x) {
   return h / pi * x * total - poles;
 }
 
-/// erfc(x·√c), where `c` is a power of two.
-double erfcOfScaled(double x, double c) {
-  const double t = x * std::sqrt(c);
-  if (std::abs(t) < seriesLimit) return 1 - erfBySeries(t);
-  if (t < 0) return 2 - erfcOfScaled(-x, c);
-  if (t > 28) return 0;
-  // exp(−c·x²) in two factors. `head` has at most 26 bits, so its square is exact.
-  const double head = std::trunc(x * 0x1p20) * 0x1p-20;
-  return scaledErfc(t) * exp(-c * (x - head) * (x + head)) * exp(-c * head * head);
-}
-
 }  // namespace
 
 double erf(double x) {
   return std::abs(x) < seriesLimit ? erfBySeries(x) : std::copysign(1 - erfc(std::abs(x)), x);
 }
 
-double erfc(double x) { return erfcOfScaled(x, 1); }
-
-double normalCdf(double x) { return erfcOfScaled(-x, 0.5) / 2; }
-
-double geluErf(double x) { return x == -infinity ? -0.0 : x * normalCdf(x); }
+double erfc(double x) {
+  if (std::abs(x) < seriesLimit) return 1 - erfBySeries(x);
+  if (x < 0) return 2 - erfc(-x);
+  if (x > 28) return 0;
+  // exp(−x²) in two factors. `head` has at most 26 bits, so its square is exact.
+  const double head = std::trunc(x * 0x1p20) * 0x1p-20;
+  return scaledErfc(x) * exp(-(x - head) * (x + head)) * exp(-head * head);
+}
 
 }  // namespace ulpine::reference::math

@@ -14,33 +14,13 @@ namespace {
 
 constexpr auto expm1Series = coefficients<16>([](auto k) { return 1 / factorial(k + 2); });
 
-/// Further out, subtracting 1 at most doubles exp's error.
-bool suitsSeries(double x) { return std::abs(x) < std::numbers::ln2; }
-
 }  // namespace
 
 double expm1(double x) {
-  if (!suitsSeries(x)) return exp(x) - 1;
+  // Further out, subtracting 1 at most doubles exp's error.
+  if (!(std::abs(x) < std::numbers::ln2)) return exp(x) - 1;
   if (x == 0) return x;
   return x + x * x * polynomial(expm1Series, x);
-}
-
-// Each step of Horner's rule waits for the last, so many elements take it together.
-void expm1Each(std::span<double> xs) {
-  constexpr std::size_t width = 16;
-  for (; xs.size() >= width; xs = xs.subspan(width)) {
-    std::array<double, width> x, y;
-    std::copy_n(xs.begin(), width, x.begin());
-    y.fill(expm1Series.back());
-    for (std::size_t k = expm1Series.size() - 1; k-- > 0;) {
-#pragma GCC unroll 16
-      for (std::size_t i = 0; i < width; ++i) y[i] = expm1Series[k] + x[i] * y[i];
-    }
-    for (std::size_t i = 0; i < width; ++i) {
-      xs[i] = suitsSeries(x[i]) && x[i] != 0 ? x[i] + x[i] * x[i] * y[i] : expm1(x[i]);
-    }
-  }
-  for (double& x : xs) x = expm1(x);
 }
 
 double log(double x) {
@@ -78,11 +58,6 @@ double tanh(double x) {
 double sigmoid(double x) {
   const double e = exp(-std::abs(x));
   return (x < 0 ? e : 1) / (1 + e);
-}
-
-double gelu(double x) {
-  if (x == -infinity) return -0.0;
-  return x * sigmoid(2 * geluScale * (x + geluCubic * x * x * x));
 }
 
 }  // namespace ulpine::reference::math

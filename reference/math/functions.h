@@ -4,8 +4,6 @@
 // MPFR.
 #pragma once
 
-#include <span>
-
 #include "reference/spec/elementary.h"
 
 namespace ulpine::reference::math {
@@ -17,14 +15,7 @@ double log(double x);
 double log1p(double x);
 double tanh(double x);
 
-/// `expm1` of each element, in place and with the same bits, several times as fast.
-void expm1Each(std::span<double> xs);
-
 /// 1/(1 + e⁻ˣ).
 double sigmoid(double x);
-
-/// The tanh form, as x·sigmoid(w) with w = 2√(2/π)·(x + 0.044715x³). Below 0 the few ULP of error
-/// in w become |w| times as many in the result, as would one ULP of error in x.
-double gelu(double x);
 
 }  // namespace ulpine::reference::math

@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "reference/math/functions.h"
-#include "reference/math/log_softmax.h"
+#include "reference/ordered/elementwise.h"
 
 namespace ulpine::reference::math {
 
@@ -14,6 +14,17 @@ namespace {
 double logAdd(double a, double b) {
   if (a < b) std::swap(a, b);
   return b == -infinity ? a : a + log1p(exp(b - a));
+}
+
+/// x − log Σ eˣ. A result near 0, of an entry that dwarfs the rest, keeps its relative accuracy.
+Array logSoftmax(Values row) {
+  const Index top = std::max_element(row.begin(), row.end()) - row.begin();
+  Array weights = build(row.size(), [&](Index c) { return row[c] - row[top]; });
+  ordered::exp(std::span(weights));
+  // The largest entry's own term is exactly 1, and adding it would round the others away.
+  const double logTotal =
+      log1p(sum(row.size(), [&](Index c) { return c == top ? 0 : weights[c]; }));
+  return build(row.size(), [&](Index c) { return (row[c] - row[top]) - logTotal; });
 }
 
 /// Fills in one sequence's part of a result.
@@ -45,7 +56,7 @@ class Lattice {
 
   void reach(Values x, Index i, Index j) {
     const Index first = node(i, j) * shape_.vocab;
-    const Array row = logSoftmax(x.subspan(first, shape_.vocab), shape_.vocab);
+    const Array row = logSoftmax(x.subspan(first, shape_.vocab));
     std::copy(row.begin(), row.end(), &out_.logProbabilities[first]);
     const double byBlank = i > 0 ? out_.alpha[node(i - 1, j)] + logP(i - 1, j, 0) : -infinity;
     const double byLabel =

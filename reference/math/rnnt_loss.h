@@ -5,9 +5,15 @@
 // (tLen − 1, uLen). The loss is −log of the sum of the probabilities of all paths.
 #pragma once
 
-#include "reference/math/values.h"
+#include <cstdint>
+#include <span>
+
+#include "reference/spec/prelude.h"
 
 namespace ulpine::reference::math {
+
+using Values = std::span<const double>;
+using Integers = std::span<const std::int32_t>;
 
 struct RnntShape {
   std::size_t t, u, vocab;

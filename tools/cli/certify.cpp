@@ -21,6 +21,33 @@ struct Arguments {
   JudgingFlags judging;
 };
 
+/// A named suite if one is asked for, or if the target has just its kernels. Otherwise the kernels
+/// that the flags name, or all that the target has.
+Contents contentsToCertify(const Arguments& arguments,
+                           const std::unique_ptr<DeviceUnderTest>& dut) {
+  const CaseFlags& cases = arguments.cases;
+  Contents contents;
+  if (dut && arguments.suite.empty()) {
+    Selection selection = cases.selection(std::span(&dut, 1));
+    if (selection.types.empty() && isBuiltIn(*dut))
+      selection.types.assign(storageTypes.begin(), storageTypes.end());
+    std::vector<Omission> omissions;
+    contents = {"", kernelsToJudge(*dut, selection, omissions), selection.shard, cases.seedValue(),
+                cases.effort()};
+    if (!omissions.empty())
+      throw InputError(dut->label + " cannot be certified: " + omissions[0].why);
+  } else {
+    contents = contentsOf(cases, arguments.suite.empty() ? "full" : arguments.suite);
+  }
+  contents.name = declaredSuite;
+  for (const std::string& name : suiteNames()) {
+    if (namedSuite(name).kernels == contents.kernels) contents.name = name;
+  }
+  if (contents.seed != defaultSeed || contents.effort != Effort::normal)
+    contents.name = Contents().name;
+  return contents;
+}
+
 ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
   if (arguments.target.empty() == arguments.answers.empty())
     throw InputError("name a target, or a folder of --answers");
@@ -29,14 +56,13 @@ ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
   const fs::path folder = arguments.folder;
   const auto dut = arguments.target.empty()
                        ? nullptr
-                       : openTarget(Target::parse(arguments.target), arguments.judging.worker);
+                       : openTarget(Target::parse(arguments.target),
+                                    arguments.cases.informing(arguments.judging.worker));
   Hashes binaries = binariesOf(arguments.target, arguments.judging.worker);
   for (const std::string& file : arguments.binaries) binaries[file] = sha256OfFile(file);
   auto origin = originOf("certify", std::span(&dut, 1), arguments.cases, arguments.judging);
-  const std::string name = !arguments.suite.empty() ? arguments.suite
-                           : dut                    ? suiteFor(dut->harness.device())
-                                                    : suiteNames().back();
-  const Suite suite = writeSuite(folder / "suite", contentsOf(arguments.cases, name), false);
+  const Contents contents = contentsToCertify(arguments, dut);
+  const Suite suite = writeSuite(folder / "suite", contents, false);
   fs::create_directories(folder / "answers");
   if (dut) {
     answerSuite(folder / "suite", suite, *dut, folder / "answers", options);
@@ -46,17 +72,17 @@ ExitCode certify(const Arguments& arguments, const CheckOptions& options) {
         copyAnswer(entry, arguments.answers, folder / "answers");
     }
   }
-  if (dut && arguments.cases.selection().shard.index == 1) {
+  if (dut && contents.shard.index == 1) {
     writeFile(folder / probeFileName, toJson(probe::examine(*dut, Target::parse(arguments.target),
                                                             arguments.judging.worker)));
   }
   if (arguments.cases.shard) {
     Report part = judgeAnswers(folder / "suite", suite, folder / "answers", options);
     part.suite = suite.name;
-    part.shard = arguments.cases.selection().shard;
+    part.shard = contents.shard;
     part.origin = std::move(origin);
     part.origin["effort"] = arguments.cases.effortName();
-    part.origin["--suite"] = name;
+    part.origin["--suite"] = contents.name;
     for (const auto& [file, hash] : binaries) part.origin[hashPrefix + file] = hash;
     writeFile(folder / partReportName, toJson(part));
     return arguments.judging.deliver(part);
@@ -72,8 +98,7 @@ Action declare(CLI::App& app) {
                 "An empty folder for the certificate")
       ->required();
   app.add_option("--suite", arguments->suite,
-                 "full-1, or gpt2-1 for the GPT-2 ops in f32; by default, the least that holds "
-                 "all of the target's kernels")
+                 "full, or gpt2 for the GPT-2 ops in f32; by default, the target's own kernels")
       ->type_name("NAME");
   app.add_option("--answers", arguments->answers,
                  "In place of a target: answers to the suite from elsewhere")

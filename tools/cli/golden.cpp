@@ -27,11 +27,7 @@ ExitCode write(const Arguments& arguments, const CheckOptions& options) {
   contents.profile = Profile().with(options.profile);
   if (!arguments.maxBytes && arguments.suite.empty()) contents.maxBytes = defaultBytes;
   const auto& model = arguments.cases.model;
-  if (model && (!arguments.suite.empty() ||
-                std::ranges::any_of(contents.selection.types,
-                                    [](Type type) { return type != Type::f32; }))) {
-    throw InputError("a model's suite is in f32, and has no name");
-  }
+  if (model && !arguments.suite.empty()) throw InputError("a model's suite has no name");
   const Suite suite =
       model
           ? writeModelSuite(

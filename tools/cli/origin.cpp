@@ -27,9 +27,10 @@ std::map<std::string, std::string> originOf(const std::string& command,
                                             const CaseFlags& cases, const JudgingFlags& judging) {
   if (!cases.shard) return {};
   if (cases.seed == "fresh") throw InputError("shards need one seed: give --seed a number");
-  const Selection selection = cases.selection();
-  std::vector<std::string_view> ops, types, targets;
-  for (const Op* op : selection.ops) ops.push_back(op->name);
+  const Selection selection = cases.selection(duts);
+  std::vector<std::string> ops;
+  std::vector<std::string_view> types, targets;
+  for (const Op* op : selection.ops) ops.push_back(op->name + wordsOf(op->identity));
   for (const Type type : selection.types) types.push_back(nameOf(type));
   std::map<std::string, std::string> origin{{"command", command},
                                             {"version", ULPINE_VERSION},

@@ -7,11 +7,13 @@ that it depends on: the tool, its settings, the compile command and every file i
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -20,7 +22,11 @@ FOLDERS = ["reference", "kernels", "conformance", "golden", "tools", "docs"]
 CLEAN = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ulpine" / "tidy"
 TIDY = "clang-tidy-22"
 # libstdc++ 12's own stable_sort calls a function that it deprecates. g++ still checks our calls.
-OPTIONS = ["--quiet", "--extra-arg=-Wno-deprecated-declarations"]
+OPTIONS = [
+    "--quiet",
+    f"--config-file={ROOT}/.clang-tidy",
+    "--extra-arg=-Wno-deprecated-declarations",
+]
 
 
 def files(*patterns: str) -> list[Path]:
@@ -50,6 +56,12 @@ def included_files() -> dict[str, list[Path]]:
     }
 
 
+def flags_of(command: list[str]) -> list[str]:
+    """What decides how the source is read. clang cannot use g++'s precompiled header."""
+    paired = [f"{flag}{path}" for flag, path in pairwise(command) if flag == "-isystem"]
+    return paired + [word for word in command if word.startswith(("-I", "-D", "-std", "-m"))]
+
+
 def tidy() -> bool:
     commands = {
         Path(entry["file"]): shlex.split(entry["command"])
@@ -67,12 +79,16 @@ def tidy() -> bool:
         key = hashlib.sha256(settings + " ".join(command).replace(str(ROOT), "").encode())
         key.update(b"".join(map(digest, read)))
         mark = CLEAN / key.hexdigest()
-        if not mark.exists() and succeeds(TIDY, *OPTIONS, "-p", BUILD, source):
+        if not mark.exists() and succeeds(TIDY, *OPTIONS, source, "--", *flags_of(command)):
             mark.touch()
         return mark.exists()
 
     # That example includes the headers as they are installed.
     sources = [p for p in files("*.cpp") if p.parent != ROOT / "docs/examples/cmake"]
+    # A folder that is compiled as one file is checked as one.
+    folders = [p for p in commands if p.parent.name == "Unity"]
+    joined = {Path(name).resolve() for p in folders for name in re.findall('"(.*)"', p.read_text())}
+    sources = folders + [p for p in sources if p not in joined]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return all(list(pool.map(is_clean, sources)))
 

@@ -16,10 +16,14 @@ bool includes(const auto& chosen, const auto& item) {
 
 }  // namespace
 
+bool isBuiltIn(const DeviceUnderTest& dut) {
+  return std::ranges::count(builtInBackends, Target::parse(dut.label).backend) != 0;
+}
+
 Kernels kernelsToJudge(DeviceUnderTest& dut, const Selection& selection,
                        std::vector<Omission>& omissions) {
   // A built-in backend owes the core ops, so one that it lacks shows as skipped.
-  const bool builtIn = std::ranges::count(builtInBackends, Target::parse(dut.label).backend) != 0;
+  const bool builtIn = isBuiltIn(dut);
   const bool bothNamed = !selection.ops.empty() && !selection.types.empty();
   const std::vector<const Op*> own = dut.ownOps();
   std::vector<const Op*> ops = !selection.ops.empty() ? selection.ops

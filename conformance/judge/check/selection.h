@@ -26,6 +26,7 @@ struct Kernel {
   const Op* op;
   Type type;
 
+  bool operator==(const Kernel&) const = default;
   /// By type, and then by name, so that shards agree.
   auto operator<=>(const Kernel& other) const {
     return std::tuple(type, op->name, wordsOf(op->identity)) <=>
@@ -34,6 +35,8 @@ struct Kernel {
 };
 
 using Kernels = std::set<Kernel>;
+
+bool isBuiltIn(const DeviceUnderTest& dut);
 
 /// What `selection` asks of `dut`, in any shard. Whatever it names and the device does not
 /// offer is added to `omissions`.

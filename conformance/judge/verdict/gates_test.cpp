@@ -10,8 +10,6 @@ using namespace ulpine;
 
 namespace {
 
-const double notANumber = std::nan("");
-
 /// Judges `got` against `estimates` as the output of an op with one input.
 Measurement measure(const std::vector<Estimate>& estimates, const std::vector<double>& got,
                     Type type = Type::f32, Inputs inputs = Inputs::any, const Claim& claim = {}) {
@@ -148,9 +146,9 @@ TEST_CASE("A user's own case is refused if it asks for the rank of a NaN") {
                            Call{"sample_top_k", Type::f32, {3, 1}, {1}}}) {
     Case testCase = caseOf(call);
     testCase["x"].set(0, 5);
-    CHECK_NOTHROW(GivenCase(call, testCase.operands, {}, Inputs::any));
+    CHECK_NOTHROW(GivenCase(*testCase.op, call, testCase.operands, {}, Inputs::any));
     testCase["x"].set(1, notANumber);
-    CHECK_THROWS_AS(GivenCase(call, testCase.operands, {}, Inputs::any), InputError);
+    CHECK_THROWS_AS(GivenCase(*testCase.op, call, testCase.operands, {}, Inputs::any), InputError);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "conformance/judge/verdict/gates.h"
 #include "conformance/ops/by_hand/draws.h"
+#include "conformance/ops/catalogue.h"
 #include "conformance/oracle/sampling.h"
 #include "testing.h"
 
@@ -15,7 +16,8 @@ Tensor filled(std::size_t n, double value, Type type = Type::f32) {
 
 /// a + b = `got`, n times. The case's y is the kernel's answer.
 Case addition(double a, double b, double got, std::size_t n = 1) {
-  return {Call{"add", Type::f32, {n}}, {filled(n, a), filled(n, b), filled(n, got)}};
+  return {
+      opNamed("add"), Call{"add", Type::f32, {n}}, {filled(n, a), filled(n, b), filled(n, got)}};
 }
 
 /// The f32 number below 2²⁰, which lies exactly H = u·2²⁰ from it.
@@ -37,7 +39,7 @@ TEST_CASE("An error that only MPFR sees to be past H fails") {
 TEST_CASE("A kernel that is closer to the truth than binary64 keeps its claim") {
   // 2⁴⁰ + 2⁻¹⁴ − 2⁴⁰ + 1, of which binary64 loses the second term.
   const Case testCase(
-      Call{"matmul", Type::f32, {1, 4, 1}},
+      opNamed("matmul"), Call{"matmul", Type::f32, {1, 4, 1}},
       {Tensor(Type::f32, {4}, std::array{0x1p20, 0x1p-14, -0x1p20, 1.0}),
        Tensor(Type::f32, {4}, std::array{0x1p20, 1.0, 0x1p20, 1.0}), filled(1, 1 + 0x1p-14)});
   const Expectation expectation = testCase.expect({});
@@ -63,7 +65,7 @@ TEST_CASE("The precision gate's two limits are settled too") {
 
 TEST_CASE("Whether an infinity is within reach is settled too") {
   const Case testCase(
-      Call{"add", Type::f16, {1}},
+      opNamed("add"), Call{"add", Type::f16, {1}},
       {filled(1, 65472, Type::f16), filled(1, 0x1p-10, Type::f16), filled(1, infinity, Type::f16)});
   const Expectation roundedDown = only({{65472, 32}});
   CHECK(judgeByRival(testCase, roundedDown, testCase.operands).fault);

@@ -14,16 +14,32 @@
 namespace ulpine {
 namespace {
 
-/// The right answer, rounded once, in the place of `output`.
-Tensor answerFrom(const Expected& expected, Tensor output) {
-  if (isFloating(output.type())) {
-    std::ranges::transform(expected.elements, output.edit<float>().begin(),
-                           [](const Estimate& estimate) { return float(estimate.value); });
-  } else if (!expected.allowed.empty()) {  // Little-endian, so a u32 is a u64's first bytes.
-    std::ranges::copy(std::as_bytes(std::span(expected.allowed)).first(output.bytes().size()),
-                      output.editBytes().begin());
+/// The call's inputs, as they now are on `device`.
+Case fetchInputs(Device& device, const Runner& runner, const Launch& launch) {
+  const Op& op = opNamed(launch.call.op);
+  std::vector<Tensor> tensors;
+  for (const Operand& operand : op.operands) {
+    const Region& region = launch.operands[tensors.size()];
+    if (const Tensor* weight = runner.weightAt(region)) {
+      tensors.push_back(*weight);
+      continue;
+    }
+    Tensor& tensor =
+        tensors.emplace_back(operand.typeUnder(Type::f32), operand.shapeAt(launch.call.sizes));
+    if (operand.isRead()) device.download(region, tensor.editBytes().data());
   }
-  return output;
+  Case inputs(op, launch.call, std::move(tensors));
+  inputs.family = "a model's activations";
+  return inputs;
+}
+
+/// Puts the oracle's answers where the call's outputs go.
+void standIn(Device& device, const Case& inputs, const Launch& launch) {
+  const std::vector<Tensor> after = rightAnswers(inputs);
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    if (inputs.op->operands[i].isWritten())
+      device.upload(launch.operands[i], after[i].bytes().data());
+  }
 }
 
 }  // namespace
@@ -125,24 +141,6 @@ void Audit::judgeCall(const Runner& runner, const Launch& launch, const std::str
   if (measurement.fault) standIn(device_, inputs, launch);
 }
 
-Case fetchInputs(Device& device, const Runner& runner, const Launch& launch) {
-  const Op& op = opNamed(launch.call.op);
-  std::vector<Tensor> tensors;
-  for (const Operand& operand : op.operands) {
-    const Region& region = launch.operands[tensors.size()];
-    if (const Tensor* weight = runner.weightAt(region)) {
-      tensors.push_back(*weight);
-      continue;
-    }
-    Tensor& tensor =
-        tensors.emplace_back(operand.typeUnder(Type::f32), operand.shapeAt(launch.call.sizes));
-    if (operand.isRead()) device.download(region, tensor.editBytes().data());
-  }
-  Case inputs(op, launch.call, std::move(tensors));
-  inputs.family = "a model's activations";
-  return inputs;
-}
-
 /// Fills the outputs with NaN first, so that an earlier layer's values cannot pass for an answer.
 std::vector<Tensor> Audit::runPoisoned(const Case& inputs, const Launch& launch) {
   std::vector<Tensor> after = inputs.operands;
@@ -158,15 +156,6 @@ std::vector<Tensor> Audit::runPoisoned(const Case& inputs, const Launch& launch)
     device_.download(launch.operands[i], after[i].editBytes().data());
   }
   return after;
-}
-
-void standIn(Device& device, const Case& inputs, const Launch& launch) {
-  const Expectation expectation = inputs.expect(Profile());
-  auto expected = expectation.begin();
-  for (std::size_t i = 0; i < inputs.operands.size(); ++i) {
-    if (!inputs.op->operands[i].isWritten()) continue;
-    device.upload(launch.operands[i], answerFrom(*expected++, inputs.operands[i]).bytes().data());
-  }
 }
 
 void Audit::record(Result& result, const Measurement& measurement, const Case& inputs,

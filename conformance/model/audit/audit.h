@@ -49,11 +49,6 @@ class Audit {
   std::map<Result*, Case> widest_;
 };
 
-/// The call's inputs, as they now are on `device`.
-Case fetchInputs(Device& device, const Runner& runner, const Launch& launch);
-/// Puts the oracle's answer, rounded once, where the call's outputs go.
-void standIn(Device& device, const Case& inputs, const Launch& launch);
-
 /// "tokens 0 to 4" or "token 5"
 std::string describeStretch(Stretch stretch);
 

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "conformance/judge/verdict/gates.h"
+#include "conformance/model/calls.h"
 #include "conformance/model/reference_decoder.h"
-#include "conformance/model/runner.h"
 
 namespace ulpine {
 namespace {
@@ -37,8 +37,8 @@ double typicalSumError(double count, const Profile& profile) {
 
 std::vector<Stretch> Stretch::chunks() const {
   std::vector<Stretch> parts;
-  for (std::size_t at = first; at < end(); at += Runner::headRows) {
-    parts.push_back({at, std::min(Runner::headRows, end() - at)});
+  for (std::size_t at = first; at < end(); at += Gpt2Calls::headRows) {
+    parts.push_back({at, std::min(Gpt2Calls::headRows, end() - at)});
   }
   return parts;
 }

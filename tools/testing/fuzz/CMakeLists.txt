@@ -1,16 +1,12 @@
 option(ULPINE_FUZZERS "Build the libFuzzer programs of docs/fuzzing.md, which need clang" OFF)
 
-pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
-
 add_library(ulpine_fuzz_settings INTERFACE)
 target_include_directories(ulpine_fuzz_settings INTERFACE .)
-target_link_libraries(ulpine_fuzz_settings INTERFACE
-  ulpine_data_headers ulpine_graph_headers ulpine_oracle_headers ulpine_cases_headers
-  ulpine_targets_headers ulpine_model_headers ulpine_reference_headers ulpine_backend_header
-  Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json PkgConfig::PCRE2)
+target_link_libraries(ulpine_fuzz_settings INTERFACE ulpine_model Eigen3::Eigen)
 
 set(targets
   conformance/data/files/safetensors_fuzz.cpp
+  conformance/graph/formula_fuzz.cpp
   conformance/model/text/tokenizer_fuzz.cpp
   conformance/targets/worker/worker_fuzz.cpp
   golden/runner/runner_fuzz.cpp
@@ -27,24 +23,20 @@ endif()
 
 target_link_options(ulpine_fuzz_settings INTERFACE -fsanitize=fuzzer)
 
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
+
 # A second copy of the parsers, which counts its branches. The libraries are not slowed by that.
-ulpine_find_sources("${PROJECT_SOURCE_DIR}/reference/spec")
-set(parsers
-  conformance/data/files/files.cpp conformance/data/files/json.cpp conformance/data/files/names.cpp
-  conformance/data/files/safetensors.cpp conformance/data/files/text.cpp
-  conformance/data/tensor.cpp conformance/data/type.cpp
-  conformance/model/checkpoint/settings_file.cpp conformance/model/text/tokenizer.cpp
-  conformance/model/text/added_tokens.cpp
-  conformance/model/text/unicode.cpp conformance/model/text/vocabulary.cpp
-  conformance/targets/devices/backend_device.cpp conformance/targets/devices/fenced_memory.cpp
-  conformance/targets/devices/float_controls.cpp conformance/targets/worker/relay.cpp
-  conformance/targets/worker/connection.cpp conformance/targets/worker/memory_file.cpp conformance/targets/worker/serve.cpp
-  conformance/targets/worker/socket.cpp conformance/targets/worker/window.cpp conformance/targets/worker/worker.cpp
+set(folders reference/spec conformance/data conformance/data/files conformance/graph
+  conformance/oracle/nodes conformance/model/text conformance/targets/devices conformance/targets/worker)
+list(TRANSFORM folders PREPEND "${PROJECT_SOURCE_DIR}/")
+ulpine_find_sources(${folders})
+set(parsers conformance/model/checkpoint/settings_file.cpp
   golden/runner/answer.c golden/runner/device.c golden/runner/folder.c golden/runner/header.c
   golden/runner/suite.c golden/runner/system.c)
 list(TRANSFORM parsers PREPEND "${PROJECT_SOURCE_DIR}/")
 add_library(ulpine_fuzzed STATIC ${parsers} ${sources})
-target_link_libraries(ulpine_fuzzed PUBLIC ulpine_fuzz_settings)
+target_link_libraries(ulpine_fuzzed PUBLIC ulpine_fuzz_settings PRIVATE OpenSSL::Crypto PkgConfig::PCRE2)
 target_compile_options(ulpine_fuzzed PRIVATE -fsanitize=fuzzer-no-link)
 
 add_library(ulpine_fuzz_main OBJECT fuzzing.cpp)
