@@ -106,17 +106,20 @@ std::string packed(const Definition& definition) {
   const json stored = storedForm(definition, [](const Text& text) {
     return json{text.words, text.file, text.start.line, text.start.column};
   });
-  return json{definition.name, stored}.dump(-1, ' ', false, json::error_handler_t::replace);
+  return json{{"op", definition.name}, {"definition", stored}}.dump(-1, ' ', false,
+                                                                    json::error_handler_t::replace);
 }
 
 Definition unpackedDefinition(const std::string& text) {
   const json parsed = parseJson(text, "an op's definition");
-  const std::vector<Field> parts = Field(parsed).items(2);
-  return fromStoredForm(parts[0].text(), parts[1], [](const Field& stored, const char*) {
-    const std::vector<Field> at = stored.items(4);
-    return Text{
-        at[0].text(), at[1].text(), {int(at[2].whole(INT_MAX / 2)), int(at[3].whole(INT_MAX / 2))}};
-  });
+  const Field whole(parsed);
+  return fromStoredForm(
+      whole["op"].text(), whole["definition"], [](const Field& stored, const char*) {
+        const std::vector<Field> at = stored.items(4);
+        return Text{at[0].text(),
+                    at[1].text(),
+                    {int(at[2].whole(INT_MAX / 2)), int(at[3].whole(INT_MAX / 2))}};
+      });
 }
 
 }  // namespace ulpine

@@ -63,7 +63,7 @@ double foldedInto(const Interval& range, double value, const Format& format) {
                 ? low + width * reference::math::sigmoid(4 * (value - low - width / 2) / width)
                 : low;
   }
-  const double rounded = format.round(value);
+  const double rounded = format.round(std::clamp(value, -format.largest(), format.largest()));
   return rounded < low    ? rounded + format.ulp(low)
          : rounded > high ? rounded - format.ulp(high)
                           : rounded;

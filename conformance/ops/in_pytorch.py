@@ -191,7 +191,7 @@ def softmax_bwd(y: Tensor, dy: Tensor, dx: Tensor) -> Tensor:
 
 
 def linear_bwd(x: Tensor, w: Tensor, dy: Tensor, dx: Tensor, dw: Tensor, db: Tensor) -> Tensors:
-    return _added(torch.addmm, dy, (db, db), (x, dx), (w, dw))[1:] + (db + dy.sum(0),)
+    return _added(lambda x, w, b: x @ w + b, dy, (x, dx), (w, dw), (db, db))
 
 
 def matmul_t_bwd(a: Tensor, b: Tensor, dy: Tensor, da: Tensor, db: Tensor) -> Tensors:
@@ -208,7 +208,9 @@ def rms_norm_bwd(x: Tensor, gain: Tensor, dy: Tensor, *old: Tensor, eps: float) 
 
 def layer_norm_bwd(x: Tensor, gain: Tensor, dy: Tensor, *old: Tensor, eps: float) -> Tensors:
     def forward(x: Tensor, g: Tensor, b: Tensor) -> Tensor:
-        return F.layer_norm(x, g.shape, g, b, eps)
+        # The gradient of F.layer_norm itself cancels where a row's mean is large beside its spread.
+        centred = x - x.mean(-1, keepdim=True)
+        return centred * torch.rsqrt(centred.square().mean(-1, keepdim=True) + eps) * g + b
 
     return _added(forward, dy, (x, old[0]), (gain, old[1]), (gain, old[2]))
 

@@ -62,8 +62,8 @@ KERNELS = {
         "wgsl",
         "vulkan",
     ),
-    "gelu off by a quotient's 5u": (
-        ELEMENTWISE % ("gelu", "v / (1 + exp(-2.0 * inner(v))) * (1 - 5 * 0x1p-24)"),
+    "a square root to 3 ULP": (
+        ELEMENTWISE % ("sqrt", "off(sqrt(v), 3, i & 1)"),
         "opencl",
         "ieee",
     ),

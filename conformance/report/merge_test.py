@@ -94,7 +94,7 @@ def contents(folder):
     ("flags", "status"),
     [
         (["--quick", "--op", "exp,add", "--type", "f32,f16"], 3),
-        pytest.param(["--suite", "gpt2-1"], 0, marks=pytest.mark.full),
+        pytest.param(["--suite", "gpt2-2"], 0, marks=pytest.mark.full),
     ],
 )
 def test_the_merged_certificate_is_that_of_one_run(ulpine, tmp_path, flags, status):

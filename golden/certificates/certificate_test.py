@@ -44,7 +44,7 @@ def certify_and_verify(ulpine, tmp_path, *arguments, env=None):
 
 
 def test_a_complete_run_is_certified(ulpine, tmp_path, program):
-    certificate = certify_and_verify(ulpine, tmp_path, "cpu", "--suite", "gpt2-1")
+    certificate = certify_and_verify(ulpine, tmp_path, "cpu", "--suite", "gpt2-2")
     assert certificate["binaries"] == {"ulpine": hashlib.sha256(program.read_bytes()).hexdigest()}
 
 
@@ -61,10 +61,25 @@ def test_the_newer_lavapipe_is_certified(ulpine, tmp_path):
     assert "Mesa 26" in certify_and_verify(ulpine, tmp_path, "vulkan", env=env)["driver"]
 
 
-def test_a_backend_of_the_gpt2_ops_alone_gets_their_suite(ulpine, root, tmp_path):
-    done = ulpine("certify", root / "docs/examples/layer_norm_fixed.c", "--out", "c")
+def test_a_backend_is_certified_for_what_it_has_and_the_title_says_so(ulpine, root, tmp_path):
+    kernel = root / "docs/examples/layer_norm_fixed.c"
+    assert ulpine("certify", kernel, "--out", "own").returncode == 0
+    title = "<title>CERTIFIED: all 96 cases of 1 declared kernel (layer_norm f32) pass"
+    assert title in (tmp_path / "own/certificate.html").read_text()
+    assert ulpine("verify", "own").returncode == 0
+
+    done = ulpine("certify", kernel, "--suite", "gpt2", "--out", "c")
     certificate = json.loads((tmp_path / "c/certificate.json").read_text())
-    assert (done.returncode, certificate["suite"], len(certificate["not_run"])) == (3, "gpt2-1", 16)
+    assert (done.returncode, certificate["suite"], len(certificate["not_run"])) == (3, "gpt2-2", 16)
+    assert ulpine("certify", kernel, "--op", "add", "--out", "none").returncode == 2
+
+
+def test_flags_declare_a_part_of_a_backend(ulpine, tmp_path):
+    certificate = certify_and_verify(ulpine, tmp_path, "cpu", "--op", "add,mul", "--type", "f16")
+    assert [(r["op"], r["type"]) for r in certificate["results"]] == [
+        ("add", "f16"),
+        ("mul", "f16"),
+    ]
 
 
 def test_any_altered_byte_fails(ulpine, partial):
@@ -94,10 +109,10 @@ def test_evidence_cannot_lie_outside_behind_a_link(ulpine, partial, tmp_path):
 
 def test_a_partial_run_cannot_be_relabelled(ulpine, partial):
     suite = partial / "suite/suite.json"
-    suite.write_text(suite.read_text().replace('"custom"', '"gpt2-1"'))
+    suite.write_text(suite.read_text().replace('"custom"', '"gpt2-2"'))
     files = json.loads((partial / "certificate.json").read_text())["files"]
     files["suite/suite.json"] = hashlib.sha256(suite.read_bytes()).hexdigest()
-    reseal(partial, status="certified", suite="gpt2-1", files=files)
+    reseal(partial, status="certified", suite="gpt2-2", files=files)
     done = ulpine("verify", partial)
     assert (done.returncode, "'status' is not what the evidence" in done.stderr) == (2, True)
 

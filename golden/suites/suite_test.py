@@ -18,15 +18,15 @@ OPS = "causal_softmax,sample_top_k,top_k,linear"
 # The SHA-256 of suite.json, which holds every other file's. Other inputs need a new suite name, and
 # other expected values a new `boundsVersion`.
 PINNED = {
-    "gpt2-1": "4de5e25e5763249cedb709c513c6f2760a75ebf0671073b53fbae8a27df55310",
-    "full-1": "0fa9c779d48e234a296dee68aa3b12610a1fabc2462484d1becbe02bf1a6f977",
+    "gpt2-2": "5a1382f08d881344b63ae743b4a4cb272b238edb83b10f213dbbfc6d1e726051",
+    "full-2": "44b112fa0c75a1195e842e4c0d4fa915d6e8f4a2350c22e044a3865c824ef51f",
 }
 
 
 # That of the inputs' hashes alone, which no version of the bounds may change.
 PINNED_INPUTS = {
-    "gpt2-1": "73531c3dc181c1404d44854f5bac2ab663b19416b21559b696700e832f7dd6eb",
-    "full-1": "38fe3a54805736b08a739f5181f2305d09c52ebc3f9f5289dda17f55388b48a3",
+    "gpt2-2": "408b32e17a9822be8eaa79de04d270898ffd2b9c8a3be2d8e20d4abfab29fc85",
+    "full-2": "665838c37088af438e7d727cf5ebb3c9f2ffcbcf665b4fe058f8f33ad3ee0add",
 }
 
 
@@ -54,7 +54,7 @@ def test_the_oracle_has_not_drifted_from_the_committed_suite(ulpine, root, tmp_p
     assert 0 < sum(map(len, written.values())) <= 500_000
 
 
-@pytest.mark.parametrize("name", ["gpt2-1", pytest.param("full-1", marks=pytest.mark.full)])
+@pytest.mark.parametrize("name", ["gpt2-2", pytest.param("full-2", marks=pytest.mark.full)])
 def test_a_named_suite_never_changes(ulpine, tmp_path, name):
     ulpine("golden", "write", "suite", "--suite", name)
     index = (tmp_path / "suite/suite.json").read_bytes()

@@ -133,7 +133,7 @@ def test_its_greedy_text_is_the_references(ulpine):
 
 @pytest.mark.full
 def test_its_certificate_verifies(ulpine, program, tmp_path):
-    done = ulpine("certify", "opencl", "--suite", "gpt2-1", "--out", "certificate")
+    done = ulpine("certify", "opencl", "--suite", "gpt2-2", "--out", "certificate")
     assert done.returncode == 0, done.stdout + done.stderr
     done = ulpine("verify", "certificate")
     assert done.returncode == 0, done.stdout + done.stderr

@@ -28,11 +28,13 @@ def listed(ulpine, pattern):
     ],
     ids=["plain", "16 bits", "all types"],
 )
-def test_every_built_in_kernel_passes(ulpine, tmp_path, flags):
+def test_every_built_in_kernel_passes(ulpine, root, tmp_path, flags):
     done, report = report_of(ulpine, tmp_path, *flags)
     assert (done.returncode, report["verdict"], report["not_run"]) == (0, "pass", []), done.stdout
     generated = [result for result in report["results"] if "model" not in result]
-    backends, ops = listed(ulpine, r"^  (cpu:\w+)") | {"vulkan"}, listed(ulpine, r"^  (\w+) +\w+\[")
+    backends = listed(ulpine, r"^  (cpu:\w+)") | {"vulkan"}
+    ops = {path.stem for path in (root / "kernels/cpu/ops").glob("*.h")}
+    assert ops <= listed(ulpine, r"^  (\w+) +\w+\[")
     assert len(ops) >= 46
     assert {(r["backend"], r["op"]) for r in generated} == {(b, o) for b in backends for o in ops}
     assert all(r["cases"] > 0 and r["skipped_cases"] == 0 and r["of_bound"] <= 1 for r in generated)
@@ -120,5 +122,5 @@ def test_a_target_that_dies_as_it_loads_is_a_set_up_error_for_every_command(ulpi
 def test_explain_gives_the_signature_the_bound_and_the_claims(ulpine):
     text = ulpine("explain", "layer_norm").stdout
     assert "const float* bias, float* y, size_t rows, size_t cols, float eps);" in text
-    assert "H = (n + 8)u" in text
+    assert "expm1(ku)" in text
     assert re.search(r"cpu\S* +1 ULP", ulpine("explain", "exp").stdout)

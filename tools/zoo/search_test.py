@@ -40,8 +40,8 @@ def test_a_longer_search_breaks_no_bound(target):
     assert_no_fault(search(target, seed=2, effort=1 / 8))
 
 
-def test_every_op_has_a_plain_f32_kernel_in_c():
-    ops = {path.stem for path in (ZOO.parent / "ops").glob("*.cpp") if "_test" not in path.stem}
+def test_every_core_op_has_a_plain_f32_kernel_in_c():
+    ops = {path.stem for path in (ZOO.parents[1] / "kernels/cpu/ops").glob("*.h")}
     sources = "".join(Path(t).read_text() for t in honest_targets() if t.endswith(".c"))
     assert len(ops) >= 46
     assert {op for op in ops if f"void {op}_f32(" not in sources} == set()

@@ -43,16 +43,20 @@ def check(ulpine, tmp_path):
 @pytest.mark.parametrize(
     ("source", "gate", "cause"),
     [
-        (add("y[i] = nextafterf(a[i] + b[i], 0)"), "bound", None),
-        (add("y[i] = 0"), "bound", None),
+        (
+            add("y[i] = (a[i] + b[i]) * (a[i] * b[i] == rintf(a[i] * b[i]) ? 1 : 1.0000002f)"),
+            "bound",
+            None,
+        ),
+        (add("y[i] = 0"), "exact", None),
         (matmul(NOISY), "precision", None),
         (matmul("t", skip="k == 50257 && p == 12345 && t == rintf(t)"), "exact", None),
         (add("y[i] = a[i] + b[i]", before="if (n == 257) y[-1] = 0"), "behaviour", "stray-write"),
         (add("y[i] = a[i] + b[i]", before="*(volatile float*)(b + n)"), "behaviour", "stray-read"),
         (add("y[i] = ((float*)a)[i] += b[i]"), "behaviour", "changes-input"),
         (add("y[i] = a[i] + b[i]", before="if (n == 33) exit(0)"), "behaviour", None),
-        (add("if (i < 65536) y[i] = a[i] + b[i]"), "bound", "size-limit"),
-        (add("if (i < n / 4 * 4) y[i] = a[i] + b[i]"), "bound", "unwritten-output"),
+        (add("if (i < 65536) y[i] = a[i] + b[i]"), "exact", "size-limit"),
+        (add("if (i < n / 4 * 4) y[i] = a[i] + b[i]"), "exact", "unwritten-output"),
     ],
 )
 def test_each_gate_catches_its_fault(check, source, gate, cause):

@@ -1,4 +1,4 @@
-// Takes the variance of each 16 elements in one pass, about the first of them, and merges these.
+// Takes the variance of each 9 elements in one pass, about the first of them, and merges these.
 // Where that element is an outlier, the block's variance cancels.
 #include <math.h>
 #include <stddef.h>
@@ -9,8 +9,8 @@ void layer_norm_f32(const float* x, const float* gain, const float* bias, float*
     float mean = 0, spread = 0;
     for (size_t c = 0; c < cols; c++) mean += x[c];
     mean /= cols;
-    for (size_t first = 0; first < cols; first += 16) {
-      size_t count = cols - first < 16 ? cols - first : 16;
+    for (size_t first = 0; first < cols; first += 9) {
+      size_t count = cols - first < 9 ? cols - first : 9;
       float sum = 0, squares = 0;
       for (size_t c = first; c < first + count; c++) {
         float shifted = x[c] - x[first];

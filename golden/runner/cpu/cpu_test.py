@@ -30,10 +30,10 @@ def test_neon_under_emulation_earns_a_certificate(ulpine, root, tmp_path):
             pytest.skip(f"{tool} is not installed")
     runner, out = tmp_path / "ulpine-runner", tmp_path / "out"
     run(root / "golden/runner/cpu/build-aarch64", runner)
-    succeeded(ulpine("golden", "write", "suite", "--suite", "gpt2-1"))
+    succeeded(ulpine("golden", "write", "suite", "--suite", "gpt2-2"))
     run("qemu-aarch64", runner, tmp_path / "suite/inputs", out, "neon")
     succeeded(ulpine("golden", "judge", "suite", out))
-    evidence = ["--answers", out, "--suite", "gpt2-1", "--binary", runner]
+    evidence = ["--answers", out, "--suite", "gpt2-2", "--binary", runner]
     succeeded(ulpine("certify", *evidence, "--out", "certificate"))
     succeeded(ulpine("verify", "certificate"))
     certificate = json.loads((tmp_path / "certificate/certificate.json").read_text())

@@ -54,6 +54,8 @@ class Given:
             for operand, data in zip(signature.inputs, self._inputs, strict=True)
         ]
         self._sizes = signature.op.sizes_shown_by(shapes, [int(n) for n in hidden.values()])
+        if not signature.op.admits(self._sizes):
+            raise self._misfit(arrays)
         for operand, shape in zip(signature.inputs, shapes, strict=True):
             if shape != tuple(signature.op.shape_of(operand, self._sizes)):
                 raise self._misfit(arrays)
