@@ -144,8 +144,10 @@ Sizes ShapeSpace::shrink(const Sizes& start, const std::function<bool(const Size
         Sizes reduced = sizes;
         reduced[axis] = value;
         // An extent may need another size to grow with it, which is worth it if less work is left.
-        if (!op_.admits(reduced) && op_.work(reduced = reconciled(reduced)) >= op_.work(sizes))
-          continue;
+        if (!op_.admits(reduced)) {
+          reduced = reconciled(reduced);
+          if (op_.work(reduced) >= op_.work(sizes)) continue;
+        }
         const bool fresh = std::ranges::find(smaller, reduced) == smaller.end();
         if (fresh && admits(reduced)) smaller.push_back(reduced);
       }

@@ -293,6 +293,7 @@ class Resolver {
                 tree.text));
       }
       std::vector<std::string> known;
+      known.reserve(latest_.size());
       for (const auto& [name, step] : latest_) known.push_back(name);
       text_.refuse(tree.place, unknownName("tensor", tree.text, known));
     }

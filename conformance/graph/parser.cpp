@@ -145,8 +145,8 @@ Syntax Parser::operation(int precedence) {
 
 Syntax Parser::number() {
   Syntax tree{.text = std::string(token_), .place = place_};
-  const char* end = token_.data() + token_.size();
-  if (std::from_chars(token_.data(), end, tree.number) != std::from_chars_result{end, {}})
+  const char* end = tree.text.data() + tree.text.size();
+  if (std::from_chars(tree.text.data(), end, tree.number) != std::from_chars_result{end, {}})
     refuse("a number such as 2, 0.5 or 1e-5");
   advance();
   return tree;

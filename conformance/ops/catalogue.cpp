@@ -80,12 +80,14 @@ std::vector<const Op*> coreOps() { return opsIn(std::string(gpt2Names) + further
 
 std::vector<std::string> opNames() {
   std::vector<std::string> names;
+  names.reserve(catalogueFiles.size());
   for (const auto& [name, text] : catalogueFiles) names.emplace_back(name);
   return names;
 }
 
 std::vector<const Op*> catalogue() {
   std::vector<const Op*> ops;
+  ops.reserve(catalogueFiles.size());
   for (const auto& [name, text] : catalogueFiles) ops.push_back(&opNamed(name));
   return ops;
 }

@@ -98,6 +98,7 @@ class Interpreter {
   Number stray(Place place, const std::string& why) const {
     if (!tracing || unchosen_ != 0) return std::nan("");
     std::vector<std::string> sizes;
+    sizes.reserve(reading_.sizes.size());
     for (const std::string& name : reading_.formula.signature.sizeNames)
       sizes.push_back(fmt::format("{}={}", name, reading_.sizes[sizes.size()]));
     reading_.formula.text.refuse(place, fmt::format("at {}, {}", fmt::join(sizes, " "), why));

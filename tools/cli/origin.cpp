@@ -30,6 +30,7 @@ std::map<std::string, std::string> originOf(const std::string& command,
   const Selection selection = cases.selection(duts);
   std::vector<std::string> ops;
   std::vector<std::string_view> types, targets;
+  ops.reserve(selection.ops.size());
   for (const Op* op : selection.ops) ops.push_back(op->name + wordsOf(op->identity));
   for (const Type type : selection.types) types.push_back(nameOf(type));
   std::map<std::string, std::string> origin{{"command", command},
