@@ -45,6 +45,10 @@ struct Case {
   /// The bounds are the same for either oracle. Throws InputError, with the place in the formula,
   /// if an index leaves its tensor.
   Expectation expect(const Profile& profile, Oracle oracle = Oracle::binary64) const;
+  /// The same with each element's drift measured, so that its limit is the working limit.
+  Expectation expectWithDrift(const Profile& profile) const;
+  /// Nothing where the op's graph is what says.
+  std::optional<Expectation> expectByHand(const Profile& profile) const;
   /// What another graph for the same signature gives.
   Expectation expectBy(const Graph& graph, const Profile& profile) const;
   /// They refer to this case.

@@ -25,11 +25,13 @@ double drawScalar(const Scalar& scalar, Random& random) {
                        scalar.low > 0 && top > 1000 * bottom ? any : even});
 }
 
-std::vector<float> drawScalars(const Op& op, std::uint64_t seed) {
-  Random random(seed);
+std::vector<float> drawScalars(const Op& op, const Recipe& recipe) {
+  Random random(recipe.scalarSeed);
   std::vector<float> values;
   values.reserve(op.scalars.size());
   for (const Scalar& scalar : op.scalars) values.push_back(float(drawScalar(scalar, random)));
+  if (recipe.namedScalar) values[recipe.namedScalar->first] = recipe.namedScalar->second;
+  if (recipe.conditions) recipe.conditions->meet(recipe.sizes, values);
   return values;
 }
 
@@ -78,7 +80,7 @@ Case makeCase(const Op& op, Type type, const Domain& domain, const Recipe& recip
   if (op.formula) drawIntegers(draft);
   if (byHand && byHand->complete) byHand->complete(draft);
   if (op.particulars.anyPadding) poisonUnread(draft);
-  Case made = draft.made();
+  Case made = std::move(draft).made();
   made.family = family.name;
   made.inputs = family.inputs;
   return made;
@@ -87,7 +89,8 @@ Case makeCase(const Op& op, Type type, const Domain& domain, const Recipe& recip
 Draft::Draft(const Op& op, Type type, const Domain& domain, const Recipe& recipe)
     : random(recipe.valueSeed),
       domain(domain),
-      case_(op, {op.name, type, recipe.sizes, drawScalars(op, recipe.scalarSeed)}),
+      recipe_(recipe),
+      case_(op, {op.name, type, recipe.sizes, drawScalars(op, recipe)}),
       done_(op.operands.size()) {
   for (std::size_t i = 0; i < op.operands.size(); ++i) {
     const bool drafted = op.operands[i].isRead() && op.operands[i].fixedType != Type::u64;
@@ -96,8 +99,11 @@ Draft::Draft(const Op& op, Type type, const Domain& domain, const Recipe& recipe
 }
 
 void Draft::setScalar(std::size_t index, double value) {
-  case_.call.scalars[index] =
-      float(std::clamp(value, op().scalars[index].low, op().scalars[index].high));
+  std::vector<float> scalars = case_.call.scalars;
+  scalars[index] = float(std::clamp(value, op().scalars[index].low, op().scalars[index].high));
+  if (!recipe_.namedScalar &&
+      (!recipe_.conditions || recipe_.conditions->holdsAt(case_.call.sizes, scalars)))
+    case_.call.scalars = scalars;
 }
 
 void Draft::setWord(std::string_view name, std::uint64_t word) {
@@ -140,23 +146,34 @@ double Draft::poison() {
   return random.oneOf({nan, nan, infinity, -infinity, domain.largest});
 }
 
-Case Draft::made() {
-  for (std::size_t i = 0; i < values_.size(); ++i) {
-    Tensor& tensor = case_.operands[i];
-    if (values_[i].empty()) continue;
-    if (isFloating(tensor.type())) {
-      const Domain own = op().operands[i].fixedType ? Domain(tensor.type(), {}) : domain;
-      const Interval range = op().ranges[i] ? valuesOf(i) : Interval{-infinity, infinity};
-      const Format format = formatOf(tensor.type());
-      for (double& value :
-           range.low > -infinity || range.high < infinity ? values_[i] : std::span<double>())
-        value = foldedInto(range, value, format);
-      for (double& value : clamped ? values_[i] : std::span<double>())
-        value = clampedTo(own, value);
+void Draft::store(std::size_t operand) {
+  Tensor& tensor = case_.operands[operand];
+  const std::span<double> values = values_[operand];
+  if (values.empty()) return;
+  if (isFloating(tensor.type())) {
+    const Domain own = op().operands[operand].fixedType ? Domain(tensor.type(), {}) : domain;
+    const Interval range = op().ranges[operand] ? valuesOf(operand) : Interval{-infinity, infinity};
+    const Format format = formatOf(tensor.type());
+    const bool folds = range.low > -infinity || range.high < infinity;
+    for (double& value : values) {
+      if (folds) value = foldedInto(range, value, format);
+      if (clamped) value = clampedTo(own, value);
     }
-    tensor = Tensor(tensor.type(), tensor.shape(), values_[i]);
   }
+  tensor = Tensor(tensor.type(), tensor.shape(), values);
+}
+
+Case Draft::made() & {
+  for (std::size_t i = 0; i < values_.size(); ++i) store(i);
   return case_;
+}
+
+Case Draft::made() && {
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    store(i);
+    std::vector<double>().swap(values_[i]);
+  }
+  return std::move(case_);
 }
 
 }  // namespace ulpine

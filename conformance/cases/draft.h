@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "conformance/cases/case.h"
+#include "conformance/cases/conditions.h"
 #include "conformance/cases/random.h"
 
 namespace ulpine {
@@ -23,6 +24,10 @@ struct Recipe {
   Sizes sizes;
   std::size_t family = 0;
   std::uint64_t valueSeed = 0, scalarSeed = 0;
+  /// What the scalars have to meet; null if nothing.
+  std::shared_ptr<const Alternative> conditions;
+  /// A scalar that a condition names, by its number, with that value.
+  std::optional<std::pair<std::size_t, float>> namedScalar;
 };
 
 Case makeCase(const Op& op, Type type, const Domain& domain, const Recipe& recipe);
@@ -43,7 +48,7 @@ class Draft {
   Type type() const { return case_.call.type; }
   std::size_t size(std::string_view name) const { return case_.size(name); }
   double scalar(std::size_t index) const { return case_.call.scalars[index]; }
-  /// To the nearest that its range allows.
+  /// To the nearest that its range allows, unless the recipe forbids that.
   void setScalar(std::size_t index, double value);
 
   /// The values of an operand that is read.
@@ -76,9 +81,13 @@ class Draft {
   double poison();
 
   /// The case as it now stands.
-  Case made();
+  Case made() &;
+  Case made() &&;
 
  private:
+  void store(std::size_t operand);
+
+  const Recipe& recipe_;
   Case case_;
   std::vector<std::vector<double>> values_;
   std::vector<bool> done_;

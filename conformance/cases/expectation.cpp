@@ -1,5 +1,7 @@
-// A case's way to the oracle.
+#include "conformance/cases/expectation.h"
+
 #include <algorithm>
+#include <mutex>
 
 #include "conformance/cases/by_hand.h"
 #include "reference/threads/threads.h"
@@ -7,20 +9,35 @@
 namespace ulpine {
 namespace {
 
-Expectation fromGraph(const Case& testCase, const Profile& profile) {
-  Expectation expectation = testCase.expectBy(*testCase.op->graph, profile);
-  for (std::size_t output = 0; output < expectation.size() && testCase.inputs != Inputs::special;
-       ++output) {
-    // An index that leaves its tensor gives NaN, and the formula as it is written can say where.
-    const std::vector<Estimate>& elements = expectation[output].elements;
-    const auto isNan = [](const Estimate& estimate) { return std::isnan(estimate.value); };
-    const auto first = std::ranges::find_if(elements, isNan);
-    if (first == elements.end()) continue;
-    traceElements(testCase.reading(), output, first - elements.begin(), 1);
-    traceElements(testCase.reading(), output,
-                  elements.rend() - std::find_if(elements.rbegin(), elements.rend(), isNan) - 1, 1);
+/// A product runs faster on f32 operands, which is worth a copy of this many elements.
+constexpr std::size_t mostWidened = 1 << 24;
+
+Setting settingOf(const Case& testCase, const Graph& graph, const Profile& profile,
+                  bool withDrift) {
+  const Call& call = testCase.call;
+  const bool statistical = testCase.inputs == Inputs::any || testCase.inputs == Inputs::independent;
+  Setting setting{.sizes = call.sizes,
+                  .scalars = call.scalars,
+                  .storage = call.type,
+                  .profile = profile.in(call.type),
+                  .withTypical = statistical && hasTypicalErrors(graph),
+                  .independent = testCase.inputs == Inputs::independent,
+                  .special = testCase.inputs == Inputs::special};
+  setting.withDrift = withDrift && setting.withTypical;
+  std::size_t room =
+      graph.outputs.size() == 1 && !graph.outputs[0]->isCostly ? mostWidened / 16 : mostWidened;
+  for (std::size_t i = 0; i < testCase.operands.size(); ++i) {
+    const Operand& operand = testCase.op->operands[i];
+    const Tensor& tensor = testCase.operands[i];
+    const bool widens = operand.isRead() && isFloating(tensor.type()) && tensor.size() <= room;
+    if (widens && tensor.type() != Type::f32) room -= tensor.size();
+    setting.operands.push_back(
+        (widens ? tensor.as(Type::f32) : tensor).reshaped(operand.shapeAt(call.sizes)));
+    setting.types.push_back(tensor.type());
+    if (setting.profile.intermediate() > 0 && operand.fixedType != Type::f32)
+      setting.narrowOperands |= bitOfOperand(i);
   }
-  return expectation;
+  return setting;
 }
 
 /// NaN, infinities and the sign of zero are IEEE 754's conventions, which real arithmetic has
@@ -45,29 +62,72 @@ void revalue(Expected& expected, const reference::exact::Values& values) {
 
 }  // namespace
 
-Expectation Case::expectBy(const Graph& graph, const Profile& profile) const {
-  Setting setting{.sizes = call.sizes,
-                  .scalars = call.scalars,
-                  .storage = call.type,
-                  .profile = profile,
-                  .withTypical = inputs == Inputs::independent && hasTypicalErrors(graph),
-                  .special = inputs == Inputs::special};
-  std::vector<Shape> shapes;
-  for (std::size_t i = 0; i < op->operands.size(); ++i) {
-    const Tensor& tensor = operands[i];
-    const bool widens = op->operands[i].isRead() && isFloating(tensor.type());
-    setting.operands.push_back(
-        (widens ? tensor.as(Type::f32) : tensor)
-            .reshaped(shapes.emplace_back(op->operands[i].shapeAt(call.sizes))));
-    setting.types.push_back(tensor.type());
+CaseOracle::CaseOracle(const Case& testCase, const Graph& graph, const Profile& profile,
+                       Drift drift)
+    : testCase_(testCase),
+      graph_(graph),
+      setting_(settingOf(testCase, graph, profile, drift == Drift::measured)) {}
+
+Shape CaseOracle::shapeOf(std::size_t output) const {
+  return setting_.operands[graph_.outputs[output]->id].shape();
+}
+
+std::size_t CaseOracle::rowLength(std::size_t output) const {
+  return setting_.independent ? rowLengthOf(*graph_.outputs[output], shapeOf(output)) : 1;
+}
+
+void CaseOracle::stream(std::size_t output, const Box& box, const TakePiece& take) {
+  std::mutex mutex;
+  std::size_t firstNan = SIZE_MAX, lastNan = 0;
+  streamOutput(*graph_.outputs[output], shapeOf(output), box, evaluator_, [&](const Piece& piece) {
+    take(piece);
+    if (std::ranges::none_of(piece.estimates,
+                             [](const Estimate& one) { return std::isnan(one.value); }))
+      return;
+    const std::scoped_lock lock(mutex);
+    piece.forEach([&](std::size_t at, const Estimate& estimate) {
+      if (std::isnan(estimate.value))
+        firstNan = std::min(firstNan, at), lastNan = std::max(lastNan, at);
+    });
+  });
+  if (firstNan == SIZE_MAX || setting_.special || &graph_ != testCase_.op->graph.get()) return;
+  // An index that leaves its tensor gives NaN, and the formula as it is written can say where.
+  for (const std::size_t at : {firstNan, lastNan})
+    traceElements(testCase_.reading(), output, at, 1);
+}
+
+Expectation CaseOracle::all() {
+  Expectation expectation;
+  for (std::size_t output = 0; output < graph_.outputs.size(); ++output) {
+    const Box box = boxOf(shapeOf(output));
+    Expected& expected = expectation.emplace_back(
+        Expected{std::vector<Estimate>(std::size_t(volumeOf(box))), rowLength(output)});
+    stream(output, box, [&](const Piece& piece) {
+      piece.forEach(
+          [&](std::size_t at, const Estimate& estimate) { expected.elements[at] = estimate; });
+    });
   }
-  return expectationOf(graph, setting, shapes);
+  return expectation;
+}
+
+Expectation Case::expectBy(const Graph& graph, const Profile& profile) const {
+  return CaseOracle(*this, graph, profile, CaseOracle::Drift::leftOut).all();
+}
+
+std::optional<Expectation> Case::expectByHand(const Profile& profile) const {
+  const ByHand* byHand = op->particulars.byHand;
+  return byHand ? byHand->expect(*this, profile.in(call.type)) : std::nullopt;
+}
+
+Expectation Case::expectWithDrift(const Profile& profile) const {
+  std::optional<Expectation> given = expectByHand(profile);
+  return given ? *std::move(given)
+               : CaseOracle(*this, *op->graph, profile, CaseOracle::Drift::measured).all();
 }
 
 Expectation Case::expect(const Profile& profile, Oracle oracle) const {
-  const ByHand* byHand = op->particulars.byHand;
-  std::optional<Expectation> given = byHand ? byHand->expect(*this, profile) : std::nullopt;
-  Expectation expectation = given ? *std::move(given) : fromGraph(*this, profile);
+  std::optional<Expectation> given = expectByHand(profile);
+  Expectation expectation = given ? *std::move(given) : expectBy(*op->graph, profile);
   if (oracle == Oracle::binary64) return expectation;
   const ExactOutputs outputs = exactOutputs(profile);
   for (std::size_t i = 0; i < expectation.size(); ++i) {

@@ -92,6 +92,12 @@ void Op::shortenReach(std::size_t axis) {
     size.reach = size.reach / 2 + 1;
 }
 
+std::size_t Op::writtenOperand(std::size_t output) const {
+  std::size_t at = 0;
+  while (!operands.at(at).isWritten() || output-- > 0) ++at;
+  return at;
+}
+
 bool Op::admits(const Sizes& values) const {
   // A range may narrow what is tried, but a size of 0 has to be allowed.
   const auto isAllowed = [](std::uint64_t value, const Size& size) {

@@ -20,7 +20,8 @@ struct ByHand;
 enum class Inputs {
   any,          ///< In the domain.
   independent,  ///< Also independent, zero-mean and of one scale, so the precision gate applies.
-  special       ///< Outside the domain: a wrong answer is a note, unless the run is strict.
+  special,      ///< Outside the domain: a wrong answer is a note, unless the run is strict.
+  searched  ///< Chosen to line roundings up, which no statistical limit survives. Only H applies.
 };
 
 /// One way of filling an op's inputs. It must work at every shape.
@@ -30,6 +31,8 @@ struct Family {
   Inputs inputs = Inputs::any;
   /// Multiplies the number of cases, for a family that shows little in each.
   int weight = 1;
+  /// Whether its sums have few terms that are not zero, and so are evidence at any length.
+  bool sparse = false;
 };
 
 using Families = std::vector<Family>;
@@ -85,6 +88,9 @@ class Op : public std::enable_shared_from_this<Op> {
   }
   std::size_t sizeIndex(std::string_view size) const { return signature_.sizeIndex(size); }
   std::size_t scalarIndex(std::string_view scalar) const { return signature_.scalarIndex(scalar); }
+
+  /// The operand that is output number `output`.
+  std::size_t writtenOperand(std::size_t output) const;
 
   /// "x[rows,cols], y[rows,cols]; rows, cols"
   std::string signature() const { return signature_.signatureText(); }

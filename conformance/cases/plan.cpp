@@ -1,15 +1,33 @@
 #include "conformance/cases/plan.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <set>
 
-#include "conformance/cases/named_shapes.h"
-#include "conformance/cases/shapes.h"
+#include "conformance/cases/large_shapes.h"
+#include "conformance/cases/rows.h"
 
 namespace ulpine {
 namespace {
 
-constexpr double mostWork = 0x1p27;
+/// In elements of work.
+struct Budget {
+  /// Of one case that the plan chooses, and of all those together.
+  double each, all;
+  /// The elements of one case that a condition names. It may take twice as much work.
+  double named;
+};
+
+Budget budgetOf(Effort effort) {
+  constexpr std::array<Budget, 3> budgets{
+      {{0x1p18, 0x1p24, 1.05 * 0x1p26}, {0x1p23, 0x1p27, 1.05 * 0x1p26}, {0x1p27, 0x1p31, 0x1p28}}};
+  return budgets.at(std::size_t(effort));
+}
+
+/// An upper bound past this is that of an index type, and not a size that anyone has in mind.
+constexpr std::uint64_t largestMeantBound = 1 << 20;
 
 std::vector<std::uint64_t> levelsOf(const Size& size) {
   std::vector<std::uint64_t> levels{size.least, 8, 64, 128, 131, 1024, 1031};
@@ -20,16 +38,22 @@ std::vector<std::uint64_t> levelsOf(const Size& size) {
 
 class Planner {
  public:
-  Planner(const Op& op, std::uint64_t seed, Effort effort, const Restriction& restriction,
-          const std::vector<std::string>& conditions)
-      : op_(op), effort_(effort), random_(seed, op.name), shapes_(op, restriction) {
+  Planner(const Op& op, const ShapeSpace& shapes, std::uint64_t seed, Effort effort,
+          bool narrowSums)
+      : op_(op),
+        shapes_(shapes),
+        effort_(effort),
+        budget_(budgetOf(effort)),
+        random_(seed, op.name) {
     for (std::size_t family = 0; family < op.families.size(); ++family) {
-      if (op.families[family].inputs != Inputs::special) inDomain_.push_back(family);
+      const Family& one = op.families[family];
+      if (one.inputs != Inputs::special) inDomain_.push_back(family);
+      if (one.inputs == Inputs::independent && !plain_) plain_ = family;
+      if (one.sparse && narrowSums) sparse_.push_back(family);
     }
-    growNamed(namedShapes(op, conditions, restriction));
   }
 
-  std::vector<PlannedCase> plan() && {
+  Plan plan() && {
     for (int round = 0; round < (effort_ == Effort::thorough ? 4 : 1); ++round) climbLadders();
     // Small cases first, so that a kernel that always crashes or hangs does so on a simple one.
     std::ranges::stable_sort(cases_, {}, [&](auto& c) { return op_.work(c.recipe.sizes); });
@@ -39,11 +63,11 @@ class Planner {
     for (std::size_t second = 1; second < op_.sizes.size(); ++second) {
       for (std::size_t first = 0; first < second; ++first) crossAxes(first, second);
     }
-    for (const Sizes& sizes : named_) {
-      visit(sizes);
-      cases_.back().repeated = true;
-    }
-    return std::move(cases_);
+    keepToBudget();
+    visitNamed();
+    if (effort_ != Effort::quick) reachOut();
+    open();
+    return {std::move(cases_), std::move(unmet_), std::move(notes_)};
   }
 
  private:
@@ -51,62 +75,205 @@ class Planner {
   /// process, and then another family in another layout.
   void climbLadders() {
     for (std::size_t axis = 0; axis < op_.sizes.size(); ++axis) {
-      for (const std::uint64_t value : ladderOf(op_.sizes[axis])) {
-        if (effort_ == Effort::quick && (value > 4097 || !random_.oneIn(4))) continue;
+      for (const std::uint64_t value : shapes_.ladder(axis)) {
+        const bool few = shapes_.ladder(axis).size() <= 8;
+        if (effort_ == Effort::quick && !few && (value > 4097 || !random_.oneIn(4))) continue;
         const ShapeSpace::Pin pin{axis, value};
         if (add(shapes_.draw(random_.word(), 0x1p11, pin), 0))
           cases_.back().layout.fence = Fence::after;
         const std::size_t other = inDomain_[random_.below(inDomain_.size())];
         add(shapes_.draw(random_.word(), 0x1p11, pin), other);
+        for (const std::size_t family : sparse_)
+          add(shapes_.draw(random_.word(), 0x1p11, pin), family);
       }
     }
   }
 
   void visitFixedShapes() {
     for (const Sizes& sizes : fixedShapesOf(op_)) {
-      if (shapes_.admits(sizes) && op_.work(sizes) <= workLimit()) visit(sizes);
+      const std::optional<Sizes> met = shapes_.nearest(sizes);
+      if (met && visited_.insert(*met).second) visit(*met);
     }
   }
 
   void visit(const Sizes& sizes) {
     for (const std::size_t family : inDomain_) {
-      const bool essential = family == 0 || op_.families[family].inputs == Inputs::independent;
-      if (essential || op_.work(sizes) <= workLimit() / 256) add(sizes, family);
+      const bool essential = family == 0 || op_.families[family].inputs == Inputs::independent ||
+                             std::ranges::count(sparse_, family) != 0;
+      if (essential || op_.work(sizes) <= budget_.each / 256) add(sizes, family);
     }
   }
 
-  /// Keeps each shape, and the same grown along one axis at a time.
-  void growNamed(const std::vector<Sizes>& shapes) {
-    if (shapes.empty()) return;
-    // A kernel that takes only large shapes is judged on them at any effort.
-    const double limit = std::clamp(2 * op_.work(shapes.front()), workLimit(), mostWork);
-    const auto keep = [&](const Sizes& sizes, double most) {
-      if (op_.work(sizes) <= most && shapes_.admits(sizes)) named_.push_back(sizes);
+  /// A kernel that takes only large shapes meets fewer of them. The dearer a case, the likelier it
+  /// is to go.
+  void keepToBudget() {
+    const auto workOf = [&](const PlannedCase& planned) { return op_.work(planned.recipe.sizes); };
+    std::erase_if(cases_,
+                  [&](const PlannedCase& planned) { return workOf(planned) > budget_.each; });
+    const auto totalAt = [&](double most) {
+      double total = 0;
+      for (const PlannedCase& planned : cases_) total += std::min(workOf(planned), most);
+      return total;
     };
-    for (const Sizes& least : shapes) {
-      keep(least, limit);
+    double most = budget_.each;
+    while (totalAt(most) > budget_.all) most /= 1.25;
+    std::erase_if(cases_, [&](const PlannedCase& planned) {
+      return workOf(planned) > most && random_.uniform(0, workOf(planned)) > most;
+    });
+  }
+
+  void visitNamed() {
+    std::vector<std::pair<Sizes, std::shared_ptr<const Alternative>>> bases;
+    std::set<std::string> clauses, met;
+    for (const auto& alternative : shapes_.alternatives()) {
+      const std::vector<std::string> texts = alternative->texts();
+      clauses.insert(texts.begin(), texts.end());
+      const std::optional<Sizes> least = texts.empty() ? std::nullopt : leastShapeOf(alternative);
+      if (!least) continue;
+      met.insert(texts.begin(), texts.end());
+      bases.emplace_back(*least, alternative);
+    }
+    for (const std::string& clause : clauses) {
+      if (!met.contains(clause) && !met.empty())
+        unmet_.push_back("no size that ulpine tries has " + clause);
+    }
+    std::ranges::stable_sort(bases, {}, [&](const auto& base) { return op_.work(base.first); });
+    for (const auto& [least, alternative] : bases)
+      visitNamed(least, alternative, budget_.all / double(bases.size()));
+  }
+
+  std::optional<Sizes> leastShapeOf(const std::shared_ptr<const Alternative>& alternative) const {
+    const ShapeSpace own(op_, [&](const Sizes& sizes) { return shapes_.admits(sizes); },
+                         {alternative});
+    Sizes least;
+    for (std::size_t axis = 0; axis < op_.sizes.size(); ++axis) {
+      if (alternative->ladder(axis).empty()) return std::nullopt;
+      least.push_back(alternative->ladder(axis).front());
+    }
+    const std::optional<Sizes> found =
+        alternative->meet(least) && own.admits(least) ? least : own.draw(0, 1);
+    return found && own.alternativeAt(*found) ? found : std::nullopt;
+  }
+
+  /// The least shape of one alternative, with its free sizes grown as far as `room` allows, and
+  /// then each value that it names.
+  void visitNamed(const Sizes& least, const std::shared_ptr<const Alternative>& alternative,
+                  double room) {
+    const ShapeSpace own(op_, [&](const Sizes& sizes) { return shapes_.admits(sizes); },
+                         {alternative});
+    const auto movedTo = [&](Sizes sizes, std::size_t axis, std::uint64_t value) {
+      sizes[axis] = value;
+      op_.reconcile(sizes);
+      return own.nearest(sizes, axis);
+    };
+    Sizes grown = least;
+    for (const std::uint64_t value : {2, 5, 17}) {
       for (std::size_t axis = 0; axis < least.size(); ++axis) {
-        for (const std::uint64_t value : {3, 8, 64, 131}) {
-          Sizes sizes = least;
-          sizes[axis] = value;
-          if (value > least[axis]) keep(sizes, value == 3 ? limit : workLimit() / 4);
-        }
+        const auto next = value > grown[axis] && op_.sizes[axis].isExtent
+                              ? movedTo(grown, axis, value)
+                              : std::nullopt;
+        if (next && isAffordable(*next) &&
+            op_.work(*next) <= std::max(budget_.each / 4, 2.1 * op_.work(least)))
+          grown = *next;
       }
     }
-    std::ranges::stable_sort(named_, {}, [&](const Sizes& sizes) { return op_.work(sizes); });
+    if (!addNamed(grown, alternative)) return unmet_.push_back(tooLarge(least));
+    if (2 * op_.work(least) <= room) addNamed(least, alternative);
+    for (const auto& scalar : alternative->namedScalars(least)) {
+      // A bound such as `eps >= 0` does not bring its end into the op's domain.
+      const Scalar& range = op_.scalars[scalar.first];
+      const bool inside = float(range.low) <= scalar.second && scalar.second <= float(range.high);
+      if (inside &&
+          add(op_.work(grown) <= budget_.each ? grown : least, plain_.value_or(0), alternative))
+        cases_.back().recipe.namedScalar = scalar;
+    }
+    for (std::size_t axis = 0; axis < least.size(); ++axis) {
+      for (const std::uint64_t value : alternative->named(axis)) {
+        std::optional<Sizes> sizes =
+            value == grown[axis] ? std::nullopt : movedTo(least, axis, value);
+        if (!sizes) continue;
+        const auto wider = movedTo(grown, axis, value);
+        if (addNamed(wider && op_.work(*wider) <= budget_.each / 4 ? *wider : *sizes, alternative))
+          continue;
+        const bool onlyRepeats = hasIndependentRows(op_) && op_.rows()->size == axis;
+        if (value <= largestMeantBound) (onlyRepeats ? notes_ : unmet_).push_back(tooLarge(*sizes));
+      }
+    }
+    for (const std::uint64_t value : {64, 131}) {
+      for (std::size_t axis = 0; axis < least.size(); ++axis) {
+        const auto sizes = value > grown[axis] && op_.work(least) > budget_.each / 256
+                               ? movedTo(least, axis, value)
+                               : std::nullopt;
+        if (sizes && op_.work(*sizes) <= room / 4 && addNamed(*sizes, alternative))
+          room -= 2 * op_.work(*sizes);
+      }
+    }
   }
 
-  /// A fixed size is seldom drawn, so the smaller named shapes stand in, for a bounded cost.
-  std::optional<Sizes> drawOrNamed(double budget) {
-    std::optional<Sizes> sizes = shapes_.draw(random_.word(), budget);
-    if (sizes || named_.empty() || namedWork_ > 8 * workLimit()) return sizes;
-    sizes = named_[random_.below(1 + random_.below(1 + named_.size() / 2))];
-    namedWork_ += op_.work(*sizes);
-    return sizes;
+  bool isAffordable(const Sizes& sizes) const {
+    return op_.elementsAt(sizes) <= budget_.named && op_.work(sizes) <= 2 * budget_.named;
   }
 
-  double workLimit() const {
-    return effort_ == Effort::quick ? 0x1p18 : effort_ == Effort::normal ? 0x1p23 : mostWork;
+  std::string tooLarge(const Sizes& sizes) const {
+    return fmt::format("{} was not run: it is too large{}", describeCall(op_, {.sizes = sizes}),
+                       effort_ == Effort::thorough ? "" : " without --thorough");
+  }
+
+  /// False if it is too large.
+  bool addNamed(const Sizes& sizes, const std::shared_ptr<const Alternative>& alternative) {
+    if (!isAffordable(sizes)) {
+      for (const std::size_t size : effort_ == Effort::thorough && op_.work(sizes) <= 0x1p34
+                                        ? spreadableSizesOf(op_)
+                                        : std::vector<std::size_t>()) {
+        if (addSpread(sizes, size, alternative)) return true;
+      }
+      return false;
+    }
+    if (op_.work(sizes) <= budget_.each && plain_ != 0) add(sizes, 0, alternative);
+    for (const std::size_t family : sparse_) add(sizes, family, alternative);
+    add(sizes, plain_.value_or(0), alternative);
+    cases_.back().repeated = op_.work(sizes) <= budget_.each;
+    return true;
+  }
+
+  bool addSpread(Sizes sizes, std::size_t size,
+                 const std::shared_ptr<const Alternative>& alternative) {
+    const Spread spread = spreadOver(op_, sizes, size);
+    sizes[size] = spread.rows();
+    if (!op_.admits(sizes) || op_.work(sizes) > budget_.each) return false;
+    add(sizes, plain_.value_or(0), alternative);
+    cases_.back().layout.spread = spread;
+    return true;
+  }
+
+  void reachOut() {
+    const std::size_t first = cases_.size();
+    for (const Sizes& sizes : largeShapesOf(op_, shapes_)) {
+      if (op_.work(sizes) <= budget_.each / 2 && plain_ != 0) add(sizes, 0);
+      for (const std::size_t family : sparse_) add(sizes, family);
+      add(sizes, plain_.value_or(0));
+    }
+    // Past 2²⁴ an index no longer fits f32, and past 2³¹ an int.
+    for (const std::size_t size : spreadableSizesOf(op_)) {
+      for (const double elements : {0x1p24, 0x1p31}) {
+        const bool wanted = elements < 0x1p31 ? op_.sizes.size() > 1 : effort_ == Effort::thorough;
+        const auto sizes = wanted ? hugeShapeOf(op_, shapes_, size, elements) : std::nullopt;
+        if (sizes) addSpread(*sizes, size, shapes_.alternativeAt(*sizes));
+      }
+    }
+    for (PlannedCase& planned : std::span(cases_).subspan(first)) planned.optional = true;
+  }
+
+  /// With the largest shape of at most 2¹⁸ work.
+  void open() {
+    const auto merit = [&](const PlannedCase& planned) {
+      const double work = op_.work(planned.recipe.sizes);
+      return planned.optional || planned.layout.spread ? -infinity : work <= 0x1p18 ? work : -work;
+    };
+    const auto chosen = std::ranges::max_element(cases_, {}, merit);
+    if (chosen == cases_.end() || merit(*chosen) < 0) return;
+    add(Sizes(chosen->recipe.sizes), plain_.value_or(0));
+    std::rotate(cases_.begin(), cases_.end() - 1, cases_.end());
   }
 
   void drawEachFamily(int round) {
@@ -116,7 +283,7 @@ class Planner {
       if (op_.families[family].inputs == Inputs::special && round >= 2) continue;
       for (int copy = 0; copy < op_.families[family].weight; ++copy) {
         const double budget = budgets[(round + copy) % budgets.size()];
-        if (add(drawOrNamed(budget), family)) followUp();
+        if (add(shapes_.draw(random_.word(), budget), family)) followUp();
       }
     }
   }
@@ -125,7 +292,7 @@ class Planner {
   /// two sizes at once. So each pair meets as least, whole tiles and ragged, short and long.
   void crossAxes(std::size_t first, std::size_t second) {
     // More sizes make more pairs, so each gets less.
-    const double limit = workLimit() / 16 / std::max(3.0, double(op_.sizes.size()));
+    const double limit = budget_.each / 16 / std::max(3.0, double(op_.sizes.size()));
     for (const std::uint64_t a : levelsOf(op_.sizes[first])) {
       for (const std::uint64_t b : levelsOf(op_.sizes[second])) {
         for (const std::uint64_t spread : {4, 1}) {  // Of the other sizes, above their least.
@@ -153,9 +320,11 @@ class Planner {
     if (choice == 1 || (choice == 2 && !op_.scalars.empty())) cases_.push_back(next);
   }
 
-  bool add(const std::optional<Sizes>& sizes, std::size_t family) {
+  bool add(const std::optional<Sizes>& sizes, std::size_t family,
+           const std::shared_ptr<const Alternative>& alternative = {}) {
     if (!sizes) return false;
-    const Recipe recipe{*sizes, family, random_.word(), random_.word()};
+    Recipe recipe{*sizes, family, random_.word(), random_.word(), alternative};
+    if (!alternative) recipe.conditions = shapes_.alternativeAt(*sizes, recipe.scalarSeed);
     constexpr std::array fences{Fence::none, Fence::none, Fence::before, Fence::after};
     const Placement layout{fences[random_.below(fences.size())], unsigned(random_.below(16)),
                            unsigned(random_.below(4)), random_.oneIn(4)};
@@ -164,21 +333,23 @@ class Planner {
   }
 
   const Op& op_;
+  const ShapeSpace& shapes_;
   Effort effort_;
+  Budget budget_;
   Random random_;
-  ShapeSpace shapes_;
-  std::vector<std::size_t> inDomain_;  // Indices of families.
-  std::vector<Sizes> named_;           // Least work first.
-  double namedWork_ = 0;
+  // Indices of families. The plain one is the first with independent inputs.
+  std::vector<std::size_t> inDomain_, sparse_;
+  std::optional<std::size_t> plain_;
+  std::set<Sizes> visited_;
   std::vector<PlannedCase> cases_;
+  std::vector<std::string> unmet_, notes_;
 };
 
 }  // namespace
 
-std::vector<PlannedCase> planCases(const Op& op, std::uint64_t seed, Effort effort,
-                                   const Restriction& restriction,
-                                   const std::vector<std::string>& conditions) {
-  return Planner(op, seed, effort, restriction, conditions).plan();
+Plan planCases(const Op& op, const ShapeSpace& shapes, std::uint64_t seed, Effort effort,
+               bool narrowSums) {
+  return Planner(op, shapes, seed, effort, narrowSums).plan();
 }
 
 }  // namespace ulpine

@@ -5,7 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "conformance/cases/draft.h"
+#include "conformance/cases/shapes.h"
+#include "conformance/cases/spread.h"
 #include "conformance/data/fence.h"
 
 namespace ulpine {
@@ -28,6 +29,9 @@ struct Placement {
   std::optional<std::size_t> onlyFenced;
   /// Whether pure outputs start as the case holds them, and not as poison.
   bool keepOutputs = false;
+
+  /// Set if the case is a sample of a larger call.
+  std::optional<Spread> spread;
 };
 
 /// Repeated, a poison's byte is NaN, a huge number or a small one in every floating type. NaN shows
@@ -42,16 +46,25 @@ struct PlannedCase {
   Placement layout;
   /// Whether to run it a second time, and its last row alone, and compare the bits.
   bool repeated = false;
+  /// Whether it only adds to the reach. A device that cannot take it is not incomplete for that.
+  bool optional = false;
 };
 
-/// A kernel's own limits on shapes. Empty admits every shape.
-using Restriction = std::function<bool(const Sizes&)>;
+struct Plan {
+  /// In order: one large case, since a race at start-up hides behind small calls; every telling
+  /// value of each size; the op's fixed shapes; every family at drawn shapes, some followed by a
+  /// call with other contents or other scalars; each pair of sizes at once; what the conditions
+  /// name; and the sizes of today's models.
+  std::vector<PlannedCase> cases;
+  /// What the conditions name and no case has, each with the reason. Any makes the result
+  /// incomplete.
+  std::vector<std::string> unmet;
+  /// The same for what they merely allow.
+  std::vector<std::string> notes;
+};
 
-/// In order: every telling value of each size; the op's fixed shapes; every family at drawn shapes,
-/// some followed by a call with other contents or other scalars; each pair of sizes at once; the
-/// shapes named in `conditions`, which are the restriction in words.
-std::vector<PlannedCase> planCases(const Op& op, std::uint64_t seed, Effort effort,
-                                   const Restriction& restriction = {},
-                                   const std::vector<std::string>& conditions = {});
+/// `narrowSums` asks for sparse inputs at every size, since no others would be evidence.
+Plan planCases(const Op& op, const ShapeSpace& shapes, std::uint64_t seed, Effort effort,
+               bool narrowSums = false);
 
 }  // namespace ulpine

@@ -19,6 +19,24 @@ std::vector<std::uint64_t> ladderOf(const Size& size) {
   return {values.lower_bound(size.least), values.upper_bound(size.reach)};
 }
 
+Sizes grownTogether(const Op& op, Sizes sizes, double work, bool toWholeTiles,
+                    std::optional<std::size_t> kept) {
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (std::size_t axis = sizes.size(); axis-- > 0;) {
+      Sizes next = sizes;
+      next[axis] =
+          toWholeTiles ? 2 * std::bit_floor(next[axis] | 1) : next[axis] + next[axis] / 2 + 1;
+      op.reconcile(next);
+      if (axis == kept || !op.sizes[axis].isExtent || next[axis] > op.sizes[axis].reach ||
+          op.work(next) > work)
+        continue;
+      sizes = next;
+      grew = true;
+    }
+  }
+  return sizes;
+}
+
 std::vector<Sizes> fixedShapesOf(const Op& op) {
   std::vector<Sizes> shapes = op.particulars.fixedShapes;
   const auto isExtent = std::mem_fn(&Size::isExtent);
@@ -43,17 +61,7 @@ std::vector<Sizes> fixedShapesOf(const Op& op) {
     Sizes& sizes = shapes.emplace_back();
     for (const Size& size : op.sizes)
       sizes.push_back(size.isExtent ? size.least : size.least + shapes.size() % 3);
-    for (bool grew = true; std::exchange(grew, false);) {
-      for (std::size_t axis = sizes.size(); axis-- > 0;) {
-        Sizes next = sizes;
-        next[axis] = whole ? 2 * std::bit_floor(next[axis] | 1) : next[axis] + next[axis] / 2 + 1;
-        op.reconcile(next);
-        if (!op.sizes[axis].isExtent || next[axis] > op.sizes[axis].reach || op.work(next) > work)
-          continue;
-        sizes = next;
-        grew = true;
-      }
-    }
+    sizes = grownTogether(op, sizes, work, whole);
   }
   for (Sizes& sizes : shapes) {
     for (std::size_t axis = 0; axis < sizes.size(); ++axis)
@@ -63,9 +71,16 @@ std::vector<Sizes> fixedShapesOf(const Op& op) {
   return shapes;
 }
 
-ShapeSpace::ShapeSpace(const Op& op, Restriction restriction)
-    : op_(op), restriction_(std::move(restriction)) {
-  for (const Size& size : op.sizes) ladders_.push_back(ladderOf(size));
+ShapeSpace::ShapeSpace(const Op& op, Restriction restriction, Alternatives alternatives)
+    : op_(op),
+      restriction_(std::move(restriction)),
+      alternatives_(alternatives.empty() ? alternativesOf(op) : std::move(alternatives)) {
+  for (std::size_t axis = 0; axis < op.sizes.size(); ++axis) {
+    std::set<std::uint64_t> values;
+    for (const auto& alternative : alternatives_)
+      values.insert(alternative->ladder(axis).begin(), alternative->ladder(axis).end());
+    ladders_.emplace_back(values.begin(), values.end());
+  }
 }
 
 Sizes ShapeSpace::reconciled(Sizes sizes) const {
@@ -81,12 +96,37 @@ bool ShapeSpace::admits(const Sizes& sizes) const {
          (!restriction_ || restriction_(sizes));
 }
 
-Sizes ShapeSpace::drawUnrestricted(Random& draws, double budget, std::optional<Pin> pin) const {
+std::optional<Sizes> ShapeSpace::nearest(const Sizes& sizes,
+                                         std::optional<std::size_t> pinned) const {
+  if (admits(sizes)) return sizes;
+  for (const auto& alternative : alternatives_) {
+    Sizes moved = sizes;
+    if (alternative->meet(moved, pinned) && admits(moved)) return moved;
+    if (!pinned || !alternative->meet(moved = sizes) || !admits(moved)) continue;
+    if (moved[*pinned] < 2 * sizes[*pinned] && sizes[*pinned] < 2 * moved[*pinned]) return moved;
+  }
+  return std::nullopt;
+}
+
+std::shared_ptr<const Alternative> ShapeSpace::alternativeAt(const Sizes& sizes,
+                                                             std::uint64_t turn) const {
+  for (std::size_t i = 0; i < alternatives_.size(); ++i) {
+    const auto& alternative =
+        alternatives_[(turn % alternatives_.size() + i) % alternatives_.size()];
+    std::vector<float> scalars = op_.usualScalars();
+    if (alternative->meet(sizes, scalars) && alternative->holdsAt(sizes, scalars))
+      return alternative;
+  }
+  return nullptr;
+}
+
+Sizes ShapeSpace::drawFrom(const Alternative& alternative, Random& draws, double budget,
+                           std::optional<Pin> pin) const {
   Sizes sizes;
   std::vector<std::size_t> free;
   for (std::size_t axis = 0; axis < ladders_.size(); ++axis) {
     const bool pinned = pin && pin->axis == axis;
-    sizes.push_back(pinned ? pin->value : ladders_[axis].front());
+    sizes.push_back(pinned ? pin->value : alternative.ladder(axis).front());
     if (!pinned) free.push_back(axis);
   }
   const auto work = [&] { return op_.work(reconciled(sizes)); };
@@ -98,7 +138,7 @@ Sizes ShapeSpace::drawUnrestricted(Random& draws, double budget, std::optional<P
     const std::size_t axis = free.back();
     free.pop_back();
     const double before = work();
-    const auto& ladder = ladders_[axis];
+    const auto& ladder = alternative.ladder(axis);
     const auto end = std::partition_point(ladder.begin() + 1, ladder.end(), [&](auto value) {
       sizes[axis] = value;
       const double growth = work() / before;
@@ -121,10 +161,16 @@ std::optional<Sizes> ShapeSpace::draw(std::uint64_t seed, double budget,
                                       std::optional<Pin> pin) const {
   Random draws(seed, "shape");
   for (unsigned attempt = 1; attempt <= 48; ++attempt) {
-    // A kernel that wants whole tiles may need more room than the budget gives.
-    const double room = budget * attempt * attempt;
-    Sizes sizes = drawUnrestricted(draws, room, pin);
-    if (admits(sizes)) return sizes;
+    const Alternative& alternative = *alternatives_[(seed + attempt) % alternatives_.size()];
+    bool possible = true;
+    for (std::size_t axis = 0; axis < op_.sizes.size(); ++axis)
+      possible = possible && !alternative.ladder(axis).empty();
+    if (!possible) continue;
+    // A kernel that wants whole tiles, and does not say so, may need more room than the budget
+    // gives.
+    Sizes sizes = drawFrom(alternative, draws, budget * attempt * attempt, pin);
+    if (alternative.meet(sizes, pin ? std::optional(pin->axis) : std::nullopt) && admits(sizes))
+      return sizes;
   }
   return std::nullopt;
 }
@@ -136,7 +182,8 @@ Sizes ShapeSpace::shrink(const Sizes& start, const std::function<bool(const Size
       // The first few values, then the ladder's edges from below, then a bisection.
       std::vector<std::uint64_t> values;
       std::ranges::copy_if(ladders_[axis], std::back_inserter(values), [&](std::uint64_t value) {
-        return value < sizes[axis] && (value <= 4 || std::has_single_bit(value - 1));
+        return value < sizes[axis] &&
+               (value <= 4 || values.size() < 3 || std::has_single_bit(value - 1));
       });
       for (std::uint64_t step = sizes[axis] - op_.sizes[axis].least; step != 0; step /= 2)
         values.push_back(sizes[axis] - step);

@@ -3,9 +3,11 @@
 #include <sys/mman.h>
 #include <Eigen/Core>
 #include <algorithm>
+#include <cstdlib>
 #include <functional>
 #include <numeric>
 #include <type_traits>
+#include <utility>
 
 namespace ulpine {
 namespace {
@@ -32,17 +34,15 @@ T narrow(double value, Type type) {
   return static_cast<T>(value);
 }
 
-/// Large ones ask for huge pages. Otherwise the faults on a model's logits, one for every 4 KiB,
-/// are a large part of a forward pass.
-std::shared_ptr<std::vector<std::byte>> zeroBytes(std::size_t count) {
+/// Pages that are never written cost nothing. Large ones ask for huge pages: otherwise the faults
+/// on a model's logits, one for every 4 KiB, are a large part of a forward pass.
+std::shared_ptr<std::byte> zeroBytes(std::size_t count) {
   constexpr std::size_t hugePage = 2 << 20;
-  auto bytes = std::make_shared<std::vector<std::byte>>();
-  bytes->reserve(count);
-  void* start = bytes->data();
-  if (std::size_t room = count; std::align(hugePage, hugePage, start, room)) {
+  void* start = std::calloc(count + 1, 1);
+  if (!start) throw std::bad_alloc();
+  std::shared_ptr<std::byte> bytes(static_cast<std::byte*>(start), std::free);
+  if (std::size_t room = count; std::align(hugePage, hugePage, start, room))
     madvise(start, room - room % hugePage, MADV_HUGEPAGE);
-  }
-  bytes->resize(count);
   return bytes;
 }
 
@@ -62,9 +62,27 @@ Tensor::Tensor(Type type, Shape shape, std::span<const double> values)
   });
 }
 
+Tensor Tensor::borrowing(Type type, Shape shape, std::shared_ptr<const std::byte> bytes) {
+  Tensor tensor(type, std::move(shape));
+  tensor.bytes_ = std::const_pointer_cast<std::byte>(std::move(bytes));
+  tensor.borrowed_ = true;
+  return tensor;
+}
+
 std::span<std::byte> Tensor::editBytes() {
-  if (bytes_.use_count() > 1) bytes_ = std::make_shared<std::vector<std::byte>>(*bytes_);
-  return *bytes_;
+  if (std::exchange(borrowed_, false) || bytes_.use_count() > 1) {
+    std::shared_ptr<std::byte> own = zeroBytes(bytes().size());
+    std::ranges::copy(bytes(), own.get());
+    bytes_ = std::move(own);
+  }
+  return {bytes_.get(), bytes().size()};
+}
+
+void Tensor::read(std::size_t first, std::ptrdiff_t step, std::span<double> out) const {
+  withElement(type_, [&]<class T>(T) {
+    const T* from = view<T>().data() + first;
+    for (std::ptrdiff_t i = 0; i < std::ssize(out); ++i) out[i] = double(from[i * step]);
+  });
 }
 
 double Tensor::operator[](std::size_t index) const {
@@ -81,7 +99,15 @@ std::vector<double> Tensor::values() const {
 }
 
 Tensor Tensor::as(Type type) const {
-  return type == type_ ? *this : Tensor(type, shape_, values());
+  if (type == type_) return *this;
+  Tensor other(type, shape_);
+  withElement(type_, [&]<class From>(From) {
+    withElement(type, [&]<class To>(To) {
+      std::ranges::transform(view<From>(), other.edit<To>().begin(),
+                             [=](From x) { return narrow<To>(double(x), type); });
+    });
+  });
+  return other;
 }
 
 }  // namespace ulpine

@@ -21,12 +21,14 @@ class Tensor {
   Tensor(Type type, Shape shape);
   /// `values`, each rounded once to `type`.
   Tensor(Type type, Shape shape, std::span<const double> values);
+  /// Of memory that `bytes` keeps alive, and that is copied before any edit.
+  static Tensor borrowing(Type type, Shape shape, std::shared_ptr<const std::byte> bytes);
 
   Type type() const { return type_; }
   const Shape& shape() const { return shape_; }
   std::size_t size() const { return size_; }
 
-  std::span<const std::byte> bytes() const { return *bytes_; }
+  std::span<const std::byte> bytes() const { return {bytes_.get(), size_ * bytesOf(type_)}; }
   std::span<std::byte> editBytes();
 
   /// The elements as `T`, which has the element type's size.
@@ -44,6 +46,8 @@ class Tensor {
   /// Rounds `value` once, to nearest.
   void set(std::size_t index, double value);
 
+  /// Fills `out` with the elements `first`, `first + step` and so on.
+  void read(std::size_t first, std::ptrdiff_t step, std::span<double> out) const;
   std::vector<double> values() const;
   /// The same values rounded once to `type`; shares the bytes if that is the type already.
   Tensor as(Type type) const;
@@ -58,7 +62,8 @@ class Tensor {
   Type type_;
   Shape shape_;
   std::size_t size_;
-  std::shared_ptr<std::vector<std::byte>> bytes_;
+  std::shared_ptr<std::byte> bytes_;
+  bool borrowed_ = false;
 };
 
 }  // namespace ulpine

@@ -45,7 +45,9 @@ void inferFacts(Node& node) {
   node.reduces = !node.limits.empty();
   node.isCostly = node.kind == contraction || node.kind == attention || node.kind == scatter ||
                   node.kind == sorted;
+  if (node.kind == input && !node.isIndexing) node.operands = bitOfOperand(node.id);
   for (const Edge& edge : node.arguments) {
+    node.operands |= edge->operands;
     node.reduces = node.reduces || edge->reduces;
     node.isCostly = node.isCostly || edge->isCostly;
   }

@@ -3,6 +3,7 @@
 #include <limits>
 #include <set>
 
+#include "conformance/graph/axes.h"
 #include "conformance/graph/builder.h"
 #include "conformance/graph/patterns.h"
 
@@ -130,6 +131,25 @@ class Lowering {
   std::vector<Function> tensors_;
 };
 
+/// Whether something inexact below `sum` stays the same along one of its inner axes, and is added
+/// there. A factor that terms have in common moves them all in proportion, which σ allows for
+/// anyway.
+bool haveAnErrorInCommon(const Node& sum) {
+  bool found = false;
+  for (int axis = sum.rank; axis < sum.rank + sum.innerRank() && !found; ++axis) {
+    followAxes(sum, onlyAxis(axis), [&](const Node& node, AxisSet axes) {
+      for (std::size_t i = 0; node.kind == Node::Kind::sum && i < node.arguments.size(); ++i) {
+        const Node& term = *node.arguments[i].node;
+        const bool inexact = !term.arguments.empty() && !term.isIndexing &&
+                             term.kind != Node::Kind::shift && term.kind != Node::Kind::gather;
+        found = found || (axes != 0 && inexact && axesBelow(node, i, axes) == 0);
+      }
+      return axes != 0 && !found;
+    });
+  }
+  return found;
+}
+
 }  // namespace
 
 Graph::Graph(const Formula& formula) {
@@ -139,6 +159,7 @@ Graph::Graph(const Formula& formula) {
   std::set<const Node*> needed(outputs.begin(), outputs.end());
   for (auto node = storage_.rbegin(); node != storage_.rend(); ++node) {
     if (!needed.contains(&*node)) continue;
+    node->termsShareErrors = haveAnErrorInCommon(*node);
     for (const Edge& edge : node->arguments) {
       needed.insert(edge.node);
       const_cast<Node*>(edge.node)->users += node->kind != Node::Kind::output;

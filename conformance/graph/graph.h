@@ -2,6 +2,7 @@
 // are flat, so that they stand for every order; and equal parts are one node.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <memory>
 
@@ -79,12 +80,20 @@ struct Node {
   /// Whether it, or any node below it, has inner axes; and whether one of those is worth working
   /// out in large pieces, as a contraction is.
   bool reduces = false, isCostly = false;
+  /// Of a sum along axes: whether its terms have an error in common, as a row has its mean's.
+  bool termsShareErrors = false;
+  /// A bit for each floating operand that goes into it, by `bitOfOperand`.
+  std::uint64_t operands = 0;
   /// How many edges lead to it, other than those of outputs.
   int users = 0;
 
   int innerRank() const { return int(limits.size() / 2); }
   bool is(Kind which, Operator operation) const { return kind == which && op == operation; }
 };
+
+inline std::uint64_t bitOfOperand(std::size_t operand) {
+  return std::uint64_t(1) << std::min<std::size_t>(operand, 63);
+}
 
 struct Graph {
   /// Throws InputError if it has too many nodes.

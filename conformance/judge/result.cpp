@@ -12,6 +12,7 @@ void Result::add(const Measurement& measurement) {
   failedCases += measurement.fault.has_value();
   maxUlp = worse(maxUlp, measurement.maxUlp);
   ofBound = worse(ofBound, measurement.ofBound);
+  ofLimit = worse(worse(ofLimit, measurement.ofLimit), ofBound);
   if (measurement.ofTypical) ofTypical = worse(ofTypical.value_or(0), *measurement.ofTypical);
   evidence += measurement.evidence;
   closeCalls += measurement.closeCalls;

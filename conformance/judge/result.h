@@ -43,6 +43,14 @@ struct CaseRecord {
   Sizes sizes;
 };
 
+/// The largest value of one size in a case that was not blind.
+struct Reach {
+  std::string size;
+  std::uint64_t largest = 0;
+  /// As in `Measurement`, of the finest case there that was not exact.
+  double resolution = 0;
+};
+
 /// One op, in one type, on one device.
 struct Result {
   std::string backend;  ///< The target's label.
@@ -63,11 +71,14 @@ struct Result {
   std::size_t skippedCases = 0;
   std::string skipReason;
   /// The worst of each figure of `Measurement`, and the sums of its counts.
-  double maxUlp = 0, ofBound = 0;
+  double maxUlp = 0, ofBound = 0, ofLimit = 0;
   std::optional<double> ofTypical;
   std::size_t evidence = 0, closeCalls = 0;
   /// Unset where it was not tried.
   std::optional<bool> repeatable, batchInvariant;
+  /// Under a profile with intermediates: whether the cases that were tried without them passed.
+  std::optional<bool> roundsOnce;
+  std::vector<Reach> reach;
   /// What the kernel does outside the domain.
   std::vector<std::string> notes;
   /// What the kernel asks of its caller.

@@ -70,7 +70,7 @@ std::vector<Result> checkDevice(DeviceUnderTest& dut, const std::vector<const Op
   }
 
   audit.testClaims();
-  std::vector<Result> results = audit.results();
+  std::vector<Result> results = std::move(audit).finish();
   for (Result& result : results) {
     if (result.cases + result.skippedCases == 0) result.skip("the run stopped before this op");
   }

@@ -10,7 +10,7 @@ namespace {
 
 using nlohmann::json;
 
-const std::vector<std::string> inputsNames{"any", "independent", "special"};
+const std::vector<std::string> inputsNames{"any", "independent", "special", "searched"};
 
 std::vector<std::string> namesOf(const auto& items) {
   std::vector<std::string> names;

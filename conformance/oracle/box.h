@@ -82,15 +82,15 @@ void forEachCell(const Box& box, auto visit, const Arrays&... arrays) {
   (std::index_sequence_for<Arrays...>());
 }
 
-/// The same for a list of at most 16 `arguments`. `visit` gets a function from an argument's number
+/// The same for a list of at most 17 `arguments`. `visit` gets a function from an argument's number
 /// to its cell, and gives the cell of `out`.
 void combineCells(const Box& box, const Cells& out, std::span<const Cells> arguments, auto visit) {
   std::vector<Strides> strides;
   for (const Cells& argument : arguments) strides.push_back(argument.strides);
   strides.push_back(out.strides);
   const std::size_t count = arguments.size();
-  std::array<const Cell*, 16> first{};
-  std::array<std::ptrdiff_t, 16> steps{};
+  std::array<const Cell*, 17> first{};
+  std::array<std::ptrdiff_t, 17> steps{};
   for (Runs runs(box, std::move(strides)); runs.next();) {
     for (std::size_t a = 0; a < count; ++a) {
       first.at(a) = arguments[a].data + runs.offset(a);

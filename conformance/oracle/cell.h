@@ -59,7 +59,10 @@ inline double growthOf(double a) {
 inline void settle(Cell& cell, double inherited, double largest) {
   const double size = std::abs(cell.value);
   if (size <= largest && cell.bound < infinity) [[likely]] {
-    if (cell.bound > 0) cell.bound += underflow(size);
+    if (cell.bound > 0 && underflow(size) > 0) [[unlikely]] {
+      cell.bound += underflow(size);
+      cell.typical += underflow(size) / workingSigmas;
+    }
   } else if (size == infinity && inherited < infinity) {
     cell = Cell::exact(cell.value);
   } else if (size <= largest) {

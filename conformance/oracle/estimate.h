@@ -1,6 +1,7 @@
 // What the oracle knows about an output.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -9,6 +10,9 @@
 namespace ulpine {
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// The working limit, in units of σ.
+inline constexpr double workingSigmas = 16;
 
 /// One element, from the inputs as already rounded to storage. The errors are those of the
 /// f32 result; the gates allow for its rounding to 16 bits.
@@ -19,11 +23,14 @@ struct Estimate {
   /// The magnitude whose ULP errors are counted in, where cancellation makes the value's own
   /// meaningless. The larger of this and |value| is used.
   double scale = 0;
-  /// σ: the typical error on independent zero-mean inputs; 0 where the bound alone is tight.
+  /// σ: the typical error, if roundings are independent; 0 where H alone is tight. Once drift has
+  /// been measured, it has a quarter of that too.
   double typical = 0;
 
+  /// W, if drift has been measured. Otherwise it may be less.
+  double limit() const { return typical > 0 ? std::min(bound, workingSigmas * typical) : bound; }
   /// A default Estimate stands for an element that may hold anything.
-  bool judged() const { return bound != infinity; }
+  bool judged() const { return limit() != infinity; }
 };
 
 struct Expected {

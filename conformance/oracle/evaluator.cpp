@@ -55,6 +55,7 @@ Cells Evaluator::cellsOf(const Node& node, const Box& box) {
   if (std::optional<Cells> known = recall(node, box)) return *std::move(known);
   Cells cells = Cells::denseOver(box);
   if (volumeOf(box) > 0) fill(node, box, cells);
+  if (setting.intermediateOf(node) > 0) admitIntermediates(node, box, *this, cells);
   memory_.emplace(&node, Remembered{box, cells});
   cellsHeld_ += volumeOf(box);
   return cells;

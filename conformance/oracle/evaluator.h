@@ -17,16 +17,31 @@ namespace ulpine {
 struct Setting {
   const Sizes& sizes;
   std::span<const float> scalars;
-  /// In the signature's order. Those that are read have their shapes, and are f32 or integers.
+  /// In the signature's order. Those that are read have their shapes.
   std::vector<Tensor> operands;
   /// For each operand, the type that it is stored in.
   std::vector<Type> types;
   Type storage;
   Profile profile;
   bool withTypical = false;
+  /// Whether σ is for the precision gate, and so has to allow for the drift that any data has.
+  bool independent = false;
+  /// Whether sums measure their drift on this very input. That takes far longer.
+  bool withDrift = false;
+  /// The operands whose steps may round as `profile.intermediates` says. See `Node::operands`.
+  std::uint64_t narrowOperands = 0;
   /// Whether the inputs are outside the domain, so that an overflow on the way excuses nothing.
   bool special = false;
 
+  /// The drift that σ takes on trust, relative to the partial sums of n terms.
+  double assumedDrift(double n) const {
+    const bool coarse = profile.directed || profile.accumulator != Precision::f32;
+    return independent || coarse ? profile.drift(n) : 0;
+  }
+  /// The relative error of rounding what `node` gives.
+  double intermediateOf(const Node& node) const {
+    return (node.operands & narrowOperands) != 0 ? profile.intermediate() : 0;
+  }
   /// The magnitude past which `node` has overflowed. The gates see to a result that does.
   double largestOf(const Node& node) const {
     return special || node.users == 0 ? std::numeric_limits<double>::max() : largestF32;

@@ -18,7 +18,8 @@ bool sharesErrors(const Node& node) {
                               node.kind == Node::Kind::attention);
 }
 
-/// The most elements of `output` that have one sum's error in common.
+}  // namespace
+
 std::size_t rowLengthOf(const Node& output, const Shape& shape) {
   std::map<const Node*, std::size_t> rows;
   std::size_t all = 1;
@@ -39,33 +40,34 @@ std::size_t rowLengthOf(const Node& output, const Shape& shape) {
   return fewest == 0 ? 1 : all / fewest;
 }
 
-Expected expectedOf(const Node& output, const Shape& shape, Evaluator& evaluator) {
-  const Box box = boxOf(shape);
-  const Strides strides = denseStrides(box);
-  Expected expected{std::vector<Estimate>(std::size_t(volumeOf(box)))};
-  if (expected.elements.empty()) return expected;
+void streamOutput(const Node& output, const Shape& shape, const Box& box, Evaluator& evaluator,
+                  const TakePiece& take) {
+  if (volumeOf(box) == 0) return;
+  const Box whole = boxOf(shape);
+  const Strides strides = denseStrides(whole);
   const Edge& value = output.arguments[0];
   const bool onIntegers = value->isIndexing && !isFloating(evaluator.setting.types[output.id]),
              withTypical = evaluator.setting.withTypical;
-  evaluator.stream(value, box, [&](const Box& piece, const Cells& cells) {
-    Estimate* const first = &expected.elements[offsetOf(piece, box, strides)];
-    for (Runs runs(piece, {strides, cells.strides}); runs.next();) {
-      for (std::ptrdiff_t i = 0, length = runs.length(), toStep = runs.step(0),
-                          fromStep = runs.step(1);
-           i < length; ++i) {
-        const Cell& cell = cells.data[runs.offset(1) + i * fromStep];
-        const bool sampled = withTypical && cell.bound > 0 && cell.bound < infinity;
-        first[runs.offset(0) + i * toStep] = {
-            cell.value, onIntegers && cell.bound < infinity ? 0 : cell.bound, cell.magnitude,
-            sampled ? cell.typical + underflow(cell.value) : 0};
+  evaluator.stream(value, box, [&](const Box& part, const Cells& cells) {
+    Piece piece;
+    const auto estimates = std::make_unique_for_overwrite<Estimate[]>(std::size_t(volumeOf(part)));
+    Estimate* next = estimates.get();
+    const std::ptrdiff_t start = offsetOf(part, whole, strides);
+    for (Runs runs(part, {strides, cells.strides}); runs.next();) {
+      piece.runs.push_back(
+          {std::size_t(start + runs.offset(0)), runs.step(0), std::size_t(runs.length())});
+      const Cell* const first = cells.data + runs.offset(1);
+      for (std::ptrdiff_t i = 0, length = runs.length(), step = runs.step(1); i < length; ++i) {
+        const Cell& cell = first[i * step];
+        const bool hasTypical = withTypical && cell.bound > 0 && cell.typical < infinity;
+        *next++ = {cell.value, onIntegers && cell.bound < infinity ? 0 : cell.bound, cell.magnitude,
+                   hasTypical ? cell.typical + underflow(cell.value) : 0};
       }
     }
+    piece.estimates = {estimates.get(), next};
+    take(piece);
   });
-  if (withTypical) expected.rowLength = rowLengthOf(output, shape);
-  return expected;
 }
-
-}  // namespace
 
 std::string_view nameOf(Oracle oracle) { return oracleNames.at(std::size_t(oracle)); }
 
@@ -77,15 +79,6 @@ bool hasTypicalErrors(const Graph& graph) {
   return std::ranges::any_of(graph.nodes, [](const Node* node) {
     return sharesErrors(*node) || node->kind == Node::Kind::contraction;
   });
-}
-
-Expectation expectationOf(const Graph& graph, const Setting& setting,
-                          const std::vector<Shape>& shapes) {
-  Evaluator evaluator(setting);
-  Expectation expectation;
-  for (const Node* output : graph.outputs)
-    expectation.push_back(expectedOf(*output, shapes[output->id], evaluator));
-  return expectation;
 }
 
 std::vector<std::string_view> derivationsOf(const Graph& graph) {

@@ -24,10 +24,37 @@ inline constexpr double doubtOfBound = 0x1p-10, doubtOfTypical = 0x1p-20;
 /// Whether σ says more than H does, as it does where many roundings add up.
 bool hasTypicalErrors(const Graph& graph);
 
-/// `shapes` are those of all operands. An element that has no value, as where an index leaves its
-/// tensor, is NaN.
-Expectation expectationOf(const Graph& graph, const Setting& setting,
-                          const std::vector<Shape>& shapes);
+/// The estimates of a part of one output.
+struct Piece {
+  /// The elements `first`, `first + step` and so on, of the output in row-major order.
+  struct Run {
+    std::size_t first;
+    std::ptrdiff_t step;
+    std::size_t count;
+  };
+
+  std::vector<Run> runs;
+  /// Those of each run in turn.
+  std::span<const Estimate> estimates;
+
+  /// Calls `visit(element, estimate)`.
+  void forEach(auto visit) const {
+    const Estimate* next = estimates.data();
+    for (const auto& [first, step, count] : runs) {
+      for (std::size_t i = 0; i < count; ++i) visit(first + i * step, *next++);
+    }
+  }
+};
+
+using TakePiece = std::function<void(const Piece&)>;
+
+/// Works out `box` of an output of this `shape`, in pieces that come in any order and on any
+/// thread. An element that has no value, as where an index leaves its tensor, is NaN.
+void streamOutput(const Node& output, const Shape& shape, const Box& box, Evaluator& evaluator,
+                  const TakePiece& take);
+
+/// The most elements of `output` that have one sum's error in common.
+std::size_t rowLengthOf(const Node& output, const Shape& shape);
 
 /// The derivations of the kinds of node that `graph` has, each once, from its inputs on.
 std::vector<std::string_view> derivationsOf(const Graph& graph);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 #include <sstream>
+#include <utility>
 #include <vector>
 
 #include "conformance/data/errors.h"
@@ -20,8 +21,8 @@ const std::vector<std::string> baseNames{"ieee",   "vulkan",          "pytorch",
                                          "opencl", "opencl_embedded", "wgsl"};
 const std::vector<std::string> precisionNames{"f32", "tf32", "f16", "bf16"};
 const std::vector<std::string> roundingNames{"nearest", "directed"};
-const std::vector<std::string> keys{"multiplicands", "accumulator", "probabilities", "rounding",
-                                    "expanded_heads"};
+const std::vector<std::string> keys{"multiplicands", "accumulator", "probabilities",
+                                    "intermediates", "rounding",    "expanded_heads"};
 
 std::size_t countOf(const std::string& text) {
   if (const auto count = parseWhole(text)) return *count;
@@ -34,7 +35,8 @@ void set(Profile& profile, const std::string& key, const std::string& value) {
     case 0: profile.multiplicands = precision(); break;
     case 1: profile.accumulator = precision(); break;
     case 2: profile.probabilities = precision(); break;
-    case 3: profile.directed = indexOfName("rounding", value, roundingNames) == 1; break;
+    case 3: profile.intermediates = precision(); break;
+    case 4: profile.directed = indexOfName("rounding", value, roundingNames) == 1; break;
     default: profile.expandedHeads = countOf(value);
   }
 }
@@ -61,7 +63,10 @@ Profile Profile::with(std::string_view changes) const {
     if (equals != std::string::npos) {
       set(profile, item.substr(0, equals), item.substr(equals + 1));
     } else if (!item.empty()) {
-      profile = plain(Base(indexOfName("profile", item, baseNames)));
+      std::vector<std::string> names = baseNames;
+      names.emplace_back("eager");
+      const std::size_t base = indexOfName("profile", item, names);
+      profile = base < baseNames.size() ? plain(Base(base)) : Profile{.eager = true};
     }
   }
   if (profile.expandedHeads != 0 && profile.base != Base::pytorch) {
@@ -71,8 +76,8 @@ Profile Profile::with(std::string_view changes) const {
 }
 
 std::string Profile::name() const {
-  std::string text = baseNames[std::size_t(base)];
-  const std::array formats{multiplicands, accumulator, probabilities};
+  std::string text = eager && base == Base::ieee ? "eager" : baseNames[std::size_t(base)];
+  const std::array formats{multiplicands, accumulator, probabilities, intermediates};
   for (std::size_t i = 0; i < formats.size(); ++i) {
     if (formats[i] == Precision::f32) continue;
     text += fmt::format(",{}={}", keys[i], precisionNames[std::size_t(formats[i])]);
@@ -80,6 +85,22 @@ std::string Profile::name() const {
   if (directed != plain(base).directed) text += ",rounding=" + roundingNames[directed];
   if (expandedHeads != 0) text += fmt::format(",expanded_heads={}", expandedHeads);
   return text;
+}
+
+Profile Profile::in(Type storage) const {
+  Profile spelt = *this;
+  if (std::exchange(spelt.eager, false) && storage != Type::f32) {
+    const Precision stored = storage == Type::f16 ? Precision::f16 : Precision::bf16;
+    spelt.probabilities = std::max(probabilities, stored);
+    spelt.intermediates = std::max(intermediates, stored);
+  }
+  return spelt;
+}
+
+double Profile::intermediate() const {
+  return intermediates == Precision::f32
+             ? 0
+             : formatOf(intermediates).unitRoundoff() * (directed ? 2 : 1);
 }
 
 double Profile::accumulation() const {
@@ -141,10 +162,6 @@ double Profile::reduction(double angle) const {
   return accuracyOf(base).shading && angle > std::numbers::pi ? 3 * u * angle : 0;
 }
 
-// Errors spread evenly within a bound have a root mean square of about half of it. Most libraries
-// do far better, but one that uses all that the profile allows is still honest.
-double Profile::typicalExp(double x) const { return builtinExp(x) / 2; }
-
 // A directed rounding loses half of its worst case at every step. Rounding to nearest drifts only
 // as terms sink below the sum's last place: squares, whose density is singular at 0, lose about
 // c^1.5/20 of their sum, with c = n·accumulation.
@@ -163,7 +180,9 @@ Profile looser(const Profile& a, const Profile& b) {
           .multiplicands = std::max(a.multiplicands, b.multiplicands),
           .accumulator = std::max(a.accumulator, b.accumulator),
           .probabilities = std::max(a.probabilities, b.probabilities),
-          .expandedHeads = a.expandedHeads == b.expandedHeads ? a.expandedHeads : 0};
+          .expandedHeads = a.expandedHeads == b.expandedHeads ? a.expandedHeads : 0,
+          .intermediates = std::max(a.intermediates, b.intermediates),
+          .eager = a.eager || b.eager};
 }
 
 }  // namespace ulpine

@@ -42,12 +42,18 @@ struct Profile {
   Precision accumulator = Precision::f32;
   Precision probabilities = Precision::f32;  ///< Attention's weights, before they meet v.
   std::size_t expandedHeads = 0;             ///< For `pytorch`; 0 if heads are not expanded.
+  /// What the result of any step may be rounded to. No running sum may be.
+  Precision intermediates = Precision::f32;
+  /// Whether intermediates and probabilities may be in the storage type, as in eager PyTorch.
+  bool eager = false;
 
   /// This profile, changed by a comma-separated list such as "vulkan,multiplicands=tf32". A base's
   /// name starts afresh. Throws InputError.
   Profile with(std::string_view changes) const;
   /// The text that `with` turns back into this profile.
   std::string name() const;
+  /// With `eager` spelt out for this storage type.
+  Profile in(Type storage) const;
   bool operator==(const Profile&) const = default;
 
   // Worst relative errors.
@@ -60,6 +66,8 @@ struct Profile {
   double multiplicand() const;
   /// Of narrowing one attention weight.
   double probability() const;
+  /// Of rounding a step's result as `intermediates` says; 0 if that is f32.
+  double intermediate() const;
   /// Of a quotient, which may be a reciprocal and a product.
   double division() const;
   /// Of √x or 1/√x.
@@ -78,11 +86,7 @@ struct Profile {
   /// How far the built-in sin and cos may move an angle of this magnitude as they reduce it.
   double reduction(double angle) const;
 
-  // Typical relative errors.
-
-  /// Of the built-in exp at x.
-  double typicalExp(double x) const;
-  /// The one-sided part of the error of a sum of n terms, relative to its partial sums.
+  /// The typical one-sided part of the error of a sum of n terms, relative to its partial sums.
   double drift(double n) const;
 };
 

@@ -86,6 +86,11 @@ Json toJson(const Result& result, bool inShard) {
             {"profile", result.device.profile},
             {"oracle", nameOf(result.oracle)}};
   if (!result.definition.isPlain()) json["definition"] = ulpine::toJson(result.definition);
+  if (!result.sweep) json["of_limit"] = figure(result.ofLimit);
+  for (const auto& [size, largest, resolution] : result.reach)
+    json["reach"].push_back(
+        {{"size", size}, {"largest", largest}, {"resolution", briefly(resolution)}});
+  if (result.roundsOnce) json["rounds_once"] = *result.roundsOnce;
   if (result.closeCalls != 0) json["close_calls"] = result.closeCalls;
   if (!result.model.empty()) json["model"] = result.model;
   if (result.ofTypical) json["of_typical"] = figure(*result.ofTypical);

@@ -85,7 +85,7 @@ Sweep sweepOf(const Field& stored, Type type) {
 
 Failure failureOf(const Field& stored) {
   std::vector<std::string> gates;
-  for (int gate = 0; gate <= int(Gate::claim); ++gate) gates.emplace_back(nameOf(Gate(gate)));
+  for (int gate = 0; gate <= int(Gate::working); ++gate) gates.emplace_back(nameOf(Gate(gate)));
   return {
       Fault{Gate(stored["gate"].oneOf(gates)), stored["element"].text(), stored["detail"].text()},
       stored["case"].text(),
@@ -127,7 +127,9 @@ Result resultOf(const Field& stored, bool inShard) {
                     "detail",        "cause",
                     "cause_kind",    "weakest_profile",
                     "replay",        "sweep",
-                    "each_case",     "definition"});
+                    "each_case",     "definition",
+                    "of_limit",      "reach",
+                    "rounds_once"});
   Result result{
       .backend = stored["backend"].text(),
       .device =
@@ -144,6 +146,13 @@ Result resultOf(const Field& stored, bool inShard) {
       .maxUlp = figure(stored["max_ulp"]),
       .ofBound = figure(stored["of_bound"]),
       .evidence = stored["verdict"].text() != "skipped"};  // Only whether there is any matters.
+  result.ofLimit = figure(stored.find("of_limit").value_or(stored["of_bound"]));
+  for (const Field& reach : stored.find("reach") ? stored["reach"].items() : std::vector<Field>()) {
+    reach.allowOnly({"size", "largest", "resolution"});
+    result.reach.push_back(
+        {reach["size"].text(), reach["largest"].whole(), figure(reach["resolution"])});
+  }
+  if (const auto it = stored.find("rounds_once")) result.roundsOnce = it->flag();
   if (const auto it = stored.find("claimed_ulp")) result.claim.maxUlp = it->number();
   if (const auto it = stored.find("oracle")) result.oracle = oracleNamed(it->text());
   if (const auto it = stored.find("of_typical")) result.ofTypical = figure(*it);

@@ -26,37 +26,70 @@ std::string deviceText(const DeviceInfo& device) {
 std::string cell(const Result& result) {
   const Verdict verdict = result.verdict();
   if (verdict == Verdict::skipped) return "skipped";
-  const std::string claim = result.claim.maxUlp > 0 && result.type == Type::f32
-                                ? fmt::format("/{}", result.claim.maxUlp)
-                                : "";
+  const auto figure = [](double x) {
+    return fmt::format(fmt::runtime(x < 1e3 ? "{:.3g}" : "{:.2g}"), x);
+  };
+  const char* word = verdict == Verdict::pass ? "pass" : "FAIL";
+  const bool claims = result.claim.maxUlp > 0 && result.type == Type::f32;
   const std::string ulps =
-      fmt::format(fmt::runtime(result.maxUlp < 1e3 ? "{:.3g}" : "{:.2g}"), result.maxUlp);
-  return fmt::format("{} {}{}", verdict == Verdict::pass ? "pass" : "FAIL", ulps, claim);
+      figure(result.maxUlp) + (claims ? fmt::format("/{}", result.claim.maxUlp) : "");
+  if (result.sweep) return fmt::format("{} {}", word, ulps);
+  const std::string share =
+      result.ofLimit <= 1 ? fmt::format("{:.2f}", result.ofLimit) : figure(result.ofLimit);
+  return fmt::format("{} {}{}", word, share, claims ? fmt::format(" ({} ULP)", ulps) : "");
+}
+
+/// The largest sizes that all of `results` reached, and the coarsest resolution at any of them.
+Line reachOf(const std::vector<const Result*>& results) {
+  std::vector<Reach> least;
+  double resolution = 0;
+  for (const Result* result : results) {
+    for (const Reach& reach : result->reach) {
+      auto same = std::ranges::find(least, reach.size, &Reach::size);
+      if (same == least.end()) same = least.insert(same, reach);
+      same->largest = std::min(same->largest, reach.largest);
+      resolution = std::max(resolution, reach.resolution);
+    }
+  }
+  if (least.empty()) return {results.front()->cases == 0 ? "" : results.front()->bound, ""};
+  std::string sizes;
+  for (const Reach& reach : least)
+    sizes += fmt::format("{}{}={}", sizes.empty() ? "" : " ", reach.size, reach.largest);
+  return {sizes, resolution == 0 ? "exact" : fmt::format("{:.1e}", resolution)};
 }
 
 std::string table(const Report& report, const std::string& model) {
   std::vector<std::string> backends;
-  std::vector<Line> rows;
-  for (const Result& result : report.results) {
-    if (result.model == model) addOnce(backends, result.backend);
-  }
+  std::vector<std::vector<const Result*>> kernels;
   for (const Result& result : report.results) {
     if (result.model != model) continue;
-    const Line head{result.op, std::string(nameOf(result.type)), result.bound};
-    auto row = std::ranges::find_if(
-        rows, [&](Line& r) { return std::equal(head.begin(), head.end(), r.begin()); });
-    if (row == rows.end()) row = rows.insert(row, head);
-    row->resize(head.size() + backends.size(), "-");
-    (*row)[head.size() + (std::ranges::find(backends, result.backend) - backends.begin())] =
-        cell(result);
+    addOnce(backends, result.backend);
+    auto same = std::ranges::find_if(kernels, [&](const auto& others) {
+      return others[0]->op == result.op && others[0]->type == result.type &&
+             wordsOf(others[0]->definition) == wordsOf(result.definition);
+    });
+    (same == kernels.end() ? kernels.emplace_back() : *same).push_back(&result);
   }
-  backends.insert(backends.begin(), {"op", "type", "stated bound"});
-  rows.insert(rows.begin(), backends);
+  const bool sweep = report.effort == "sweep";
+  std::vector<Line> rows{{"op", "type"}};
+  rows[0].insert(rows[0].end(), backends.begin(), backends.end());
+  rows[0].insert(rows[0].end(),
+                 {sweep ? "" : "resolution", sweep ? "stated bound" : "at sizes up to"});
+  for (const auto& results : kernels) {
+    Line& row = rows.emplace_back(Line{results[0]->op, std::string(nameOf(results[0]->type))});
+    row.resize(2 + backends.size(), "-");
+    for (const Result* result : results)
+      row[2 + (std::ranges::find(backends, result->backend) - backends.begin())] = cell(*result);
+    const Line reach = reachOf(results);
+    row.insert(row.end(), reach.rbegin(), reach.rend());
+  }
+  if (sweep)
+    return "\nSweep: verdict, and the worst error in ULPs (/ the kernel's own claim)\n" +
+           aligned(rows);
   return fmt::format(
-      "\n{}: verdict, and the worst error in ULPs (/ the kernel's own claim)\n{}",
-      !model.empty() ? "Model " + model + (report.revision.empty() ? "" : " at " + report.revision)
-      : report.effort == "sweep" ? "Sweep"
-                                 : "Generated cases",
+      "\n{}: verdict, and the worst error as a share of its limit\n{}",
+      model.empty() ? "Generated cases"
+                    : "Model " + model + (report.revision.empty() ? "" : " at " + report.revision),
       aligned(rows));
 }
 
@@ -135,6 +168,9 @@ std::string remarks(const Report& report) {
     for (const std::string& restriction : result.restrictions) add("only", restriction);
     for (const std::string& note : result.notes) add("note", note);
     if (result.repeatable == false) add("note", "the same call can give different bits");
+    if (result.roundsOnce && result.verdict() == Verdict::pass)
+      add("note", *result.roundsOnce ? "it rounds to 16 bits only once"
+                                     : "it rounds to 16 bits between steps, as its profile allows");
     if (result.skippedCases != 0) {
       add("SKIP", fmt::format("{} of {} cases: {}", result.skippedCases,
                               result.skippedCases + result.cases, result.skipReason));

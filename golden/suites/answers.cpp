@@ -13,6 +13,7 @@
 #include "conformance/data/files/names.h"
 #include "conformance/data/files/sha256.h"
 #include "conformance/judge/check/record.h"
+#include "conformance/judge/reach.h"
 #include "conformance/targets/devices/plausible.h"
 
 namespace ulpine {
@@ -127,8 +128,7 @@ class Tally {
     } else {
       after = outputsOf(testCase, answer, path);
       result_.claim.maxUlp = claimOf(answer, path);
-      measurement = judge(testCase, testCase.expect(profile_, result_.oracle), after, profile_,
-                          result_.claim);
+      measurement = judge(testCase, after, profile_, result_.claim, result_.oracle);
       if (measurement.fault && isOutOfRange(testCase)) {
         return result_.skip(
             fmt::format("its inputs are out of the range of the profile {0}: write the suite with "
@@ -138,6 +138,7 @@ class Tally {
     }
     if (answer.metadata.contains("untested")) result_.skip(answer.metadata.at("untested"));
     result_.add(measurement);
+    reach_.add(testCase, testCase.call.sizes, measurement);
     result_.records.push_back(recordOf(entry.id, testCase, measurement, after));
     const double work = testCase.op->work(testCase.call.sizes);
     if (!measurement.fault || work >= leastFailingWork_) return;
@@ -146,6 +147,10 @@ class Tally {
   }
 
   Result& result() { return result_; }
+  Result finish() && {
+    reach_.finish(result_);
+    return std::move(result_);
+  }
 
  private:
   /// Whether a format that the kernel declares cannot hold inputs that the suite's own formats can.
@@ -163,6 +168,7 @@ class Tally {
   }
 
   Result result_;
+  ReachLog reach_;
   /// That under which the inputs were made, and that by which they are judged.
   Profile written_, profile_;
   std::optional<std::array<std::string, 3>> origin_;
@@ -215,7 +221,7 @@ Report judgeAnswers(const fs::path& folder, const Suite& suite, const fs::path& 
                 .effort = "stored",
                 .suite = suite.name + ' ' + identity.finish().substr(0, 16),
                 .revision = suite.revision};
-  for (auto& [key, tally] : tallies) report.results.push_back(std::move(tally.result()));
+  for (auto& [key, tally] : tallies) report.results.push_back(std::move(tally).finish());
   const auto unchanged = [&](const Result& result) { return hasSameBounds(result, suite.bounds); };
   if (!std::ranges::all_of(report.results, unchanged)) {
     report.omissions.push_back(

@@ -5,7 +5,7 @@
 #include <map>
 #include <sstream>
 
-#include "conformance/cases/shapes.h"
+#include "conformance/cases/plan.h"
 #include "conformance/data/errors.h"
 #include "conformance/data/files/names.h"
 #include "conformance/ops/catalogue.h"
@@ -17,7 +17,9 @@ namespace {
 /// the longest of each axis, and then the families by turns.
 std::vector<Recipe> byPriority(const Op& op, const Contents& contents) {
   const double smallWork = contents.effort == Effort::thorough ? 0x1p17 : 0x1p13;
-  std::vector<PlannedCase> plan = planCases(op, contents.seed, Effort::normal);
+  std::vector<PlannedCase> plan =
+      planCases(op, ShapeSpace(op, {}), contents.seed, Effort::normal).cases;
+  std::erase_if(plan, std::mem_fn(&PlannedCase::optional));
   Random random(contents.seed, op.name);
   for (std::size_t i = plan.size(); i > 1; --i) std::swap(plan[i - 1], plan[random.below(i)]);
 
@@ -25,7 +27,7 @@ std::vector<Recipe> byPriority(const Op& op, const Contents& contents) {
   std::multimap<double, Recipe> ranked;
   std::map<std::size_t, double> turns;
   std::vector<bool> longest(op.sizes.size(), contents.effort == Effort::quick);
-  for (const auto& [recipe, layout, repeated] : plan) {
+  for (const auto& [recipe, layout, repeated, optional] : plan) {
     const Family& family = op.families[recipe.family];
     if (family.inputs == Inputs::special) continue;
     const double work = op.work(recipe.sizes);

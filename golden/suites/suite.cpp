@@ -66,7 +66,7 @@ void addIntervals(Safetensors& file, const std::string& name, const Tensor& outp
 
 Safetensors expectedOf(const Case& testCase, const Profile& profile) {
   Safetensors file;
-  const Expectation expectation = testCase.expect(profile);
+  const Expectation expectation = testCase.expectWithDrift(profile);
   auto next = expectation.begin();
   for (const Operand& operand : testCase.op->operands) {
     if (!operand.isWritten()) continue;

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
-#include "conformance/judge/verdict/given.h"
+#include "conformance/judge/check/given.h"
 #include "conformance/ops/catalogue.h"
 
 namespace ulpine {
@@ -53,9 +53,10 @@ std::string Comparand::faultIn(std::span<const ArrayView> outputs) const {
                         independent_ ? Inputs::independent : Inputs::any);
   copyInto(testCase, &Operand::isWritten, outputs);
   const Measurement found = given.judge(testCase.operands);
-  if (!found.fault && found.evidence == 0)
-    throw InputError("on these inputs no bound is tight enough to exclude anything");
-  return found.fault ? found.fault->where + ' ' + found.fault->what : "";
+  if (!found.fault) return "";
+  const std::string cause = given.causeOf(*found.fault, testCase.operands);
+  return found.fault->where + ' ' + found.fault->what +
+         (cause.empty() ? "" : ". Likely cause: " + cause);
 }
 
 std::string Comparand::describe() const {

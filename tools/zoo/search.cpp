@@ -12,12 +12,14 @@
 namespace ulpine {
 namespace {
 
-void search(DeviceUnderTest& dut, const Op& op, Type type, std::uint64_t seed, double effort) {
+void search(DeviceUnderTest& dut, const Op& op, Type type, std::uint64_t seed, double effort,
+            bool onWorkingLimit) {
   const Support support = dut.harness.device().supports({op.name, type});
   if (!support.supported) return;
   const Profile profile = dut.profileFor(support, {});
   for (const WorstCase& worst :
-       climb(dut.harness, {op, type, profile, seed, effort * thoroughAllowance})) {
+       climb(dut.harness,
+             {op, type, profile, seed, effort * thoroughAllowance, {}, onWorkingLimit})) {
     const auto& fault = worst.reached.trial.measurement.fault;
     fmt::print(R"({{"op": "{}", "type": "{}", "profile": "{}", "long_size": "{}", "share": "{}", )"
                R"("case": "{}", "fault": "{}"}})"
@@ -33,9 +35,10 @@ void search(DeviceUnderTest& dut, const Op& op, Type type, std::uint64_t seed, d
 
 int main(int argc, char** argv) {
   using namespace ulpine;
-  if (argc != 4) {
-    fmt::print(stderr,
-               "usage: zoo_search TARGET SEED EFFORT, where 1 is the effort of --thorough\n");
+  if (argc != 4 && (argc != 5 || argv[4] != std::string("working"))) {
+    fmt::print(
+        stderr,
+        "usage: zoo_search TARGET SEED EFFORT [working], where 1 is the effort of --thorough\n");
     return 2;
   }
   const MemoryFile stash;  // Where an adapter keeps what it compiles, as in a worker.
@@ -46,7 +49,7 @@ int main(int argc, char** argv) {
   DeviceUnderTest dut{target.label(), Harness([&] { return source.open(target.selector, 1); })};
   for (const Op* op : dut.ops()) {
     for (const Type type : storageTypes) {
-      search(dut, *op, type, std::stoull(argv[2]), std::stod(argv[3]));
+      search(dut, *op, type, std::stoull(argv[2]), std::stod(argv[3]), argc == 5);
     }
   }
 }

@@ -42,6 +42,9 @@ Families familiesOf(const Op& op) {
     families.push_back({"poison in what it does not read", fill, Inputs::special});
   }
   for (std::size_t i = 0; i < families.size(); ++i) {
+    const std::string& name = families[i].name;
+    families[i].sparse =
+        name == "four terms a row" || name == "few terms a row" || name.starts_with("four live");
     if (aims.has(Hazard::angle) && i >= angleFamilies().size())
       families[i] = withFrequencies(families[i]);
   }

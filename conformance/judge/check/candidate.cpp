@@ -8,12 +8,17 @@
 #include "conformance/judge/check/record.h"
 #include "conformance/judge/check/repetition.h"
 #include "conformance/judge/check/search.h"
+#include "conformance/targets/worker/footprint.h"
 
 namespace ulpine {
 namespace {
 
 /// Each crash costs a new worker, and a few say all that more would.
 constexpr int mostCrashes = 8;
+/// A larger shape may overflow a manifest's arithmetic, so the device hears of it only as it runs.
+constexpr double mostAskedElements = 0x1p24;
+/// The longest that a case which only adds to the reach may be expected to take, by effort.
+constexpr double mostOptionalSeconds = 15, mostThoroughSeconds = 300;
 
 /// Least for the failure that will be easiest to read: one wrong element, in little work.
 auto rankOf(const Counterexample& failure) {
@@ -24,10 +29,26 @@ auto rankOf(const Counterexample& failure) {
                     testCase.op->work(testCase.call.sizes));
 }
 
+Sizes sizesOf(const PlannedCase& planned) {
+  return planned.layout.spread
+             ? planned.layout.spread->callOf({.sizes = planned.recipe.sizes}).sizes
+             : planned.recipe.sizes;
+}
+
+/// Pages that a kernel only reads cost nothing while they are zero, but its outputs are real.
+bool fitsInMemory(const Op& op, Type type, const Sizes& sizes) {
+  double written = 0;
+  for (const Operand& operand : op.operands)
+    written += operand.isWritten()
+                   ? double(operand.elementsAt(sizes) * bytesOf(operand.typeUnder(type)))
+                   : 0;
+  return written < 0x1p30 || 1.5 * written < memoryAvailable();
+}
+
 }  // namespace
 
 Candidate::Candidate(DeviceUnderTest& dut, const Op& op, Type type, const CheckOptions& options)
-    : dut_(dut), options_(options) {
+    : op_(op), dut_(dut), options_(options) {
   std::optional<std::string> crash;
   try {
     support_ = dut.harness.device().supports({op.name, type});
@@ -42,12 +63,56 @@ Candidate::Candidate(DeviceUnderTest& dut, const Op& op, Type type, const CheckO
   } else if (!support_.supported) {
     result_.skip(support_.reason);
   }
-  if (support_.restrictions.empty()) return;
-  Call call{op.name, type, {}, op.usualScalars()};
-  restriction_ = [&dut, call](const Sizes& sizes) mutable {
-    call.sizes = sizes;
-    return !dut.harness.device().supports(call).declined;
-  };
+  if (!active()) return;
+  const Alternatives alternatives =
+      alternativesOf(op, support_.restrictions, dut.harness.device().info().subgroupSize);
+  if (!support_.restrictions.empty()) {
+    restriction_ = [&dut, &op, type,
+                    worded = ShapeSpace(op, {}, alternatives)](const Sizes& sizes) {
+      Call call{op.name, type, sizes, op.usualScalars()};
+      const auto alternative = worded.alternativeAt(sizes);
+      return alternative && alternative->meet(sizes, call.scalars) &&
+             (op.elementsAt(sizes) > mostAskedElements ||
+              !dut.harness.device().supports(call).declined);
+    };
+  }
+  shapes_.emplace(op, restriction_, alternatives);
+}
+
+void Candidate::heed(const Plan& plan) {
+  for (const std::string& what : plan.unmet) result_.skip(what);
+  notesOfAPass_.insert(notesOfAPass_.end(), plan.notes.begin(), plan.notes.end());
+}
+
+bool Candidate::wants(const PlannedCase& planned) const {
+  const double seconds = secondsPerWork_ * op_.work(sizesOf(planned));
+  return active() &&
+         (!planned.optional ||
+          (!found_ && seconds <= (options_.effort == Effort::thorough ? mostThoroughSeconds
+                                                                      : mostOptionalSeconds)));
+}
+
+Trial Candidate::tryPlanned(const PlannedCase& planned, const Case& testCase,
+                            const Expectation& expectation) {
+  if (planned.layout.spread && !fitsInMemory(op_, testCase.call.type, sizesOf(planned)))
+    return {{Outcome::Kind::unsupported, "this machine has too little memory"}};
+  try {
+    return expectation.empty()
+               ? tryCase(dut_.harness, testCase, planned.layout, profile_)
+               : tryCase(dut_.harness, testCase, planned.layout, profile_, expectation);
+  } catch (const InputError& error) {  // Such as a size that the manifest's "i32 n" cannot hold.
+    if (!planned.optional) throw;
+    dut_.harness.restart();
+    return {{Outcome::Kind::unsupported, error.what()}};
+  }
+}
+
+void Candidate::tryWithoutIntermediates(const Case& testCase, const Trial& trial) {
+  constexpr double mostWork = 0x1p14;
+  if (profile_.in(testCase.call.type).intermediate() == 0 || result_.roundsOnce == false ||
+      testCase.inputs != Inputs::independent || op_.work(testCase.call.sizes) > mostWork)
+    return;
+  result_.roundsOnce = roundsOnce(testCase, trial.outcome.after, profile_);
 }
 
 bool Candidate::active() const {
@@ -58,13 +123,20 @@ void Candidate::run(const std::string& id, const PlannedCase& planned, const Cas
                     const Expectation& expectation) {
   const bool onlyNoted = testCase.inputs == Inputs::special && !options_.strict;
   if (onlyNoted && noted_.contains(testCase.family)) return;
-  const double work = testCase.op->work(testCase.call.sizes);
-  if (gaveUp_ >= mostCrashes && work >= leastGivenUp_) return result_.skip(result_.skipReason);
-  Counterexample met{testCase, planned.layout,
-                     tryCase(dut_.harness, testCase, planned.layout, profile_, expectation)};
+  const Sizes sizes = sizesOf(planned);
+  const double work = op_.work(sizes);
+  if (gaveUp_ >= mostCrashes && work >= leastGivenUp_)
+    return planned.optional ? void() : result_.skip(result_.skipReason);
+  Counterexample met{testCase, planned.layout, tryPlanned(planned, testCase, expectation)};
   const Trial& trial = met.trial;
+  if (work >= 0x1p18) secondsPerWork_ = trial.outcome.seconds / work;
   if (!trial.ran()) {
-    if (trial.outcome.kind == Outcome::Kind::unsupported) result_.skip(trial.outcome.reason);
+    if (trial.outcome.kind == Outcome::Kind::unsupported && !planned.optional)
+      result_.skip(trial.outcome.reason);
+    if (trial.outcome.kind == Outcome::Kind::unsupported && planned.optional &&
+        options_.effort == Effort::thorough)
+      notesOfAPass_.push_back(fmt::format("{} was not run: {}", describeCall(op_, {.sizes = sizes}),
+                                          trial.outcome.reason));
     if (trial.outcome.gaveUp) {
       ++gaveUp_;
       leastGivenUp_ = std::min(leastGivenUp_, work);
@@ -72,19 +144,27 @@ void Candidate::run(const std::string& id, const PlannedCase& planned, const Cas
     return;
   }
   if (onlyNoted) return note(testCase, trial);
-  if ((planned.repeated || testsClaims(testCase, result_)) && !trial.failed())
+  if ((planned.repeated || testsClaims(testCase, result_)) && !trial.failed() &&
+      !planned.layout.spread)
     repeat(dut_.harness, met, profile_, result_);
+  if (!trial.failed()) tryWithoutIntermediates(testCase, trial);
   result_.add(trial.measurement);
-  if (options_.recordCases)
+  // A blind case that nobody asked for only leaves the reach where it was.
+  if (!planned.optional || !trial.measurement.blindOperand)
+    reach_.add(testCase, sizes, trial.measurement);
+  // Which optional cases run depends on the machine, and a record's cases must not.
+  if (options_.recordCases && !planned.optional)
     result_.records.push_back(recordOf(id, testCase, trial.measurement, trial.outcome.after));
-  (trial.failed() ? history_.failed : history_.passed).push_back(planned);
+  if (!planned.layout.spread)
+    (trial.failed() ? history_.failed : history_.passed).push_back(planned);
   if (trial.failed()) keep(std::move(met), planned.recipe);
-  previous_ = planned;
+  if (!planned.layout.spread) previous_ = planned;
 }
 
 void Candidate::search(const Op& op, Type type) {
-  if (!active() || found_ || gaveUp_ != 0) return;
-  for (WorstCase& worst : climb(dut_.harness, {op, type, profile_, options_.seed})) {
+  if (!active() || found_ || result_.skippedCases != 0) return;
+  for (WorstCase& worst : climb(dut_.harness, {op, type, profile_, options_.seed, thoroughAllowance,
+                                               shapes_->alternatives()})) {
     const Trial& trial = worst.reached.trial;
     if (!trial.ran()) return result_.skip(trial.outcome.reason);
     result_.add(trial.measurement);
@@ -95,7 +175,7 @@ void Candidate::search(const Op& op, Type type) {
 Result Candidate::finish() && {
   // A kernel that is wrong inside the domain is mostly wrong outside it for the same reason.
   if (!found_)
-    result_.notes.insert(result_.notes.end(), outsideDomain_.begin(), outsideDomain_.end());
+    result_.notes.insert(result_.notes.end(), notesOfAPass_.begin(), notesOfAPass_.end());
   if (found_) {
     result_.failure = explainFailure(dut_, std::move(*found_), foundFrom_, history_, profile_,
                                      restriction_, options_);
@@ -111,19 +191,22 @@ Result Candidate::finish() && {
   } else if (const std::string why = untestedClaim(result_); result_.cases != 0 && !why.empty()) {
     result_.skip(why);
   }
+  reach_.finish(result_);
   return std::move(result_);
 }
 
 void Candidate::note(const Case& testCase, const Trial& trial) {
   if (!trial.failed()) return;
   noted_.insert(testCase.family);
-  outsideDomain_.push_back(
+  notesOfAPass_.push_back(
       fmt::format("with {}, {}", testCase.family, trial.measurement.fault->what));
 }
 
 void Candidate::keep(Counterexample failure, const Recipe& recipe) {
   if (failure.trial.outcome.kind == Outcome::Kind::crashed) ++crashes_;
-  if (failure.trial.outcome.kind == Outcome::Kind::hung) crashes_ = mostCrashes;
+  // After a hang in the first case, which is a large one, a small one is worth the wait.
+  if (failure.trial.outcome.kind == Outcome::Kind::hung)
+    crashes_ = result_.cases > 1 ? mostCrashes : mostCrashes - 1;
   if (found_ && rankOf(*found_) <= rankOf(failure)) return;
   foundFrom_ = recipe;
   foundFrom_.sizes = failure.testCase.call.sizes;  // It may be one row of the recipe's case.

@@ -5,6 +5,7 @@
 
 #include "conformance/judge/check/dut.h"
 #include "conformance/judge/diagnosis/experiments.h"
+#include "conformance/judge/reach.h"
 
 namespace ulpine {
 
@@ -14,16 +15,22 @@ class Candidate {
 
   /// Whether it is to meet any more cases.
   bool active() const;
+  bool hasFailed() const { return found_.has_value(); }
   const Profile& profile() const { return profile_; }
-  const Restriction& restriction() const { return restriction_; }
-  const std::vector<std::string>& conditions() const { return support_.restrictions; }
+  /// Those that the kernel takes.
+  const ShapeSpace& shapes() const { return *shapes_; }
   bool sharesCasesWith(const Candidate& other) const {
     return profile_ == other.profile_ && !restriction_ && !other.restriction_;
   }
 
-  /// `testCase` was made from `planned`, and `id` names it in the records.
+  /// `testCase` was made from `planned`, and `id` names it in the records. With no
+  /// `expectation`, the oracle's work is done in pieces.
   void run(const std::string& id, const PlannedCase& planned, const Case& testCase,
            const Expectation& expectation);
+  /// Whether `run` would do anything with it.
+  bool wants(const PlannedCase& planned) const;
+  /// Takes on what the plan has left out.
+  void heed(const Plan& plan);
   /// Looks for a failure that the plan has missed.
   void search(const Op& op, Type type);
   /// Explains the failure, if there is one.
@@ -32,23 +39,31 @@ class Candidate {
  private:
   void note(const Case& testCase, const Trial& trial);
   void keep(Counterexample failure, const Recipe& recipe);
+  Trial tryPlanned(const PlannedCase& planned, const Case& testCase,
+                   const Expectation& expectation);
+  void tryWithoutIntermediates(const Case& testCase, const Trial& trial);
 
+  const Op& op_;
   DeviceUnderTest& dut_;
   const CheckOptions& options_;
   Support support_;
   Profile profile_;
   Result result_;
   Restriction restriction_;
+  std::optional<ShapeSpace> shapes_;
+  ReachLog reach_;
   std::optional<PlannedCase> previous_;
   History history_;
   std::optional<Counterexample> found_;
   Recipe foundFrom_;
   /// The families outside the domain that have their note.
   std::set<std::string> noted_;
-  std::vector<std::string> outsideDomain_;
+  std::vector<std::string> notesOfAPass_;
   int crashes_ = 0, gaveUp_ = 0;
   /// The least work of a case on which the device gave up.
   double leastGivenUp_ = infinity;
+  /// The device's own time on its latest large case, for each element of work.
+  double secondsPerWork_ = 0;
 };
 
 }  // namespace ulpine

@@ -17,6 +17,15 @@ Failure explainFailure(DeviceUnderTest& dut, Counterexample found, const Recipe&
     const Replay replay{{{found.testCase, found.layout}}, raceRounds, dut.label, profile.name()};
     return {fault, describeCase(found.testCase), "", saveFailure(replay, options)};
   }
+  // Each try at such a size takes seconds, and it is met only once all smaller cases have passed.
+  if (found.layout.spread) {
+    const Replay replay{{{found.testCase, found.layout}}, 1, dut.label, profile.name()};
+    dut.harness.restart();
+    return {
+        *found.trial.measurement.fault, describeCase(found.testCase, found.layout),
+        "it goes wrong only on a very large tensor: an index or a count is held in too few bits",
+        saveFailure(replay, options), "size-limit"};
+  }
   const Counterexample smallest =
       shrink(dut.harness, std::move(found), recipe, profile, restriction);
   Replay replay{{{smallest.testCase, smallest.layout}}, 1, dut.label, profile.name()};
@@ -60,11 +69,11 @@ Result runReplay(const Replay& replay, DeviceUnderTest& dut, const CheckOptions&
         result.skip(met.trial.outcome.reason);
         return result;
       }
-      if (claimsBits && &step == &last && !met.trial.failed())
+      if (claimsBits && !layout.spread && &step == &last && !met.trial.failed())
         repeat(dut.harness, met, profile, result);
       result.add(met.trial.measurement);
       if (met.trial.failed()) {
-        result.failure = Failure{*met.trial.measurement.fault, describeCase(met.testCase)};
+        result.failure = Failure{*met.trial.measurement.fault, describeCase(met.testCase, layout)};
         return result;
       }
     }

@@ -15,6 +15,7 @@ namespace {
 struct Prepared {
   std::string id;
   Case testCase;
+  /// Empty where holding it would cost more than it saves.
   Expectation expectation;
 };
 
@@ -34,7 +35,7 @@ Batches divide(const Op& op, std::span<const PlannedCase> plan) {
   while (!plan.empty()) {
     std::size_t count = 0;
     double& work = batches.work.emplace_back();
-    while (count < plan.size() && work < 0x1p17) {
+    while (count < plan.size() && work < 0x1p17 && plan[count].optional == plan[0].optional) {
       work += op.work(plan[count++].recipe.sizes) + 0x1p11;
     }
     batches.cases.push_back(plan.first(count));
@@ -44,14 +45,24 @@ Batches divide(const Op& op, std::span<const PlannedCase> plan) {
 }
 
 Batch prepare(const Op& op, Type type, std::span<const PlannedCase> planned, const Profile& profile,
-              const CheckOptions& options) {
+              const CheckOptions& options, bool shared) {
   Batch batch;
   for (const PlannedCase& next : planned) {
     const Case testCase = makeCase(op, type, Domain(type, profile), next.recipe);
-    batch.push_back({options.recordCases ? fingerprintOf(testCase) : "", testCase,
-                     testCase.expect(profile, options.oracle)});
+    double outputs = 0;
+    for (const Operand& operand : op.operands)
+      outputs += operand.isWritten() ? double(testCase[operand.name].size()) : 0;
+    const bool held =
+        options.oracle == Oracle::mpfr || outputs <= (shared ? mostHeldWork / 2 : 0x1p19);
+    batch.push_back({options.recordCases && !next.optional ? fingerprintOf(testCase) : "", testCase,
+                     held ? testCase.expect(profile, options.oracle) : Expectation()});
   }
   return batch;
+}
+
+bool isHuge(std::span<const PlannedCase> planned) {
+  return std::ranges::any_of(planned,
+                             [](const PlannedCase& one) { return one.layout.spread.has_value(); });
 }
 
 // Each device meets the same cases in the same order, however the threads fall.
@@ -59,8 +70,10 @@ void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
              const CheckOptions& options) {
   const Profile& profile = group.front()->profile();
 
-  const auto plan = planCases(op, options.seed, options.effort, group.front()->restriction(),
-                              group.front()->conditions());
+  const Plan whole = planCases(op, group.front()->shapes(), options.seed, options.effort,
+                               profile.accumulator != Precision::f32);
+  for (Candidate* candidate : group) candidate->heed(whole);
+  const std::vector<PlannedCase>& plan = whole.cases;
   const Batches batches = divide(op, plan);
   const std::size_t threads = reference::threadCount();
   std::mutex turn;
@@ -74,15 +87,19 @@ void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
                          double(planned.data() - plan.data()) / double(plan.size()));
       }
       std::unique_lock alone(turn, std::defer_lock);
-      if (threads == 1 || batches.work[at] > mostHeldWork) alone.lock();
-      for (std::size_t i = 0; i < batch.size() && candidate->active(); ++i) {
-        candidate->run(batch[i].id, planned[i], batch[i].testCase, batch[i].expectation);
+      if (threads == 1 || batches.work[at] > mostHeldWork || isHuge(planned)) alone.lock();
+      for (std::size_t i = 0; i < batch.size(); ++i) {
+        if (candidate->wants(planned[i]))
+          candidate->run(batch[i].id, planned[i], batch[i].testCase, batch[i].expectation);
       }
-      return candidate->active();
+      // The optional cases come last, and one that has failed wants none of them.
+      const bool onlyOptional =
+          at + 1 < batches.cases.size() && batches.cases[at + 1].front().optional;
+      return candidate->active() && !(onlyOptional && candidate->hasFailed());
     });
   }
   const auto make = [&](std::size_t at) {
-    return prepare(op, type, batches.cases[at], profile, options);
+    return prepare(op, type, batches.cases[at], profile, options, group.size() > 1);
   };
   Conveyor<Batch>(batches.work, {2 * threads, mostHeldWork}, make).feed(readers);
   if (options.effort != Effort::thorough) return;

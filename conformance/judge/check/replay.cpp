@@ -50,18 +50,36 @@ json describe(const ReplayStep& step) {
                  {"shift", layout.shift},
                  {"poison", layout.poison},
                  {"constant", layout.constant}});
+  if (const auto& spread = layout.spread) {
+    stored["spread"] = {{"size", testCase.op->sizes[spread->size].name},
+                        {"extent", spread->extent},
+                        {"starts", spread->starts},
+                        {"length", spread->length}};
+  }
   return stored;
 }
 
 ReplayStep readStep(const Field& step, const Safetensors& file, const std::string& prefix) {
   const Op& op = opFrom(step);
-  Case testCase =
-      caseFrom(op, callFrom(op, step, {"fence", "shift", "poison", "constant"}), file, prefix);
+  Case testCase = caseFrom(
+      op, callFrom(op, step, {"fence", "shift", "poison", "constant", "spread"}), file, prefix);
   testCase.family = step["family"].text();
   testCase.inputs = inputsFrom(step);
-  return {std::move(testCase),
-          {Fence(step["fence"].oneOf(fenceNames)), unsigned(step["shift"].whole(UINT_MAX)),
-           unsigned(step["poison"].whole(UINT_MAX)), step["constant"].flag()}};
+  Placement layout{Fence(step["fence"].oneOf(fenceNames)), unsigned(step["shift"].whole(UINT_MAX)),
+                   unsigned(step["poison"].whole(UINT_MAX)), step["constant"].flag()};
+  if (const auto stored = step.find("spread")) {
+    constexpr std::uint64_t farthest = std::uint64_t(1) << 40;
+    stored->allowOnly({"size", "extent", "starts", "length"});
+    Spread& spread = layout.spread.emplace(Spread{op.sizeIndex((*stored)["size"].text()),
+                                                  (*stored)["extent"].whole(farthest),
+                                                  {},
+                                                  (*stored)["length"].whole(1 << 30)});
+    for (const Field& start : (*stored)["starts"].items())
+      spread.starts.push_back(start.whole(farthest));
+    if (!spread.fits(testCase))
+      stored->refuse("runs of the case's rows, in order and within the extent");
+  }
+  return {std::move(testCase), layout};
 }
 
 Replay readReplay(const Safetensors& file) {

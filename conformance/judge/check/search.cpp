@@ -33,7 +33,7 @@ double heightOf(const Estimate& estimate, double got, Type type, const Profile& 
   const bool flushed = got == 0 && (std::abs(estimate.value) < negligible ||
                                     (range && range->first * range->second == 0));
   if (!range || estimate.bound == 0 || flushed || std::isinf(got)) return -infinity;
-  return 1 - std::min(range->second - got, got - range->first) / estimate.bound;
+  return 1 - std::min(range->second - got, got - range->first) / estimate.limit();
 }
 
 void copyRow(const Tensor& from, std::size_t rows, std::size_t row, Tensor& to) {
@@ -53,7 +53,8 @@ class Climb {
         op_(search.op),
         domain_(search.type, search.profile),
         random_(search.seed, op_.name + " search"),
-        shapes_(op_, [this](const Sizes& sizes) { return runs(sizes); }),
+        shapes_(
+            op_, [this](const Sizes& sizes) { return runs(sizes); }, search.alternatives),
         byRows_(hasIndependentRows(op_)),
         samples_(op_.particulars.byHand && op_.particulars.byHand->shareUsed) {
     for (std::size_t i = 0; i < op_.operands.size(); ++i) {
@@ -75,7 +76,7 @@ class Climb {
       const bool failed = winner->best.trial.failed(), ended = winner->ended();
       if (failed) isolateRow(*winner);
       const double share =
-          samples_ && !failed ? winner->height : winner->best.trial.measurement.ofBound;
+          samples_ && !failed ? winner->height : winner->best.trial.measurement.ofLimit;
       worstCases.push_back(
           {axis ? op_.sizes[*axis].name : "", winner->recipe, std::move(winner->best), share});
       if (ended) break;
@@ -90,14 +91,15 @@ class Climb {
   }
 
   bool runs(const Sizes& sizes) {
-    return harness_.device()
-        .supports({op_.name, search_.type, sizes, op_.usualScalars()})
-        .supported;
+    Call call{op_.name, search_.type, sizes, op_.usualScalars()};
+    if (const auto alternative = shapes_.alternativeAt(sizes))
+      alternative->meet(sizes, call.scalars);
+    return op_.work(sizes) <= search_.allowance / 16 && harness_.device().supports(call).supported;
   }
 
   std::optional<Sizes> drawShape(std::optional<std::size_t> longAxis) {
     std::optional<ShapeSpace::Pin> pin;
-    if (longAxis) pin = {*longAxis, 128 + random_.below(2)};
+    if (longAxis) pin = {*longAxis, (search_.onWorkingLimit ? 1024 : 128) + random_.below(2)};
     const double budget = random_.oneOf({1, 16, 48});
     std::optional<Sizes> sizes = shapes_.draw(random_.word(), budget, pin);
     if (!sizes || !byRows_) return sizes;
@@ -117,9 +119,10 @@ class Climb {
       } while (op_.families[family].inputs == Inputs::special);
       const std::optional<Sizes> sizes = drawShape(longAxis);
       if (!sizes) continue;
-      const Recipe recipe{*sizes, family, random_.word(), random_.word()};
+      const Recipe recipe{*sizes, family, random_.word(), random_.word(),
+                          shapes_.alternativeAt(*sizes)};
       Case start = makeCase(op_, search_.type, domain_, recipe);
-      start.inputs = Inputs::any;
+      start.inputs = search_.onWorkingLimit ? Inputs::any : Inputs::searched;
       start.family = "searched, from " + start.family;
       Climber climber{recipe, {start}};
       attempt(climber, std::move(start));
@@ -208,9 +211,11 @@ class Climb {
   /// Moves to `testCase` if it is no lower, so that a plateau is crossed, or if it fails or the
   /// device refuses it. A scalar outside the kernel's declared limits is passed over.
   void attempt(Climber& climber, Case testCase) {
-    const Expectation expectation = testCase.expect(search_.profile);
+    const Expectation expectation = testCase.expectWithDrift(search_.profile);
     Trial trial = tryCase(harness_, testCase, {}, search_.profile, expectation);
     if (trial.outcome.kind == Outcome::Kind::declined) return;
+    if (trial.failed() && trial.measurement.fault->gate == Gate::working)
+      trial.measurement.fault.reset();
     const bool measurable = !trial.outcome.after.empty() && !(samples_ && trial.failed());
     const auto [height, row] =
         measurable ? peakOf(testCase, expectation, trial.outcome.after) : std::pair(infinity, 0UL);
@@ -230,6 +235,7 @@ class Climb {
     if (!shapes_.admits(call.sizes)) return;
     Case alone(op_, call);
     alone.family = found.testCase.family;
+    alone.inputs = found.testCase.inputs;
     for (const std::size_t i : shared_) alone.operands[i] = found.testCase.operands[i];
     spreadBestRow(climber, alone);
     Trial trial = tryCase(harness_, alone, {}, search_.profile);

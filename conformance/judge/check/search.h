@@ -15,6 +15,10 @@ struct Search {
   const Profile& profile;
   std::uint64_t seed;
   double allowance = thoroughAllowance;
+  /// Of the kernel's conditions, if it has any.
+  Alternatives alternatives;
+  /// Whether to climb on the working limit, and not on H. Honest kernels can be led past that.
+  bool onWorkingLimit = false;
 };
 
 struct WorstCase {

@@ -1,24 +1,47 @@
 #include "conformance/judge/check/trial.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
 namespace ulpine {
 
+namespace {
+
+Trial tried(Harness& harness, const Case& testCase, const Placement& layout,
+            const std::function<Measurement(const Outcome&)>& measure) {
+  Trial trial{harness.run(testCase, layout)};
+  if (!trial.outcome.after.empty()) trial.measurement = measure(trial.outcome);
+  std::optional<Fault>& fault = trial.measurement.fault;
+  if (trial.outcome.fault) fault = trial.outcome.fault;
+  if (layout.spread && fault && fault->element)
+    fault->where = layout.spread->nameOf(testCase, fault->element->first, fault->element->second);
+  return trial;
+}
+
+}  // namespace
+
 Trial tryCase(Harness& harness, const Case& testCase, const Placement& layout,
               const Profile& profile, const Expectation& expectation) {
-  Trial trial{harness.run(testCase, layout)};
-  if (!trial.outcome.after.empty()) {
-    trial.measurement =
-        judge(testCase, expectation, trial.outcome.after, profile, trial.outcome.claim);
-  }
-  if (trial.outcome.fault) trial.measurement.fault = trial.outcome.fault;
-  return trial;
+  return tried(harness, testCase, layout, [&](const Outcome& outcome) {
+    return judge(testCase, expectation, outcome.after, profile, outcome.claim);
+  });
 }
 
 Trial tryCase(Harness& harness, const Case& testCase, const Placement& layout,
               const Profile& profile) {
-  return tryCase(harness, testCase, layout, profile, testCase.expect(profile));
+  return tried(harness, testCase, layout, [&](const Outcome& outcome) {
+    return judge(testCase, outcome.after, profile, outcome.claim);
+  });
+}
+
+std::string describeCase(const Case& testCase, const Placement& layout) {
+  if (!layout.spread) return describeCase(testCase);
+  return fmt::format("{}, inputs: {} in a sample of {} along {}",
+                     describeCall(*testCase.op, layout.spread->callOf(testCase.call)),
+                     testCase.family, layout.spread->rows(),
+                     testCase.op->sizes[layout.spread->size].name);
 }
 
 bool sameBits(const Case& testCase, const Expectation& expectation, std::span<const Tensor> first,

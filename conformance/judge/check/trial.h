@@ -22,6 +22,8 @@ Trial tryCase(Harness& harness, const Case& testCase, const Placement& layout,
 Trial tryCase(Harness& harness, const Case& testCase, const Placement& layout,
               const Profile& profile);
 
+std::string describeCase(const Case& testCase, const Placement& layout);
+
 /// Whether two runs of `testCase` agree bit for bit in every judged element.
 bool sameBits(const Case& testCase, const Expectation& expectation, std::span<const Tensor> first,
               std::span<const Tensor> second);

@@ -43,7 +43,8 @@ Cause diagnose(Experiments& experiments, Replay& replay) {
   const bool aboutPrecision = cause.kind.empty() || cause.kind.starts_with("narrow-") ||
                               cause.kind == "directed-rounding" ||
                               cause.kind == "poor-approximation";
-  if (aboutPrecision) cause.weakestProfile = weakestProfile(experiments);
+  if (aboutPrecision)
+    cause.weakestProfile = weakestProfile(experiments, experiments.failsOnOrdinaryInputs());
   return cause;
 }
 

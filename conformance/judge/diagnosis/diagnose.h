@@ -17,4 +17,9 @@ struct Cause {
 /// earlier calls or the repetitions that the fault needs.
 Cause diagnose(Experiments& experiments, Replay& replay);
 
+/// For outputs that a user gave, when the kernel cannot be run again. It takes a few seconds at
+/// most.
+Cause diagnoseGiven(const Case& testCase, std::span<const Tensor> after, const Profile& profile,
+                    const Fault& fault);
+
 }  // namespace ulpine

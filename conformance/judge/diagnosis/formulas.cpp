@@ -15,9 +15,9 @@ constexpr double log2e = 1.4426950408889634;
 
 Cause variant(std::string text) { return {"formula-variant", std::move(text)}; }
 
-Finding overwritesAll(const Experiments& experiments) {
+Finding overwritesAll(const Probes& probes) {
   std::vector<std::string> names;
-  for (const Operand& operand : experiments.op.operands) {
+  for (const Operand& operand : probes.op.operands) {
     if (operand.role == Operand::Role::updated && operand.isFloating())
       names.push_back(operand.name);
   }
@@ -25,17 +25,16 @@ Finding overwritesAll(const Experiments& experiments) {
     for (const std::string& name : names) editEach(c[name], [](double) { return 0; });
     return true;
   };
-  if (names.size() < 2 || !experiments.explainedByChange(zeroed)) return std::nullopt;
+  if (names.size() < 2 || !probes.explainedByChange(zeroed)) return std::nullopt;
   return Cause{"overwrites", fmt::format("it overwrites {}, where it should add to them",
                                          fmt::join(names, " and "))};
 }
 
-Finding wrongOperand(const Experiments& experiments) {
-  for (const std::size_t i : floatingInputs(experiments.op)) {
-    const Operand& operand = experiments.op.operands[i];
+Finding wrongOperand(const Probes& probes) {
+  for (const std::size_t i : floatingInputs(probes.op)) {
+    const Operand& operand = probes.op.operands[i];
     const auto actsAs = [&](const std::function<double(double)>& edit) {
-      return experiments.explainedByChange(
-          [&](Case& c) { return editEach(c.operands[i], edit), true; });
+      return probes.explainedByChange([&](Case& c) { return editEach(c.operands[i], edit), true; });
     };
     const bool zero = actsAs([](double) { return 0; });
     if (zero && operand.isWritten() && i != 0) {
@@ -48,10 +47,10 @@ Finding wrongOperand(const Experiments& experiments) {
     }
     if (actsAs([](double x) { return -x; }))
       return variant(fmt::format("{} has the wrong sign", operand.name));
-    for (const std::size_t j : floatingInputs(experiments.op)) {
-      const Operand& other = experiments.op.operands[j];
+    for (const std::size_t j : floatingInputs(probes.op)) {
+      const Operand& other = probes.op.operands[j];
       if (j > i && other.extentTexts() == operand.extentTexts() &&
-          experiments.explainedByChange(
+          probes.explainedByChange(
               [&](Case& c) { return std::swap(c.operands[i], c.operands[j]), true; })) {
         return variant(fmt::format("{} and {} are swapped", operand.name, other.name));
       }
@@ -60,11 +59,11 @@ Finding wrongOperand(const Experiments& experiments) {
   return std::nullopt;
 }
 
-Finding wrongScalar(const Experiments& experiments) {
-  for (std::size_t i = 0; i < experiments.op.scalars.size(); ++i) {
-    const Scalar& scalar = experiments.op.scalars[i];
+Finding wrongScalar(const Probes& probes) {
+  for (std::size_t i = 0; i < probes.op.scalars.size(); ++i) {
+    const Scalar& scalar = probes.op.scalars[i];
     const auto actsAs = [&](const std::function<double(double s, double n)>& edit) {
-      return experiments.explainedByChange([&](Case& c) {
+      return probes.explainedByChange([&](Case& c) {
         c.call.scalars[i] = float(edit(c.call.scalars[i], double(c.call.sizes.back())));
         return true;
       });
@@ -76,7 +75,7 @@ Finding wrongScalar(const Experiments& experiments) {
       return Cause{"ignored-operand",
                    fmt::format("{} is ignored, as if it were always {:g}", scalar.name, fixed)};
     }
-    const std::string& n = experiments.op.sizes.back().name;
+    const std::string& n = probes.op.sizes.back().name;
     if (actsAs([](double, double size) { return 1 / std::sqrt(size); })) {
       return Cause{"ignored-operand",
                    fmt::format("{} is ignored, as if it were always 1/√{}", scalar.name, n)};
@@ -100,27 +99,26 @@ Finding wrongScalar(const Experiments& experiments) {
   return std::nullopt;
 }
 
-Finding neighbouringOp(const Experiments& experiments) {
+Finding neighbouringOp(const Probes& probes) {
   const auto alike = [](const Operand& a, const Operand& b) {
     return a.isWritten() == b.isWritten() && a.fixedType == b.fixedType;
   };
   for (const Op* other : catalogue()) {
-    if (other->name == experiments.op.name || other->sizes.size() != experiments.op.sizes.size() ||
-        other->scalars.size() > experiments.op.scalars.size() ||
-        !std::ranges::equal(other->operands, experiments.op.operands, alike)) {
+    if (other->name == probes.op.name || other->sizes.size() != probes.op.sizes.size() ||
+        other->scalars.size() > probes.op.scalars.size() ||
+        !std::ranges::equal(other->operands, probes.op.operands, alike)) {
       continue;
     }
-    const bool fits =
-        experiments.explainedBy([&](const Case& testCase) -> std::optional<Expectation> {
-          Call call = testCase.call;
-          call.op = other->name;
-          call.scalars.resize(other->scalars.size());
-          try {
-            return Case(*other, call, testCase.operands).expect(experiments.profile);
-          } catch (const InputError&) {
-            return std::nullopt;  // The tensors do not fit that op.
-          }
-        });
+    const bool fits = probes.explainedBy([&](const Case& testCase) -> std::optional<Expectation> {
+      Call call = testCase.call;
+      call.op = other->name;
+      call.scalars.resize(other->scalars.size());
+      try {
+        return Case(*other, call, testCase.operands).expect(probes.profile);
+      } catch (const InputError&) {
+        return std::nullopt;  // The tensors do not fit that op.
+      }
+    });
     if (fits)
       return Cause{"other-op",
                    fmt::format("it computes {}: {}", other->name, other->particulars.summary)};
@@ -129,18 +127,18 @@ Finding neighbouringOp(const Experiments& experiments) {
 }
 
 /// The true estimates with other values, and bounds that grow as the values do.
-Rival revalued(const Experiments& experiments,
+Rival revalued(const Probes& probes,
                const std::function<void(const Case&, std::span<double>)>& edit) {
-  return [&experiments, edit](const Case& testCase) -> std::optional<Expectation> {
-    Expectation expectation = testCase.expect(experiments.profile);
-    std::vector<Estimate>& elements = expectation[experiments.smallest().output].elements;
+  return [&probes, edit](const Case& testCase) -> std::optional<Expectation> {
+    Expectation expectation = testCase.expect(probes.profile);
+    std::vector<Estimate>& elements = expectation[probes.smallest().output].elements;
     std::vector<double> values(elements.size());
     std::ranges::transform(elements, values.begin(), &Estimate::value);
     edit(testCase, values);
     for (std::size_t i = 0; i < values.size(); ++i) {
       Estimate& e = elements[i];
       const double scale = std::max(std::abs(e.value), e.scale);
-      e = {values[i], 2 * e.bound * (scale > 0 ? std::max(1.0, std::abs(values[i]) / scale) : 1) +
+      e = {values[i], 2 * e.limit() * (scale > 0 ? std::max(1.0, std::abs(values[i]) / scale) : 1) +
                           4 * u * std::abs(values[i])};
       if (std::isnan(e.bound)) e.bound = 0;
     }
@@ -148,9 +146,9 @@ Rival revalued(const Experiments& experiments,
   };
 }
 
-Finding wrongFactor(const Experiments& experiments) {
+Finding wrongFactor(const Probes& probes) {
   const auto scaledBy = [&](const std::function<double(const Case&)>& factor) {
-    return experiments.explainedBy(revalued(experiments, [&](const Case& c, std::span<double> y) {
+    return probes.explainedBy(revalued(probes, [&](const Case& c, std::span<double> y) {
       for (double& value : y) value *= factor(c);
     }));
   };
@@ -158,7 +156,7 @@ Finding wrongFactor(const Experiments& experiments) {
     if (scaledBy([=](const Case&) { return factor; }))
       return variant(fmt::format("every result is {:.6g} times the right one", factor));
   }
-  for (const Size& size : experiments.op.sizes) {
+  for (const Size& size : probes.op.sizes) {
     if (scaledBy([&](const Case& c) { return 1 / double(c.size(size.name)); })) {
       return variant(
           fmt::format("the result is divided by {}: a mean in place of a sum", size.name));
@@ -167,12 +165,13 @@ Finding wrongFactor(const Experiments& experiments) {
   return std::nullopt;
 }
 
-Finding rivalFormula(const Experiments& experiments) {
-  if (!experiments.op.formula) return std::nullopt;
-  const auto rival = findRival(*experiments.op.formula, [&](const Formula& formula) {
+Finding rivalFormula(const Probes& probes) {
+  if (!probes.op.formula) return std::nullopt;
+  const auto rival = findRival(*probes.op.formula, [&](const Formula& formula) {
+    if (!probes.hasAllowance()) return false;
     const Graph graph(formula);
-    return experiments.explainedBy(
-        [&](const Case& testCase) { return testCase.expectBy(graph, experiments.profile); });
+    return probes.explainedBy(
+        [&](const Case& testCase) { return testCase.expectBy(graph, probes.profile); });
   });
   return rival ? Finding(Cause{rival->kind, rival->text}) : std::nullopt;
 }
@@ -191,12 +190,12 @@ void readTransposed(Tensor& tensor, const Shape& shape, std::size_t first, std::
   }
 }
 
-Finding transposedOperand(const Experiments& experiments) {
-  for (const std::size_t i : floatingInputs(experiments.op)) {
-    const Operand& operand = experiments.op.operands[i];
+Finding transposedOperand(const Probes& probes) {
+  for (const std::size_t i : floatingInputs(probes.op)) {
+    const Operand& operand = probes.op.operands[i];
     for (std::size_t second = 1; second < operand.extents.size(); ++second) {
       for (std::size_t first = 0; first < second; ++first) {
-        if (!experiments.explainedByChange([&](Case& c) {
+        if (!probes.explainedByChange([&](Case& c) {
               return readTransposed(c.operands[i], operand.shapeAt(c.call.sizes), first, second),
                      true;
             }))
@@ -234,13 +233,18 @@ Finding slipsByHand(Experiments& experiments) {
 
 }  // namespace
 
-Finding explainFormula(Experiments& experiments) {
-  if (experiments.isJustOutside()) return std::nullopt;
+Finding explainByRival(const Probes& probes) {
+  if (probes.isJustOutside()) return std::nullopt;
   for (const auto explain : {wrongOperand, overwritesAll, neighbouringOp, wrongScalar,
                              transposedOperand, rivalFormula, wrongFactor}) {
-    if (Finding cause = explain(experiments)) return cause;
+    if (Finding cause = explain(probes)) return cause;
   }
-  return slipsByHand(experiments);
+  return std::nullopt;
+}
+
+Finding explainFormula(Experiments& experiments) {
+  if (Finding cause = explainByRival(experiments)) return cause;
+  return experiments.isJustOutside() ? std::nullopt : slipsByHand(experiments);
 }
 
 }  // namespace ulpine

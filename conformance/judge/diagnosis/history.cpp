@@ -52,6 +52,11 @@ Finding explainHistory(Experiments& experiments, Replay& replay) {
   const std::vector<bool> failed = repeat(experiments);
   if (failed.empty()) return Cause();  // The device is lost, so nothing can be tested.
   const auto firstFailure = std::ranges::find(failed, true);
+  if (failed.front() && failed.size() > 1 && std::ranges::count(failed, true) == 1) {
+    return Cause{
+        "race",
+        "it is wrong as a process's first call, and right from then on: a race as it starts up"};
+  }
   if (std::find(firstFailure, failed.end(), false) != failed.end()) {
     replay.rounds = raceRounds;
     return Cause{

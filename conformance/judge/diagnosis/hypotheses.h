@@ -25,6 +25,7 @@ Finding explainCutoffs(Experiments& experiments);
 Finding explainUpdates(Experiments& experiments);
 
 // formulas.cpp: the kernel computes something else, correctly.
+Finding explainByRival(const Probes& probes);
 Finding explainFormula(Experiments& experiments);
 
 // lost_terms.cpp: some inputs have no effect, or the fault starts at some size.
@@ -34,9 +35,11 @@ Finding explainSizeLimit(Experiments& experiments);
 
 // precision.cpp: the formula is right, in too few bits.
 Finding explainNarrowInputs(Experiments& experiments);
+Finding explainIntermediates(const Probes& probes);
 Finding explainPrecision(Experiments& experiments);
 Finding explainApproximation(Experiments& experiments);
-/// The least change to the profile under which the probes pass; empty if none does.
-std::string weakestProfile(const Experiments& experiments);
+/// The least change to the profile that explains the probes; empty if none does. A narrower format
+/// would show on ordinary inputs too, so it is no explanation unless those fail.
+std::string weakestProfile(const Probes& probes, bool failsOnOrdinaryInputs);
 
 }  // namespace ulpine

@@ -200,9 +200,21 @@ Finding explainNarrowInputs(Experiments& experiments) {
   return std::nullopt;
 }
 
+Finding explainIntermediates(const Probes& probes) {
+  if (probes.type == Type::f32 || probes.profile.in(probes.type).intermediate() > 0 ||
+      !probes.explainedByProfile(
+          probes.profile.with(fmt::format("intermediates={}", nameOf(probes.type)))))
+    return std::nullopt;
+  return Cause{
+      "narrow-intermediates",
+      fmt::format("it rounds to {} between steps, as eager PyTorch does, and not only at the end",
+                  nameOf(probes.type))};
+}
+
 Finding explainPrecision(Experiments& experiments) {
   if (Finding cause = narrowResults(experiments)) return cause;
   if (Finding cause = directedRounding(experiments)) return cause;
+  if (Finding cause = explainIntermediates(experiments)) return cause;
   if (Finding cause = inexactProducts(experiments)) return cause;
   if (Finding cause = narrowAccumulator(experiments)) return cause;
   return cancellation(experiments);
@@ -211,13 +223,8 @@ Finding explainPrecision(Experiments& experiments) {
 Finding explainApproximation(Experiments& experiments) {
   const double worst = worstRelativeError(experiments);
   if (!(worst > 0) || experiments.failing.size() < 4) return std::nullopt;
-  if (experiments.type != Type::f32) {
-    if (worst > 4 * formatOf(experiments.type).unitRoundoff()) return std::nullopt;
-    return Cause{
-        experiments.op.sizes.size() == 1 ? "narrow-inputs" : "narrow-accumulator",
-        "it is within two ULP, but not rounded once: an intermediate is rounded to 16 bits"};
-  }
-  if (worst > 0x1p-8 || (!experiments.op.scalars.empty() && !experiments.failsOnOrdinaryInputs()))
+  if (experiments.type != Type::f32 || worst > 0x1p-8 ||
+      (!experiments.op.scalars.empty() && !experiments.failsOnOrdinaryInputs()))
     return std::nullopt;
   return Cause{"poor-approximation",
                fmt::format("it is near the truth everywhere, but good to only {} bits: a short "
@@ -225,13 +232,20 @@ Finding explainApproximation(Experiments& experiments) {
                            -std::ilogb(worst) - 1)};
 }
 
-std::string weakestProfile(const Experiments& experiments) {
+std::string weakestProfile(const Probes& probes, bool failsOnOrdinaryInputs) {
   // Roughly from the least widening to the most.
-  for (const char* change :
-       {"rounding=directed", "opencl", "vulkan", "wgsl", "probabilities=f16", "probabilities=bf16",
-        "multiplicands=tf32", "multiplicands=bf16", "accumulator=f16", "accumulator=bf16"}) {
-    if (experiments.wouldPassUnder(experiments.profile.with(change)))
-      return experiments.profile.with(change).name();
+  std::vector<std::string> changes{"rounding=directed", "opencl", "vulkan", "wgsl"};
+  if (failsOnOrdinaryInputs) {
+    const std::string stored(nameOf(probes.type));
+    if (probes.type != Type::f32)
+      changes.insert(changes.begin(), {"probabilities=" + stored, "intermediates=" + stored});
+    changes.insert(changes.end(), {"probabilities=f16", "probabilities=bf16", "multiplicands=tf32",
+                                   "multiplicands=bf16", "intermediates=f16", "intermediates=bf16",
+                                   "accumulator=f16", "accumulator=bf16"});
+  }
+  for (const std::string& change : changes) {
+    if (probes.explainedByProfile(probes.profile.with(change)))
+      return probes.profile.with(change).name();
   }
   return "";
 }

@@ -240,6 +240,28 @@ std::optional<RivalFormula> findAmongRivals(const Formula& formula, int& allowan
 
 }  // namespace
 
+std::vector<RivalFormula> rivalsLosing(const Formula& formula, std::uint64_t count) {
+  std::vector<RivalFormula> rivals;
+  std::set<std::string> limits;
+  const auto limitOf = [](const Syntax& part) {
+    return part.kind == Syntax::Kind::reduction ? toText(part.binders[0].below[0]) : "";
+  };
+  Formula scratch = formula;
+  forEachValue(scratch, [&](const Syntax& part) { limits.insert(limitOf(part)); });
+  limits.erase("");
+  for (const std::string& limit : limits) {
+    RivalFormula& rival = rivals.emplace_back(RivalFormula{
+        formula, "dropped-terms",
+        fmt::format("the last {} of {} terms {} lost", count, limit, count == 1 ? "is" : "are")});
+    forEachValue(rival.formula, [&](Syntax& part) {
+      if (limitOf(part) == limit)
+        part.binders[0].below[0] =
+            of(subtract, {part.binders[0].below[0], numberSyntax(double(count))});
+    });
+  }
+  return rivals;
+}
+
 std::optional<RivalFormula> findRival(const Formula& formula,
                                       const std::function<bool(const Formula&)>& fits) {
   int allowance = mostRivals;

@@ -18,4 +18,8 @@ struct RivalFormula {
 std::optional<RivalFormula> findRival(const Formula& formula,
                                       const std::function<bool(const Formula&)>& fits);
 
+/// The same formula without the last `count` terms of each reduction that runs below one limit, for
+/// each limit that it has.
+std::vector<RivalFormula> rivalsLosing(const Formula& formula, std::uint64_t count);
+
 }  // namespace ulpine

@@ -1,368 +1,257 @@
 #include "conformance/judge/verdict/gates.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <map>
+#include <mutex>
 
-#include "conformance/judge/verdict/referee.h"
+#include "conformance/cases/expectation.h"
+#include "conformance/judge/verdict/wording.h"
 
 namespace ulpine {
 namespace {
 
-/// The precision gate's limits on R and on any one e/σ, and the sample that it needs.
-constexpr double mostRms = 2, mostSingle = 16;
+/// The sample that the precision gate needs.
 constexpr std::size_t fewestElements = 1024, fewestRows = 64;
 
-/// A bound of a few allowances for underflow, which still excludes any product of two inputs.
-constexpr double asGoodAsExact = 0x1p-90;
+/// Gives the estimates of a box of one output, a piece at a time.
+using Source = std::function<void(const Box&, const TakePiece&)>;
 
-constexpr double f32Normal = std::numeric_limits<float>::min();
-
-/// What rounding an f32 result to storage may add.
-double storageUlpsOf(Type type, const Profile& profile) {
-  return type == Type::f32 ? 0 : profile.directed ? 1 : 0.5;
+Source sourceOf(const Expected& expected) {
+  return [&](const Box&, const TakePiece& take) {
+    take({{{0, 1, expected.elements.size()}}, expected.elements});
+  };
 }
 
-/// Whether the infinity of the given sign is within the bound. A sum that cancels may reach both.
-bool mayOverflow(const Estimate& estimate, double sign, double largest) {
-  return (sign > 0 ? estimate.value : -estimate.value) + estimate.bound > largest;
+Source sourceOf(CaseOracle& oracle, std::size_t output) {
+  return [&oracle, output](const Box& box, const TakePiece& take) {
+    oracle.stream(output, box, take);
+  };
 }
 
-std::string number(double x) {
-  if (std::isnan(x)) return "NaN";
-  return fmt::format("{:.9g}", x);
+Tally tallyOf(const Source& source, const Box& box, const Tensor& got, const Criteria& criteria) {
+  std::mutex mutex;
+  Tally all;
+  // Sums are taken in the pieces' own order, so that no figure depends on the threads.
+  std::map<std::size_t, std::pair<double, double>> sums;
+  source(box, [&](const Piece& piece) {
+    const Tally part(piece, got, criteria);
+    const std::scoped_lock lock(mutex);
+    all.merge(part);
+    if (part.sampled != 0) sums[piece.runs.front().first] = {part.squares, part.valueSquares};
+  });
+  all.squares = all.valueSquares = 0;
+  for (const auto& [first, sum] : sums) all.squares += sum.first, all.valueSquares += sum.second;
+  return all;
 }
 
-/// The power of two below finite `x`, from f32's smallest normal number up: 2²³ of its ULPs.
-double binadeOf(double x) {
-  const auto power = std::bit_cast<double>(std::bit_cast<std::uint64_t>(x) & 0x7ff0000000000000);
-  return std::max(power, 0x1p-126);
-}
-
-/// The element that exceeds one limit by the largest factor.
-struct Worst {
-  double ratio = 0;
-  std::size_t index = 0;
-
-  void offer(double candidate, std::size_t at) {
-    if (!(candidate <= ratio) && !std::isnan(ratio)) *this = {candidate, at};
+/// The least box that holds all from one element to another, in row-major order.
+Box boxBetween(std::size_t first, std::size_t last, const Shape& shape) {
+  Box box = boxOf(shape);
+  const Strides strides = denseStrides(box);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto from = std::int64_t(first / strides[axis] % shape[axis]),
+               to = std::int64_t(last / strides[axis] % shape[axis]);
+    box[axis] = {from, to - from + 1};
+    if (from != to) break;
   }
-};
+  return box;
+}
 
-class FloatJudge {
+Criteria criteriaOf(const Case& testCase, const Tensor& got, const Profile& profile,
+                    const Claim& claim) {
+  return {got.type(), profile.in(testCase.call.type), claim, testCase.inputs == Inputs::special,
+          testCase.inputs == Inputs::independent};
+}
+
+/// One written operand of one case.
+class OutputJudge {
  public:
-  FloatJudge(const Case& testCase, std::size_t operand, const Expected& expected, const Tensor& got,
-             const Profile& profile, const Claim& claim, Referee* referee)
+  /// `isOwn` says whether the estimates are the op's own, which MPFR and drift can then refine.
+  OutputJudge(const Case& testCase, std::size_t output, std::size_t operand, const Tensor& got,
+              const Profile& profile, const Claim& claim, bool isOwn)
       : testCase_(testCase),
+        output_(output),
         operand_(operand),
-        expected_(expected),
-        widened_(got.as(Type::f32)),
-        got_(widened_.view<float>()),
-        claim_(claim),
-        referee_(referee),
-        storage_(formatOf(got.type())),
-        largest_(storage_.largest()),
-        smallestNormal_(storage_.smallestNormal()),
-        storageUlps_(storageUlpsOf(got.type(), profile)),
-        special_(testCase.inputs == Inputs::special) {}
+        got_(got),
+        isOwn_(isOwn),
+        shape_(testCase.op->operands[operand].shapeAt(testCase.call.sizes)),
+        referee_(testCase, output, profile),
+        criteria_(criteriaOf(testCase, got, profile, claim)) {
+    if (isOwn) criteria_.referee = &referee_;
+  }
 
-  Measurement measure() {
-    for (std::size_t i = countPlain(0); i < got_.size(); i = countPlain(i + 1)) {
-      visit(i, expected_.elements[i], got_[i]);
-    }
-    out_.ofBound = bound_.ratio;
-    if (testCase_.inputs == Inputs::independent && sampled_ >= fewestElements &&
-        got_.size() / expected_.rowLength >= fewestRows) {
-      out_.ofTypical = std::sqrt(squares_ / double(sampled_));
-    }
-    if (referee_ && !doubtAll_ && out_.ofTypical && bound_.ratio <= 1 &&
-        std::abs(*out_.ofTypical - mostRms) < doubtOfTypical) {
+  /// `rowLength` is as in `Expected`.
+  Measurement measure(const Source& source, std::size_t rowLength) {
+    const Tally tally = tallyOf(source, boxOf(shape_), got_, criteria_);
+    Measurement out{.maxUlp = tally.maxUlp,
+                    .ofBound = tally.ofBound.share,
+                    .evidence = tally.evidence,
+                    .unbounded = tally.unbounded};
+    if (tally.resolution < infinity) out.resolution = tally.resolution;
+    if (tally.sampled >= fewestElements && got_.size() / rowLength >= fewestRows) {
+      out.ofTypical = std::sqrt(tally.squares / double(tally.sampled));
+      if (got_.type() == Type::f32)
+        out.resolution = std::min(out.resolution,
+                                  mostRms * std::sqrt(double(tally.sampled) / tally.valueSquares));
       // R depends on every element.
-      doubtAll_ = true;
-      out_ = {};
-      bound_ = typical_ = claimed_ = {};
-      squares_ = 0;
-      sampled_ = 0;
-      return measure();
+      const bool inDoubt =
+          isOwn_ && out.ofBound <= 1 && std::abs(*out.ofTypical - mostRms) < doubtOfTypical;
+      if (inDoubt && !std::exchange(criteria_.doubtsAll, true)) return measure(source, rowLength);
     }
-    out_.fault = fault();
-    return out_;
+    if (2 * tally.blind > tally.nonZero) out.blindOperand = operand_;
+    if (tally.outside) {
+      out.outsideDomain =
+          fmt::format("{} is {:.9g}", elementName(testCase_, operand_, tally.outside->element),
+                      tally.outside->estimate.value);
+    }
+    const Record working =
+        out.ofBound <= 1 && tally.beyond.share > 1 && isOwn_ ? withDrift(tally) : tally.beyond;
+    out.ofLimit = worse(worse(tally.within.share, working.share), out.ofBound);
+    out.fault = faultOf(tally, working, out.ofTypical);
+    out.closeCalls = referee_.calls();
+    return out;
   }
 
  private:
-  /// Nearly every f32 element is plain: it is no special case, is clear of every limit, and sets no
-  /// record, so that `visit` would only count it. Counts those from `i` on, and gives the index of
-  /// the first that needs `visit`. It can fail nothing, and a NaN is never plain.
-  std::size_t countPlain(std::size_t i) {
-    if (storageUlps_ != 0 || special_ || doubtAll_) return i;
-    const auto below = [](const Worst& worst, double limit) {
-      return std::min(worst.ratio, limit) * (1 - 0x1p-50);
+  /// The largest share of the working limit among the elements that are past 16σ. A wrong kernel's
+  /// worst element mostly settles it, so that the others' drift is never measured.
+  Record withDrift(const Tally& tally) const {
+    CaseOracle oracle(testCase_, *testCase_.op->graph, criteria_.profile,
+                      CaseOracle::Drift::measured);
+    const auto between = [&](std::size_t first, std::size_t last) {
+      const Tally again = tallyOf(sourceOf(oracle, output_), boxBetween(first, last, shape_), got_,
+                                  {criteria_.type, criteria_.profile});
+      return again.beyond.share > 1 ? again.beyond : again.within;
     };
-    const double ofBound = below(bound_, 1 - 2 * doubtOfBound);
-    const double ofTypical = below(typical_, mostSingle - 2 * doubtOfTypical);
-    const double ofScale = out_.maxUlp * 0x1p-23;
-    const double ofValue = claim_.maxUlp > 0
-                               ? below(claimed_, 1 - 2 * doubtOfBound) * claim_.maxUlp * 0x1p-23
-                               : infinity;
-    const bool sampling = testCase_.inputs == Inputs::independent;
-    std::size_t evidence = 0, sampled = 0;
-    double squares = squares_;
-    for (; i < got_.size(); ++i) {
-      const auto& [y, bound, ownScale, typical] = expected_.elements[i];
-      const double got = got_[i], size = std::abs(y), error = std::abs(got - y);
-      const double scale = std::max(size, ownScale);
-      const bool tight = bound < scale;
-      if (!(bound < infinity && size <= largest_ && error <= ofBound * bound &&
-            error <= ofValue * binadeOf(y)))
-        break;
-      if (tight && !(error <= ofScale * binadeOf(scale) && scale < infinity)) break;
-      if (got == 0 && size != 0) break;
-      if (sampling && typical > 0) {
-        if (!(error <= ofTypical * typical)) break;
-        const double ratio = error / typical;
-        squares += ratio * ratio;
-        ++sampled;
-      }
-      evidence += tight || bound <= asGoodAsExact;
-    }
-    out_.evidence += evidence;
-    sampled_ += sampled;
-    squares_ = squares;
-    return i;
+    const Record worst = between(tally.beyond.element, tally.beyond.element);
+    if (worst.share > 1 || tally.firstBeyond == tally.lastBeyond) return worst;
+    // A large product measures only where it sees a pattern, and one element alone always does.
+    const Record other = between(tally.firstBeyond, tally.lastBeyond);
+    return other.share > 1 ? between(other.element, other.element) : other;
   }
 
-  void visit(std::size_t i, const Estimate& estimate, double got) {
-    if (special_ && judgeSpecial(i, estimate, got)) return;
-    if (!estimate.judged()) return;
-    const double y = estimate.value, size = std::abs(y), bound = estimate.bound;
-    if (std::isinf(y) && bound == 0) return countExact(i, got == y);
-    if (size > largest_) return;  // The result does not fit the type: outside the domain.
-    if (std::isinf(got) && reaches(i, estimate, got)) return;
-    // A zero may be a subnormal result that was flushed, and then only the rest is error.
-    const bool flushed = got == 0 && size != 0 && size - bound < smallestNormal_ && !special_;
-    const bool excused = flushed && size < negligible;  // By the bound, but not by a claim.
-    if ((flushed && size < smallestNormal_) || (excused && !isClaimed(y))) return;
-
-    double error = flushed ? size - smallestNormal_ : std::abs(got - y);
-    const double scale = std::max(size, estimate.scale);
-    // What is left once the rounding to 16 bits has explained all that it can. NaN stays NaN.
-    const double rounding = storageUlps_ * storage_.ulp(std::min(std::abs(got), size + bound));
-    if (inDoubt(estimate, error - rounding)) {
-      error = referee_->distance(i, flushed ? std::copysign(smallestNormal_, y) : got, error);
-    }
-    const double excess = error <= rounding ? 0 : error - rounding;
-    if (isClaimed(y)) claimed_.offer(excess / (claim_.maxUlp * f32_.ulp(y)), i);
-    if (excused) return;
-    bound_.offer(excess == 0 && bound >= 0 ? 0 : excess / bound, i);
-    if (bound < scale || bound <= asGoodAsExact) ++out_.evidence;
-    if (bound < scale || !(excess <= bound)) {
-      out_.maxUlp = worse(out_.maxUlp, error / storage_.ulp(scale));
-    }
-    if (testCase_.inputs == Inputs::independent && estimate.typical > 0) {
-      const double ratio = excess / estimate.typical;
-      squares_ += ratio * ratio;
-      ++sampled_;
-      typical_.offer(ratio, i);
-    }
-  }
-
-  bool isClaimed(double y) const { return claim_.maxUlp > 0 && std::abs(y) >= f32Normal; }
-
-  /// Whether the oracle's own error could decide a gate that no earlier element has failed.
-  bool inDoubt(const Estimate& estimate, double excess) const {
-    if (!referee_ || !(bound_.ratio <= 1) || !(estimate.bound > 0)) return false;
-    if (doubtAll_ || tooClose(excess, estimate.bound, estimate.bound)) return true;
-    if (testCase_.inputs == Inputs::independent &&
-        std::abs(excess - mostSingle * estimate.typical) < doubtOfTypical * estimate.typical) {
-      return true;
-    }
-    if (!isClaimed(estimate.value) || !(claimed_.ratio <= 1)) return false;
-    const double limit = claim_.maxUlp * f32_.ulp(estimate.value);
-    // One operation on f32 numbers often ties, and does so in binary64 only if it truly does.
-    if (excess == limit && estimate.bound <= u * std::abs(estimate.value)) return false;
-    return tooClose(excess, limit, estimate.bound);
-  }
-
-  /// `mayOverflow`, for a value that fits the type.
-  bool reaches(std::size_t i, const Estimate& estimate, double infinite) const {
-    const double edge = std::copysign(largest_, infinite), gap = std::abs(edge - estimate.value);
-    return referee_ && tooClose(gap, estimate.bound, estimate.bound)
-               ? referee_->distance(i, edge, gap) < estimate.bound
-               : mayOverflow(estimate, infinite, largest_);
-  }
-
-  /// Outside the domain IEEE 754's answers are expected. False if the bound should decide.
-  bool judgeSpecial(std::size_t i, const Estimate& estimate, double got) {
-    const double y = estimate.value, stored = storage_.round(y);
-    if (std::isnan(y)) {
-      countExact(i, std::isnan(got));
-    } else if (std::isinf(y) || (std::isinf(stored) && std::abs(y) - estimate.bound > largest_)) {
-      countExact(i, got == stored);
-    } else if (y == 0 && got == 0) {
-      countExact(i, std::signbit(y) == std::signbit(got));
-    } else if (got == 0 && std::abs(y) >= std::max(estimate.scale / 4, 4 * storage_.ulp(0))) {
-      countExact(i, false);
-    } else if (std::isnan(estimate.bound)) {
-      countExact(i, std::abs(got - y) <= 4 * storage_.ulp(y));
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  void countExact(std::size_t i, bool right) {
-    ++out_.evidence;
-    if (right) return;
-    bound_.offer(infinity, i);
-    out_.maxUlp = worse(out_.maxUlp, infinity);
-  }
-
-  std::optional<Fault> fault() const {
-    if (!(bound_.ratio <= 1)) {
-      const Estimate& estimate = expected_.elements[bound_.index];
-      return at(bound_.index, estimate.bound == 0 ? Gate::exact : Gate::bound, tolerance(estimate));
-    }
-    if (out_.ofTypical && !(*out_.ofTypical <= mostRms && typical_.ratio <= mostSingle)) {
-      return at(
-          typical_.index, Gate::precision,
-          fmt::format("; that is {:.3g}σ (limit {}), and all errors average {:.3g}σ (limit {})",
-                      typical_.ratio, mostSingle, *out_.ofTypical, mostRms));
-    }
-    if (!(claimed_.ratio <= 1)) {
-      return at(claimed_.index, Gate::claim,
-                fmt::format("; that is {:.{}g} ULP, and the kernel claims {}",
-                            claimed_.ratio * claim_.maxUlp, claimed_.ratio < 1.01 ? 10 : 3,
-                            claim_.maxUlp));
-    }
+  std::optional<Fault> faultOf(const Tally& tally, const Record& working,
+                               std::optional<double> rms) const {
+    const auto at = [&](Gate gate, const Record& record) {
+      return describeFault(gate, testCase_, operand_, got_, record, criteria_);
+    };
+    const bool exact = tally.ofBound.estimate.bound == 0 || !isFloating(got_.type());
+    if (!(tally.ofBound.share <= 1)) return at(exact ? Gate::exact : Gate::bound, tally.ofBound);
+    if (rms && !(*rms <= mostRms && tally.ofTypical.share <= workingSigmas))
+      return describeImprecision(*rms, testCase_, operand_, got_, tally.ofTypical, criteria_);
+    // A rival's drift is not known, and is seldom over three times its 16σ.
+    if (!(working.share <= (isOwn_ ? 1 : 4))) return at(Gate::working, working);
+    if (tally.truncations.areTheRule()) return describeTruncation(testCase_, operand_);
+    if (!(tally.ofClaim.share <= 1)) return at(Gate::claim, tally.ofClaim);
     return std::nullopt;
   }
 
-  std::string tolerance(const Estimate& estimate) const {
-    const double y = estimate.value;
-    if (!std::isfinite(y) || !std::isfinite(estimate.bound)) return "";
-    if (y == 0 && estimate.bound <= asGoodAsExact) return "";
-    if (special_ && std::abs(y) < negligible) return "";
-    if (estimate.bound == 0) return storageUlps_ == 0 ? " exactly" : ", rounded once";
-    const double ulps = estimate.bound / storage_.ulp(y) + storageUlps_;
-    return ulps < 1e5 ? fmt::format(" ± {:.4g} ULP", ulps)
-                      : fmt::format(" ± {:.3g}", estimate.bound);
-  }
-
-  Fault at(std::size_t index, Gate gate, const std::string& rest) const {
-    return {gate, elementName(testCase_, operand_, index),
-            fmt::format("got {}, expected {}{}", number(got_[index]),
-                        number(expected_.elements[index].value), rest)};
-  }
-
   const Case& testCase_;
-  std::size_t operand_;
-  const Expected& expected_;
-  Tensor widened_;
-  std::span<const float> got_;
-  const Claim& claim_;
-  Referee* referee_;
-  Format storage_, f32_ = formatOf(Type::f32);
-  double largest_, smallestNormal_, storageUlps_;
-  bool special_, doubtAll_ = false;
-
-  Measurement out_;
-  Worst bound_, typical_, claimed_;
-  double squares_ = 0;
-  std::size_t sampled_ = 0;
+  std::size_t output_, operand_;
+  const Tensor& got_;
+  bool isOwn_;
+  Shape shape_;
+  Referee referee_;
+  Criteria criteria_;
 };
-
-Measurement judgeIntegers(const Case& testCase, std::size_t operand, const Expected& expected,
-                          const Tensor& got) {
-  Measurement out;
-  for (std::size_t at = 0; at < expected.elements.size() && !out.fault; ++at) {
-    const Estimate& estimate = expected.elements[at];
-    if (!estimate.judged()) continue;
-    ++out.evidence;
-    if (std::abs(got[at] - estimate.value) <= estimate.bound) continue;
-    const std::string within = estimate.bound == 0 ? "" : fmt::format(" ± {:g}", estimate.bound);
-    out = {infinity,
-           infinity,
-           {},
-           out.evidence,
-           Fault{Gate::exact, elementName(testCase, operand, at),
-                 fmt::format("got {}, expected {}{}", got[at], estimate.value, within)}};
-  }
-  return out;
-}
 
 Measurement judgeChoice(const Case& testCase, std::size_t operand, const Expected& expected,
                         const Tensor& got) {
-  const bool wide = got.type() == Type::u64;
-  const std::uint64_t value = wide ? got.view<std::uint64_t>()[0] : got.view<std::uint32_t>()[0];
+  const std::uint64_t value =
+      got.type() == Type::u64 ? got.view<std::uint64_t>()[0] : got.view<std::uint32_t>()[0];
   if (std::ranges::count(expected.allowed, value) != 0) return {.evidence = 1};
-  const auto shown =
-      std::span(expected.allowed).first(std::min<std::size_t>(expected.allowed.size(), 4));
-  const std::string what =
-      wide ? fmt::format("got {:#x}, expected {:#x}", value, fmt::join(shown, " or "))
-           : fmt::format("got {}, expected {}", value, fmt::join(shown, " or "));
-  return {infinity, infinity, {}, 1, Fault{Gate::exact, elementName(testCase, operand, 0), what}};
+  Measurement out{.maxUlp = infinity, .ofBound = infinity, .ofLimit = infinity, .evidence = 1};
+  if (expected.allowed.empty())
+    out.outsideDomain = "no " + testCase.op->operands[operand].name + " is right";
+  out.fault = describeChoice(testCase, operand, value, expected.allowed);
+  return out;
 }
 
-Measurement judgeOutputs(const Case& testCase, const Expectation& expectation,
-                         std::span<const Tensor> after, const Profile& profile, const Claim& claim,
-                         bool refereed) {
+/// `measure` gets each output's number and its operand's.
+Measurement overOutputs(const Op& op,
+                        const std::function<Measurement(std::size_t, std::size_t)>& measure) {
   Measurement all;
-  auto expected = expectation.begin();
-  for (std::size_t i = 0; i < after.size(); ++i) {
-    if (!testCase.op->operands[i].isWritten()) continue;
-    Referee referee(testCase, expected - expectation.begin(), profile);
-    const Measurement one = isFloating(after[i].type())
-                                ? FloatJudge(testCase, i, *expected, after[i], profile, claim,
-                                             refereed ? &referee : nullptr)
-                                      .measure()
-                                : (expected->elements.empty() ? judgeChoice : judgeIntegers)(
-                                      testCase, i, *expected, after[i]);
-    ++expected;
-    all.maxUlp = worse(all.maxUlp, one.maxUlp);
-    all.ofBound = worse(all.ofBound, one.ofBound);
+  for (std::size_t operand = 0, output = 0; operand < op.operands.size(); ++operand) {
+    if (!op.operands[operand].isWritten()) continue;
+    const Measurement one = measure(output++, operand);
+    for (const auto figure : {&Measurement::maxUlp, &Measurement::ofBound, &Measurement::ofLimit,
+                              &Measurement::resolution})
+      all.*figure = worse(all.*figure, one.*figure);
+    for (const auto count :
+         {&Measurement::evidence, &Measurement::closeCalls, &Measurement::unbounded})
+      all.*count += one.*count;
     if (one.ofTypical) all.ofTypical = worse(all.ofTypical.value_or(0), *one.ofTypical);
-    all.evidence += one.evidence;
-    all.closeCalls += referee.calls();
     if (!all.fault) all.fault = one.fault;
+    if (!all.blindOperand) all.blindOperand = one.blindOperand;
+    if (all.outsideDomain.empty()) all.outsideDomain = one.outsideDomain;
   }
   return all;
+}
+
+Measurement judgeByStored(const Case& testCase, const Expectation& expectation,
+                          std::span<const Tensor> after, const Profile& profile, const Claim& claim,
+                          bool isOwn) {
+  return overOutputs(*testCase.op, [&](std::size_t output, std::size_t operand) {
+    const Expected& expected = expectation[output];
+    if (expected.elements.empty() && !isFloating(after[operand].type()))
+      return judgeChoice(testCase, operand, expected, after[operand]);
+    return OutputJudge(testCase, output, operand, after[operand], profile, claim, isOwn)
+        .measure(sourceOf(expected), expected.rowLength);
+  });
 }
 
 }  // namespace
 
 std::string_view nameOf(Gate gate) {
-  constexpr std::array names{"bound", "precision", "exact", "behaviour", "claim"};
+  constexpr std::array names{"bound", "precision", "exact", "behaviour", "claim", "working"};
   return names.at(std::size_t(gate));
-}
-
-std::optional<std::pair<double, double>> acceptedRange(const Estimate& estimate, Type type,
-                                                       const Profile& profile) {
-  if (!isFloating(type)) {
-    if (!estimate.judged()) return std::nullopt;
-    return std::pair(std::ceil(estimate.value - estimate.bound),
-                     std::floor(estimate.value + estimate.bound));
-  }
-  const Format storage = formatOf(type);
-  const double y = estimate.value, size = std::abs(y), bound = estimate.bound;
-  if (std::isinf(y) && bound == 0) return std::pair(y, y);
-  if (!estimate.judged() || size > storage.largest()) return std::nullopt;
-  const double radius = bound + storageUlpsOf(type, profile) * storage.ulp(size + bound);
-  const double near =
-      size - bound < storage.smallestNormal() ? std::min(size - radius, 0.0) : size - radius;
-  const auto [low, high] = y < 0 ? std::pair(y - radius, -near) : std::pair(near, y + radius);
-  return std::pair(mayOverflow(estimate, -1, storage.largest()) ? -infinity : low,
-                   mayOverflow(estimate, 1, storage.largest()) ? infinity : high);
 }
 
 Measurement judge(const Case& testCase, const Expectation& expectation,
                   std::span<const Tensor> after, const Profile& profile, const Claim& claim) {
-  return judgeOutputs(testCase, expectation, after, profile, claim, true);
+  return judgeByStored(testCase, expectation, after, profile, claim, true);
+}
+
+Measurement judge(const Case& testCase, std::span<const Tensor> after, const Profile& profile,
+                  const Claim& claim, Oracle oracle) {
+  if (oracle == Oracle::mpfr)
+    return judge(testCase, testCase.expect(profile, oracle), after, profile, claim);
+  if (const auto given = testCase.expectByHand(profile))
+    return judge(testCase, *given, after, profile, claim);
+  CaseOracle truth(testCase, *testCase.op->graph, profile, CaseOracle::Drift::leftOut);
+  return overOutputs(*testCase.op, [&](std::size_t output, std::size_t operand) {
+    return OutputJudge(testCase, output, operand, after[operand], profile, claim, true)
+        .measure(sourceOf(truth, output), truth.rowLength(output));
+  });
+}
+
+bool roundsOnce(const Case& testCase, std::span<const Tensor> after, Profile profile) {
+  profile.eager = false;
+  profile.intermediates = Precision::f32;
+  return !judge(testCase, after, profile).fault;
+}
+
+void forEachWrongElement(const Case& testCase, std::size_t operand, const Tensor& got,
+                         const Profile& profile, const std::function<void(std::size_t)>& visit) {
+  const std::vector<Operand>& operands = testCase.op->operands;
+  const auto output =
+      std::size_t(std::ranges::count_if(std::span(operands).first(operand), &Operand::isWritten));
+  const Box box = boxOf(operands[operand].shapeAt(testCase.call.sizes));
+  Criteria criteria = criteriaOf(testCase, got, profile, {});
+  criteria.onExcess = visit;
+  if (const auto given = testCase.expectByHand(profile)) {
+    tallyOf(sourceOf((*given)[output]), box, got, criteria);
+    return;
+  }
+  CaseOracle oracle(testCase, *testCase.op->graph, profile, CaseOracle::Drift::measured);
+  tallyOf(sourceOf(oracle, output), box, got, criteria);
 }
 
 Measurement judgeByRival(const Case& testCase, const Expectation& rival,
                          std::span<const Tensor> after, const Claim& claim) {
-  return judgeOutputs(testCase, rival, after, {}, claim, false);
+  return judgeByStored(testCase, rival, after, {}, claim, false);
 }
 
 }  // namespace ulpine

@@ -2,7 +2,7 @@
 
 #include "conformance/cases/random.h"
 #include "conformance/data/errors.h"
-#include "conformance/judge/verdict/given.h"
+#include "conformance/judge/check/given.h"
 #include "conformance/ops/catalogue.h"
 #include "testing.h"
 

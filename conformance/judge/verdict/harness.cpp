@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <bit>
+#include <chrono>
 #include <cstring>
 
 #include "conformance/data/errors.h"
@@ -11,7 +12,7 @@
 namespace ulpine {
 namespace {
 
-constexpr std::size_t canaryBytes = 512, mostKeptBytes = 32 << 20;
+constexpr std::size_t canaryBytes = 512, mostKeptBytes = 48 << 20;
 
 std::size_t roundUp(std::size_t value, std::size_t step) {
   return (value + step - 1) / step * step;
@@ -21,7 +22,8 @@ std::size_t roundUp(std::size_t value, std::size_t step) {
 
 Fault changedInput(const Case& testCase, std::size_t operand, std::size_t byte) {
   const std::size_t element = byte / bytesOf(testCase.operands[operand].type());
-  return {Gate::behaviour, elementName(testCase, operand, element), "this input was changed"};
+  return {Gate::behaviour, elementName(testCase, operand, element), "this input was changed",
+          std::pair(operand, element)};
 }
 
 Fault strayWrite(const Case& testCase, std::size_t operand, bool before, std::size_t gap) {
@@ -51,10 +53,11 @@ Harness::Buffer Harness::bufferFor(std::size_t operand, BufferOptions options, s
   return buffer;
 }
 
-void Harness::place(const Case& testCase, std::size_t operand, const Placement& layout) {
+Image Harness::place(const Case& testCase, std::size_t operand, const Placement& layout) {
   const Tensor& tensor = testCase.operands[operand];
   const Operand& declared = testCase.op->operands[operand];
-  const std::size_t bytes = tensor.bytes().size(), element = bytesOf(tensor.type());
+  const std::size_t bytes = Image::bytesOf(testCase, operand, layout),
+                    element = bytesOf(tensor.type());
   const std::size_t alignment = std::max(element, device().info().alignment);
   const bool fenced = device().info().fenced && layout.onlyFenced.value_or(operand) == operand;
   const Fence fence = fenced ? layout.fence : Fence::none;
@@ -69,77 +72,91 @@ void Harness::place(const Case& testCase, std::size_t operand, const Placement& 
   const Buffer buffer = bufferFor(operand, options, before + rest);
   const std::size_t start = fence == Fence::after ? buffer.capacity - before - rest : 0;
 
-  Placed& placed = placed_[operand];
-  placed.whole = {buffer.id, start, before + rest};
-  placed.tensor = {buffer.id, start + before, bytes};
-  for (auto* copy : {&placed.sent, &placed.received}) {
-    if (copy->size() < before + rest) copy->resize(before + rest);
+  Image image(testCase, operand, layout, {buffer.id, start, before + rest},
+              {buffer.id, start + before, bytes});
+  for (const Image::Window window : image.windows()) {
+    if (sent_.size() < window.bytes) sent_.resize(window.bytes);
+    image.compose(window, sent_.data());
+    device().upload(image.regionOf(window), sent_.data());
   }
-  std::byte* const sent = placed.sent.data();
-  const auto poison = int(poisonByte(layout.poison));
-  std::memset(sent, poison, before);
-  std::memset(sent + before + bytes, poison, rest - bytes);
-  // A kernel that copies one canary over another must still leave a mark.
-  for (std::size_t at = 0; at < before + rest - bytes; at += element) {
-    sent[at < before ? at : at + bytes] ^= std::byte(operand + 1);
-  }
-  if (declared.isRead() || layout.keepOutputs) {
-    std::copy_n(tensor.bytes().data(), bytes, sent + before);
-  } else {
-    std::memset(sent + before, poison, bytes);
-  }
-  device().upload(placed.whole, sent);
+  return image;
 }
 
-void Harness::inspect(const Case& testCase, std::size_t operand, Outcome& outcome) const {
-  const Placed& placed = placed_[operand];
-  const std::byte *sent = placed.sent.data(), *received = placed.received.data();
-  const Operand& declared = testCase.op->operands[operand];
-  const std::size_t start = placed.tensor.offset - placed.whole.offset,
-                    end = start + placed.tensor.bytes, length = placed.whole.bytes;
-  Tensor& after = outcome.after.emplace_back(testCase.operands[operand]);
-  if (declared.isWritten()) {
-    after = Tensor(after.type(), after.shape());
-    std::copy(received + start, received + end, after.editBytes().data());
+void Harness::collect(const Case& testCase, std::span<const Image> images, Outcome& outcome) {
+  // The first windows come with the wait, which for most cases is all of it.
+  std::vector<std::vector<Image::Window>> windows;
+  std::vector<Download> downloads;
+  if (received_.size() < images.size()) received_.resize(images.size());
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    const Image::Window first = windows.emplace_back(images[i].windows()).front();
+    if (received_[i].size() < first.bytes) received_[i].resize(first.bytes);
+    downloads.push_back({images[i].regionOf(first), received_[i].data()});
   }
-  if (outcome.fault) return;
+  device().finishAndDownload(downloads);
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    const Image& image = images[i];
+    const bool written = testCase.op->operands[i].isWritten();
+    const Tensor& before = testCase.operands[i];
+    Tensor& after =
+        outcome.after.emplace_back(written ? Tensor(before.type(), before.shape()) : before);
+    const std::size_t start = image.tensor.offset - image.whole.offset,
+                      end = start + image.tensor.bytes;
+    for (const Image::Window& window : windows[i]) {
+      const std::byte* received = received_[i].data();
+      if (&window != windows[i].data())
+        device().download(image.regionOf(window), received_[i].data());
+      if (written) image.extract(window, received, after);
+      if (outcome.fault || (written && start <= window.start && window.start + window.bytes <= end))
+        continue;
+      image.compose(window, sent_.data());
+      const auto within = [&](std::size_t at) {
+        return std::clamp(at, window.start, window.start + window.bytes) - window.start;
+      };
+      const auto firstChange = [&](std::size_t from, std::size_t to) -> std::size_t {
+        if (from == to || std::memcmp(received + from, &sent_[from], to - from) == 0)
+          return window.bytes;
+        return std::mismatch(received + from, received + to, &sent_[from]).first - received;
+      };
+      const std::size_t changed = std::min(firstChange(0, within(written ? start : end)),
+                                           firstChange(within(end), window.bytes));
+      if (changed == window.bytes) continue;
+      const std::size_t at = window.start + changed;
+      const bool inside = start <= at && at < end;
+      outcome.kind = inside ? Outcome::Kind::changedInput : Outcome::Kind::wroteOutside;
+      outcome.fault =
+          inside ? changedInput(testCase, i, image.ownByteAt(at - start))
+                 : strayWrite(testCase, i, at < start, at < start ? start - 1 - at : at - end);
+    }
+  }
+}
 
-  const auto firstChange = [&](std::size_t from, std::size_t to) -> std::size_t {
-    if (from == to || std::memcmp(received + from, sent + from, to - from) == 0) return length;
-    return std::mismatch(sent + from, sent + to, received + from).first - sent;
-  };
-  const std::size_t at =
-      std::min(firstChange(0, declared.isWritten() ? start : end), firstChange(end, length));
-  if (at == length) return;
-
-  const bool inside = start <= at && at < end;
-  outcome.kind = inside ? Outcome::Kind::changedInput : Outcome::Kind::wroteOutside;
-  outcome.fault =
-      inside ? changedInput(testCase, operand, at - start)
-             : strayWrite(testCase, operand, at < start, at < start ? start - 1 - at : at - end);
+void Harness::releaseLargeBuffers() {
+  std::erase_if(buffers_, [&](const auto& entry) {
+    const bool large = entry.second.capacity > mostKeptBytes;
+    if (large) device().release(entry.second.id);
+    return large;
+  });
 }
 
 Outcome Harness::run(const Case& testCase, const Placement& layout) {
   Outcome outcome;
   try {
-    const Support support = device().supports(testCase.call);
+    const Call call = layout.spread ? layout.spread->callOf(testCase.call) : testCase.call;
+    const Support support = device().supports(call);
     if (!support.supported)
       return {support.declined ? Outcome::Kind::declined : Outcome::Kind::unsupported,
               support.reason};
     outcome.claim = support.claim;
-    const std::size_t count = testCase.operands.size();
-    if (placed_.size() < count) placed_.resize(count);
-    std::vector<Region> operands(count);
-    std::vector<Download> downloads(count);
-    for (std::size_t i = 0; i < count; ++i) {
-      place(testCase, i, layout);
-      operands[i] = placed_[i].tensor;
-      downloads[i] = {placed_[i].whole, placed_[i].received.data()};
-    }
-    device().run(testCase.call, operands);
-    device().finishAndDownload(downloads);
-    for (std::size_t i = 0; i < count; ++i) inspect(testCase, i, outcome);
-    std::erase_if(placed_, [](const Placed& placed) { return placed.sent.size() > mostKeptBytes; });
+    std::vector<Image> images;
+    std::vector<Region> operands;
+    while (images.size() < testCase.operands.size())
+      operands.push_back(images.emplace_back(place(testCase, images.size(), layout)).tensor);
+    const auto start = std::chrono::steady_clock::now();
+    device().run(call, operands);
+    collect(testCase, images, outcome);
+    outcome.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    releaseLargeBuffers();
   } catch (const KernelFault& fault) {
     const bool hung = dynamic_cast<const KernelHang*>(&fault) != nullptr;
     outcome = {.kind = hung ? Outcome::Kind::hung : Outcome::Kind::crashed,

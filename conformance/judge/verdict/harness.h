@@ -8,6 +8,7 @@
 
 #include "conformance/cases/plan.h"
 #include "conformance/judge/verdict/gates.h"
+#include "conformance/judge/verdict/image.h"
 
 namespace ulpine {
 
@@ -25,6 +26,7 @@ struct Outcome {
   std::optional<Fault> fault;
   /// Whether an unsupported call was accepted first, and then cost the device its worker.
   bool gaveUp = false;
+  double seconds = 0;
 };
 
 /// `byte` counts from the operand's start.
@@ -48,23 +50,20 @@ class Harness {
     BufferId id = 0;
     std::size_t capacity = 0;
   };
-  /// A tensor between its canaries.
-  struct Placed {
-    Region whole, tensor;
-    /// Their first `whole.bytes`, before and after the call.
-    std::vector<std::byte> sent, received;
-  };
 
-  void place(const Case& testCase, std::size_t operand, const Placement& layout);
   Buffer bufferFor(std::size_t operand, BufferOptions options, std::size_t bytes);
-  void inspect(const Case& testCase, std::size_t operand, Outcome& outcome) const;
+  Image place(const Case& testCase, std::size_t operand, const Placement& layout);
+  void collect(const Case& testCase, std::span<const Image> images, Outcome& outcome);
+  void releaseLargeBuffers();
 
   std::function<std::unique_ptr<Device>()> open_;
   std::unique_ptr<Device> device_;
   /// Kept from case to case, so that a kernel meets new contents at old addresses.
   std::map<std::tuple<std::size_t, bool, Fence>, Buffer> buffers_;
-  /// For each operand. Kept too, since fresh memory costs more than the copies do.
-  std::vector<Placed> placed_;
+  /// One window of what was sent, and for each operand one of what came back. They are kept too,
+  /// since fresh memory costs more than the copies do.
+  std::vector<std::byte> sent_;
+  std::vector<std::vector<std::byte>> received_;
 };
 
 }  // namespace ulpine

@@ -33,7 +33,7 @@ class Referee {
  private:
   const Case& testCase_;
   std::size_t output_;
-  const Profile& profile_;
+  Profile profile_;
   std::mutex mutex_;
   std::function<double(std::size_t, double)> difference_;
   std::size_t calls_ = 0;

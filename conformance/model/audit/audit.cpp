@@ -103,6 +103,11 @@ void Audit::testClaims() {
   }
 }
 
+std::vector<Result> Audit::finish() && {
+  for (const auto& [result, reach] : reach_) reach.finish(*result);
+  return std::move(results_);
+}
+
 Result* Audit::resultFor(const Call& call) {
   const auto found = std::ranges::find(results_, call.op, &Result::op);
   return found == results_.end() ? nullptr : &*found;
@@ -130,8 +135,7 @@ void Audit::judgeCall(const Runner& runner, const Launch& launch, const std::str
     throw;
   }
   const Profile profile = dut_.profileFor(support, options_);
-  Measurement measurement =
-      judge(inputs, inputs.expect(profile, options_.oracle), after, profile, support.claim);
+  Measurement measurement = judge(inputs, after, profile, support.claim, options_.oracle);
   if (misdeed) measurement.fault = misdeed;
   record(*result, measurement, inputs, launch, when);
   const auto rows = [](const Case& one) { return one.call.sizes.front(); };
@@ -161,6 +165,7 @@ std::vector<Tensor> Audit::runPoisoned(const Case& inputs, const Launch& launch)
 void Audit::record(Result& result, const Measurement& measurement, const Case& inputs,
                    const Launch& launch, const std::string& when) {
   result.add(measurement);
+  reach_[&result].add(inputs, inputs.call.sizes, measurement);
   if (!measurement.fault || result.failure) return;
   std::string where =
       fmt::format("{}, {}: {}", launch.place, when, describeCall(*inputs.op, launch.call));

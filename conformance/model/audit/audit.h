@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "conformance/judge/check/dut.h"
+#include "conformance/judge/reach.h"
 #include "conformance/model/audit/baseline.h"
 #include "conformance/model/runner.h"
 
@@ -28,6 +29,7 @@ class Audit {
   void testClaims();
 
   const std::vector<Result>& results() const { return results_; }
+  std::vector<Result> finish() &&;
   /// "gelu at layer 3, MLP"; empty if every call passed.
   const std::string& firstFault() const { return firstFault_; }
 
@@ -47,6 +49,7 @@ class Audit {
   std::string firstFault_;
   std::set<std::pair<std::string, Sizes>> watched_;
   std::map<Result*, Case> widest_;
+  std::map<Result*, ReachLog> reach_;
 };
 
 /// "tokens 0 to 4" or "token 5"

@@ -1,4 +1,5 @@
 // A softmax of uncertain scores, applied to values.
+#include "conformance/oracle/drift.h"
 #include "conformance/oracle/nodes/matrices.h"
 #include "conformance/oracle/nodes/rule.h"
 #include "reference/ordered/elementwise.h"
@@ -14,7 +15,8 @@ the line, moves y by at most
     H = Σpⱼ·expm1(aⱼ)(|vⱼ| + |y|) / Σpⱼ·exp(−aⱼ),
 and never by more than |y| + max|v|, since any weights give a mean of v. With σⱼ the score's own,
     σ = √(Σpⱼ²(σⱼ² + u²(dⱼ² + 16 + n/3))(vⱼ² + y²) + nu²y²).
-Probabilities declared narrower, with roundoff u′, add u′(Σp|v| + |y|) to H and a third of it to σ.)";
+Probabilities declared narrower, with roundoff u′, add u′(Σp|v| + |y|) to H; to σ they add u′/2 for
+each weight, and u′|y|/3.)";
 
 /// One query's sums over its keys.
 struct Query {
@@ -24,6 +26,8 @@ struct Query {
   double shrinkage = 0;  ///< Σp·exp(−a), from below
   double variance = 0;   ///< Σp²·(the typical error of a weight)²
   double dropped = 0;    ///< The one-sided share of the error of Σw.
+  double measured = 0;   ///< What the data itself adds to the relative σ of Σw.
+  double rescaled = 0;   ///< The relative error that rescaling may leave in either sum.
   /// False if the softmax has no value, or a score may be anything.
   bool judged = true;
 };
@@ -38,9 +42,14 @@ class Mixture {
         values_(node.arguments[1], axes.columns, axes.inner, whole, evaluator),
         p_(queries_.size(), keys_),
         growth_(queries_.size(), keys_),
-        deviation_(queries_.size(), keys_) {
-    const Multiplicand scores(node.arguments[0], axes.rows, axes.inner, whole, evaluator);
-    for (std::size_t i = 0; i < queries_.size(); ++i) weigh(scores, i);
+        deviation_(queries_.size(), keys_),
+        scores_(node.arguments[0], axes.rows, axes.inner, whole, evaluator),
+        intermediate_(setting_.intermediateOf(node)),
+        // Between steps, a weight and the sum of the weights may be rounded too.
+        narrowing_(profile_.probability() + profile_.multiplicand() + 2 * intermediate_) {
+    for (std::size_t i = 0; i < queries_.size(); ++i) weigh(scores_, i);
+    if (setting_.withDrift)
+      screen_.emplace(p_, values_.value, queries_.size(), lengthAlong(axes.columns, whole));
     using reference::ordered::Term;
     sums_ = multiplyPlanes(p_, values_.value, Term::product);
     magnitudes_ = multiplyPlanes(p_, values_.widest(), Term::magnitude);
@@ -55,8 +64,7 @@ class Mixture {
     const Query& query = queries_[i];
     const std::size_t at = i * (sums_.size() / queries_.size()) + c;
     if (std::isnan(sums_[at])) withoutMasked(i, c, at);
-    const double y = sums_[at], size = std::abs(y), step = profile_.accumulation(),
-                 narrowing = profile_.probability() + profile_.multiplicand();
+    const double y = sums_[at], size = std::abs(y), step = profile_.accumulation();
     if (!query.judged || !std::isfinite(y)) return Cell::anything(y);
     const bool narrow = profile_.accumulator != Precision::f32;
     if (narrow && query.live * largestValue(i, c) > formatOf(profile_.accumulator).largest())
@@ -66,14 +74,20 @@ class Mixture {
     double bound = moved / query.shrinkage;
     if (!(bound <= size + magnitudes_[at]))
       bound = std::min(
-          size + largestValue(i, c) * (1 + growthOf((query.seen + 8) * 2 * step + narrowing)),
+          size + largestValue(i, c) * (1 + growthOf((query.seen + 8) * 2 * step + narrowing_)),
           bound);
     Cell made{y, bound + underflow(y), magnitudes_[at], 0, 1, noFloor};
     if (setting_.withTypical) {
       made.typical =
           std::sqrt(variances_[at] + (query.variance + step * step * query.live) * y * y) +
-          (query.dropped + narrowing / 3) * (magnitudes_[at] + size) +
+          query.dropped * (magnitudes_[at] + size) + narrowing_ / 3 * size +
+          lost_ * std::sqrt(query.seen) * (lost_ > negligible ? reachOfValues(c) / 4 : 0x1p20) +
           (values_.typical ? inheritedTypical_[at] : 0);
+    }
+    if (screen_) {
+      made.typical += query.measured * size +
+                      query.rescaled * (magnitudes_[at] + size) / workingSigmas +
+                      screen_->at(i, c, [&] { return measure(i, c, y); });
     }
     return made;
   }
@@ -98,35 +112,70 @@ class Mixture {
     for (const double weight : p) total += weight;
     const double step = profile_.accumulation(), rounding = profile_.rounding(), n = query.live;
     const double expAtZero = profile_.builtinExp(0), expSlope = profile_.builtinExp(1) - expAtZero;
-    const double common = n * (expAtZero + 2 * rounding + 2 * step) + profile_.probability() +
-                          profile_.multiplicand();
-    // A weight this small may be lost, outright or when it is narrowed.
-    const double lost = std::max({negligible, formatOf(profile_.probabilities).ulp(0),
-                                  formatOf(profile_.multiplicands).ulp(0)});
+    const double common = n * (expAtZero + 2 * rounding + 2 * step) + narrowing_;
     const double* const bounds = scores.bound ? scores.bound.data() + i * keys_ : nullptr;
     const double* const typicals = scores.typical ? scores.typical.data() + i * keys_ : nullptr;
-    query.dropped = profile_.drift(n);
+    query.dropped = setting_.assumedDrift(n);
+    const bool assumesDrift = query.dropped > 0;
     for (std::size_t j = 0; j < keys_; ++j) {
       p[j] /= total;
       growth[j] = deviation[j] = 0;
       if (bounds && !(bounds[j] < infinity)) query.judged = false;
       if (s[j] == -infinity) continue;
       const double reach = rounding * (std::abs(s[j]) + std::abs(top)),
-                   own = expAtZero + expSlope * (top - s[j]);
+                   own = expAtZero + (expSlope + intermediate_) * (top - s[j]);
       const double a = (bounds ? bounds[j] : 0) + 3 * reach + own + common;
       // p itself may have underflowed where p·eᵃ is far from it.
       growth[j] =
           std::min(a < 1 ? p[j] * growthOf(a) : reference::exp(s[j] - top + a) / total, 0x1p100) +
-          lost;
+          lost_;
       query.growth += growth[j];
       query.shrinkage += p[j] * std::max(1 - a, 0.0);
       if (!setting_.withTypical) continue;
       const double score = typicals ? typicals[j] : 0;
       deviation[j] =
-          p[j] * std::sqrt(score * score + reach * reach + own * own / 4 + step * step * n / 3);
+          p[j] * std::sqrt(score * score + reach * reach +
+                           (own * own + narrowing_ * narrowing_) / 4 + step * step * n / 3);
       query.variance += deviation[j] * deviation[j];
-      if (p[j] < step) query.dropped += p[j];
+      if (p[j] < step && assumesDrift) query.dropped += p[j];
     }
+    if (!setting_.withDrift) return;
+    query.measured = sigmasOfDrift * driftOfSum(p, profile_.accumulator);
+    query.rescaled = rescaledWeightOf(p) * (expAtZero + 2 * rounding);
+  }
+
+  /// What the data itself adds to the σ of one element, which is `y`.
+  double measure(std::size_t i, std::size_t c, double y) const {
+    std::vector<double> terms = values_.value.line(c), pulls(keys_), errors(keys_),
+                        offsets = scores_.value.line(i);
+    const double top = std::ranges::max(offsets);
+    for (std::size_t j = 0; j < keys_; ++j) {
+      const double p = p_(i, j);
+      pulls[j] = p > 0 ? p * (terms[j] - y) : 0;
+      errors[j] = p > 0 ? deviation_(i, j) / p : 0;
+      terms[j] = p > 0 ? p * terms[j] : 0;
+      offsets[j] -= top;
+    }
+    // Keys with one score have one error in their weights, and equal terms are narrowed alike.
+    double shared = sharedErrorOf(offsets, errors, pulls);
+    if (narrowing_ > 0) {
+      shared += sharedErrorOf(offsets, errors, terms);
+      for (std::size_t j = 0; j < keys_; ++j)
+        errors[j] = profile_.multiplicand() / 2 * std::abs(terms[j]);
+      shared += sharedErrorOf(terms, errors, std::vector(keys_, 1.0));
+    }
+    return sigmasOfDrift * (driftOfSum(terms, profile_.accumulator) + 2 * shared);
+  }
+
+  /// The largest finite magnitude in a column of the values.
+  double reachOfValues(std::size_t c) {
+    while (reaches_.size() <= c) {
+      double reach = 0;
+      for (const double v : values_.value.line(reaches_.size()))
+        reach = std::abs(v) < infinity ? std::max(reach, std::abs(v)) : reach;
+      reaches_.push_back(reach);
+    }
+    return reaches_[c];
   }
 
   bool sees(std::size_t i, std::size_t j) const { return growth_.data()[i * keys_ + j] != 0; }
@@ -169,6 +218,13 @@ class Mixture {
   std::vector<Query> queries_;
   Multiplicand values_;
   Plane p_, growth_, deviation_;  // [queries, keys], and 0 where a key is masked.
+  Multiplicand scores_;
+  double intermediate_, narrowing_;
+  /// A weight this small may be lost, outright or when it is narrowed.
+  double lost_ = std::max({negligible, formatOf(profile_.probabilities).ulp(0),
+                           formatOf(profile_.multiplicands).ulp(0)});
+  std::optional<DriftScreen> screen_;
+  std::vector<double> reaches_;
   std::vector<double> sums_, magnitudes_, growths_, variances_, inherited_, inheritedGrowths_,
       inheritedTypical_;  // [queries, columns]
 };

@@ -1,4 +1,5 @@
 // Sums of products whose two sides each have axes of their own: matrix products and convolutions.
+#include "conformance/oracle/drift.h"
 #include "conformance/oracle/nodes/matrices.h"
 #include "conformance/oracle/nodes/rule.h"
 #include "conformance/oracle/nodes/summation.h"
@@ -64,6 +65,27 @@ Summands withoutZeros(const Multiplicand& a, std::size_t row, const Multiplicand
   return terms;
 }
 
+/// What the data itself adds to the σ of one element.
+double measureProducts(const Multiplicand& a, std::size_t row, const Multiplicand& b,
+                       std::size_t column, const Profile& profile) {
+  const std::vector<double> left = a.value.line(row), right = b.value.line(column);
+  std::vector<double> terms(left.size());
+  std::ranges::transform(left, right, terms.begin(),
+                         [](double x, double y) { return x == 0 || y == 0 ? 0 : x * y; });
+  const auto sharedBy = [&](const Multiplicand& side, std::size_t line, const auto& own,
+                            const auto& other) {
+    if (!side.typical && profile.multiplicand() == 0) return 0.0;
+    std::vector<double> errors =
+        side.typical ? side.typical.line(line) : std::vector<double>(own.size());
+    for (std::size_t k = 0; k < own.size(); ++k)
+      errors[k] = terms[k] == 0 ? 0 : errors[k] + profile.multiplicand() / 2 * std::abs(own[k]);
+    return sharedErrorOf(own, errors, other);
+  };
+  // σ has such errors already, as if none were shared. At their worst they are twice the typical.
+  return sigmasOfDrift * (driftOfSum(terms, profile.accumulator) +
+                          2 * (sharedBy(a, row, left, right) + sharedBy(b, column, right, left)));
+}
+
 void evaluateContraction(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out) {
   const Setting& setting = evaluator.setting;
   const MatrixAxes axes(node);
@@ -83,13 +105,17 @@ void evaluateContraction(const Node& node, const Box& box, Evaluator& evaluator,
   if (a.magnitude && b.magnitude)
     std::ranges::transform(magnitudes, multiplyPlanes(a.value, b.magnitude, Term::magnitude),
                            magnitudes.begin(), std::ranges::max);
-  std::vector<double> inherited, squares, variances;
+  std::vector<double> inherited, squares, variances, common;
   addProduct(inherited, a.bound, b.value, Term::magnitude);
   addProduct(inherited, a.value, b.bound, Term::magnitude);
   addProduct(inherited, a.bound, b.bound, Term::magnitude);
   if (setting.withTypical) squares = multiplyPlanes(a.value, b.value, Term::square);
   addProduct(variances, a.typical, b.value, Term::square);
   addProduct(variances, a.value, b.typical, Term::square);
+  if (node.termsShareErrors) {
+    addProduct(common, a.typical, b.value, Term::product);
+    addProduct(common, a.value, b.typical, Term::product);
+  }
 
   const Format narrowed = formatOf(setting.profile.multiplicands);
   const double exactUpTo = node.isIndexing ? infinity : 1 / narrowed.unitRoundoff();
@@ -98,6 +124,8 @@ void evaluateContraction(const Node& node, const Box& box, Evaluator& evaluator,
   const double lost = std::max(negligible, narrowed.ulp(0));
   const bool masked = node.terms->is(Node::Kind::choice, Operator::select);
   Summation summation(node, double(length), setting);
+  std::optional<DriftScreen> screen;
+  if (setting.withDrift) screen.emplace(a.value, b.value, rows.size(), columns.size());
   fillMatrix(axes, box, out, [&](std::size_t r, std::size_t c) {
     const std::size_t at = r * columns.size() + c;
     // A zero that is not exact is a term too.
@@ -109,19 +137,24 @@ void evaluateContraction(const Node& node, const Box& box, Evaluator& evaluator,
                    inherited.empty() ? 0 : inherited[at],
                    squares.empty() ? 0 : squares[at],
                    0,
+                   infinity,
                    -1,
                    rows[r].whole && columns[c].whole};
     // Errors that the terms share in proportion add up as the terms do.
     if (!variances.empty())
-      terms.typical = std::sqrt(
-          variances[at] * (1 + (terms.squares > 0 ? terms.sum * terms.sum / terms.squares : 0)));
+      terms.typical =
+          std::sqrt(variances[at] *
+                    (1 + (terms.squares > 0 ? terms.sum * terms.sum / terms.squares : 0))) +
+          (common.empty() ? 0 : std::abs(common[at]));
+    const double measured =
+        screen ? screen->at(r, c, [&] { return measureProducts(a, r, b, c, setting.profile); }) : 0;
     const bool poisoned = masked && std::isnan(terms.sum);
-    Cell made = summation(poisoned ? withoutZeros(a, r, b, c, length) : terms);
+    Cell made = summation(poisoned ? withoutZeros(a, r, b, c, length) : terms, measured);
     if (made.bound > 0) {
       const double loss = poisoned ? lost * double(length) * 0x1p21
                                    : lost * (rows[r].magnitude + columns[c].magnitude);
       made.bound += loss;
-      if (narrowed.minExponent > -126) made.typical += loss / std::sqrt(double(length));
+      made.typical += loss / std::min(std::sqrt(double(length)), workingSigmas);
     }
     return made;
   });

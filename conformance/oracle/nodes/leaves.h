@@ -19,7 +19,9 @@ void withReader(const Tensor& tensor, auto use) {
   if (tensor.type() == Type::f32) {
     use([data = tensor.view<float>().data()](std::ptrdiff_t at) { return Cell::exact(data[at]); });
   } else {
-    use([&](std::ptrdiff_t at) { return wholeCell(tensor[at]); });
+    use([&, whole = !isFloating(tensor.type())](std::ptrdiff_t at) {
+      return whole ? wholeCell(tensor[at]) : Cell::exact(tensor[at]);
+    });
   }
 }
 

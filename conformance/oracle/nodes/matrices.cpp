@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "conformance/oracle/drift.h"
+
 namespace ulpine {
 namespace {
 
@@ -98,6 +100,35 @@ double Plane::operator()(std::size_t row, std::size_t column) const {
   double element = 0;
   visit([&](auto matrix) { element = matrix(row, column); });
   return element;
+}
+
+std::vector<double> Plane::line(std::size_t row) const {
+  std::vector<double> elements;
+  visit([&](auto matrix) {
+    elements.resize(matrix.columns);
+    for (std::size_t k = 0; k < matrix.columns; ++k) elements[k] = matrix(row, k);
+  });
+  return elements;
+}
+
+DriftScreen::DriftScreen(const Plane& rows, const Plane& columns, std::size_t rowCount,
+                         std::size_t columnCount) {
+  const bool screens = rowCount * columnCount > 4 * (rowCount + columnCount);
+  const auto describe = [=](const std::vector<double>& line) {
+    const std::string_view bytes(reinterpret_cast<const char*>(line.data()),
+                                 line.size() * sizeof(double));
+    return Line{std::hash<std::string_view>()(bytes), !screens || isPatterned(line)};
+  };
+  while (rows_.size() < rowCount) rows_.push_back(describe(rows.line(rows_.size())));
+  while (columns_.size() < columnCount) columns_.push_back(describe(columns.line(columns_.size())));
+}
+
+double DriftScreen::at(std::size_t row, std::size_t column,
+                       const std::function<double()>& measure) {
+  if (!rows_[row].patterned && !columns_[column].patterned) return 0;
+  const auto [known, isNew] = measured_.try_emplace({rows_[row].hash, columns_[column].hash});
+  if (isNew) known->second = measure();
+  return known->second;
 }
 
 std::vector<double> multiplyPlanes(const Plane& a, const Plane& b, reference::ordered::Term term) {

@@ -1,6 +1,7 @@
 // A node with two arguments as a batch of matrix products, which run on the ordered product.
 #pragma once
 
+#include <map>
 #include <variant>
 
 #include "conformance/oracle/evaluator.h"
@@ -35,6 +36,7 @@ class Plane {
   /// Of a plane that is not a view.
   double* data() const { return owner_.get(); }
   double operator()(std::size_t row, std::size_t column) const;
+  std::vector<double> line(std::size_t row) const;
   /// Calls `use` with the Matrix.
   void visit(auto use) const {
     if (const auto* floats = std::get_if<Matrix<float>>(&matrix_)) return use(*floats);
@@ -59,6 +61,26 @@ struct Multiplicand {
   Plane bound, magnitude, typical;
 
   const Plane& widest() const { return magnitude ? magnitude : value; }
+};
+
+/// Says which elements of a matrix product need their drift measured, and which are alike. That
+/// costs far more than the product does, so a large one measures only where a line has a pattern.
+class DriftScreen {
+ public:
+  DriftScreen(const Plane& rows, const Plane& columns, std::size_t rowCount,
+              std::size_t columnCount);
+
+  /// 0, or what `measure` gives for these lines or for equal ones.
+  double at(std::size_t row, std::size_t column, const std::function<double()>& measure);
+
+ private:
+  struct Line {
+    std::size_t hash;
+    bool patterned;
+  };
+
+  std::vector<Line> rows_, columns_;
+  std::map<std::pair<std::size_t, std::size_t>, double> measured_;
 };
 
 /// Has `fill` do a box in pieces, unless it is one matrix product with no more than `mostRows`

@@ -105,8 +105,10 @@ class Product {
       made.bound += growthOf(resummed) * (magnitude + error);
       made.typical += resummed / std::sqrt(terms) * magnitude;
     }
-    if (smallest < 0x1p-125 && factors_.size() > 2 && smallest > 0)
+    if (smallest < 0x1p-125 && factors_.size() > 2 && smallest > 0) {
       made.bound += 0x1p-125 * (size / smallest);
+      made.typical += 0x1p-125 * (size / smallest) / workingSigmas;
+    }
     if (made.isVague()) made.setFloor(leastOf(argument) * (1 - roundings_));
     settle(made, inherited, largest_);
     return made;

@@ -45,7 +45,73 @@ void evaluateShift(const Node& node, const Box& box, Evaluator& evaluator, const
       out, evaluator.cellsOf(node.arguments[0], box));
 }
 
+/// How many values on the way to a node's result may be rounded.
+int partialResultsOf(const Node& node, const Setting& setting) {
+  if (node.kind == Node::Kind::function)  // The exponential, and 1 plus that.
+    return node.op == Operator::sigmoid || node.op == Operator::softplus ? 2 : 0;
+  if (node.kind != Node::Kind::sum && node.kind != Node::Kind::product) return 0;
+  int parts = 0, conversions = 0;
+  for (std::size_t a = 0; a < node.arguments.size(); ++a) {
+    const Edge& edge = node.arguments[a];
+    parts += std::abs(node.powers[a]);
+    // An f32 tensor may be narrowed to meet the others, and a computed divisor may be inverted.
+    const bool narrow = setting.intermediateOf(*edge.node) > 0;
+    const bool inverted = node.kind == Node::Kind::product && node.powers[a] < 0 &&
+                          !edge->arguments.empty() && edge->op != Operator::sqrt;
+    conversions += narrow ? inverted : !edge.axes.empty();
+  }
+  return std::max(parts - 2, 0) + conversions;
+}
+
 }  // namespace
+
+void admitIntermediates(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out) {
+  using enum Node::Kind;
+  const Setting& setting = evaluator.setting;
+  const bool isStep = node.kind == sum || node.kind == product || node.kind == function ||
+                      node.kind == chain || node.kind == attention || node.accumulates ||
+                      node.is(scatter, Operator::add);
+  const bool onlyScales = node.kind == product && node.powers == std::vector{1};
+  if (!isStep || (onlyScales && std::abs(node.number) >= 1)) return;
+  const Format format = formatOf(setting.profile.intermediates);
+  // The gates allow for the rounding of an output to 16 bits.
+  const bool isStored = node.users == 0 && formatOf(setting.storage).precision <= format.precision;
+  const double step = setting.intermediateOf(node), last = isStored ? 0 : 1,
+               partials = partialResultsOf(node, setting);
+  const double spacing = format.ulp(0) * step / format.unitRoundoff() / 2,
+               growth = growthOf(partials * step);
+  const std::vector<Cells> factors = node.kind == product && format.minExponent > -126
+                                         ? evaluator.argumentsOf(node, box)
+                                         : std::vector<Cells>();
+  std::vector<Cells> arrays = factors;
+  arrays.push_back(out);
+  combineCells(box, out, arrays, [&](auto argument) {
+    Cell cell = argument(factors.size());
+    const double size = std::abs(cell.value);
+    const bool fits = cell.bound == 0 && format.round(size) == size &&
+                      (cell.terms <= 1 || partials == 0 || cell.magnitude * step <= 1);
+    if (fits || !(size < infinity)) return cell;
+    // A partial product may sink among f16's subnormals, and be raised again by the other factors.
+    double raised = 1;
+    for (std::size_t a = 0; a < factors.size(); ++a)
+      raised *= std::max(calculate(Operator::power,
+                                   std::array{std::abs(argument(a).value), double(node.powers[a])}),
+                         1.0);
+    const double lost = spacing * (last + (partials > 0 ? partials * raised : 0));
+    const double partial = node.accumulates
+                               ? size + cell.magnitude / std::sqrt(std::max(cell.terms, 1.0F))
+                               : cell.magnitude;
+    cell.bound += (partials > 0 ? growth * (cell.magnitude + cell.bound) : 0) + lost;
+    cell.bound += last > 0 ? step * (size + cell.bound) : 0;
+    cell.typical =
+        std::sqrt(cell.typical * cell.typical +
+                  step * step / 4 * (last * size * size + partials * partial * partial)) +
+        lost / 2;
+    if (cell.floor > 0)
+      cell.setFloor(std::max(cell.floor * (1 - (partials + 1) * step) - lost, 0.0));
+    return cell;
+  });
+}
 
 const Rule roundingRule{
     .evaluate = evaluateRounding, .derivation = [](const Node&) -> std::string_view {

@@ -23,6 +23,9 @@ extern const Rule numberRule, indexRule, inputRule, sumRule, productRule, functi
     roundingRule, shiftRule, gatherRule, scatterRule, totalRule, contractionRule, scanRule,
     extremumRule, chainRule, sortedRule, attentionRule;
 
+/// Widens the bounds in `out` for a kernel that rounds between its steps. In rounding.cpp.
+void admitIntermediates(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out);
+
 inline const Rule& ruleOf(Node::Kind kind) {
   static constexpr std::array rules{&numberRule,   &numberRule,   &numberRule,      &indexRule,
                                     &inputRule,    &sumRule,      &productRule,     &functionRule,

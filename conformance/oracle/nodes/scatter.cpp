@@ -50,13 +50,16 @@ void evaluateScatter(const Node& node, const Box& box, Evaluator& evaluator, con
       box, [](Cell& to, const Cell& from) { to = from; }, made,
       evaluator.cellsOf(node.arguments[0], box));
   const auto count = std::size_t(volumeOf(box));
-  if (node.op == Operator::add) {
-    std::vector<Summands> sums(count);
+  const auto addUp = [&](auto sums) {
     for (std::size_t i = 0; i < count; ++i) sums[i].add(made.data[i]);
     forEachLanding(node, box, evaluator,
                    [&](std::ptrdiff_t cell, const Cell& value) { sums[cell].add(value); });
     Summation summation(node, 0, evaluator.setting);
     std::ranges::transform(sums, made.data, std::ref(summation));
+  };
+  if (node.op == Operator::add) {
+    evaluator.setting.withDrift ? addUp(std::vector<KeptSummands>(count))
+                                : addUp(std::vector<Summands>(count));
   } else {
     std::vector<bool> written(count);
     forEachLanding(node, box, evaluator, [&](std::ptrdiff_t cell, const Cell& value) {

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "conformance/oracle/drift.h"
+
 namespace ulpine {
 namespace {
 
@@ -28,13 +30,15 @@ times more. A product inside a contraction counts as one more. With k of them in
 Whole numbers with ΣM ≤ 2²⁴ add exactly. With independent zero-mean terms t, the partial sums of the
 worst fixed order are a random walk tied to 0 and y, of mean square y²/3 + T²/6, where T² = Σt². So
     σ = u·√(n(y²/3 + T²/6) + T²).
-An order chosen by the values, such as positive terms first, stays within H but not within that.)";
+The working limit adds the drift that honest orders show on the data itself. An order chosen by the
+values, such as positive terms first, stays within H but may pass that limit.)";
 }
 
 Summation::Summation(const Node& node, double length, const Setting& setting)
     : node_(node),
       setting_(setting),
       ofWeights_(std::ranges::any_of(node.arguments, isWeight)),
+      mayRunMean_(node.op == Operator::mean && setting.profile.accumulator == Precision::f32),
       length_(length),
       step_(setting.profile.accumulation()) {
   const Format accumulator = formatOf(setting.profile.accumulator);
@@ -55,7 +59,7 @@ Summation::Summation(const Node& node, double length, const Setting& setting)
 void Summation::prepare(double count) {
   count_ = count;
   double additions = count <= 1 ? 0 : std::max(count - 1, std::min(count, 3.0));
-  if (node_.op == Operator::mean && length_ > 1)
+  if (mayRunMean_ && length_ > 1)
     additions = std::max(length_, count) + 3 + 2 * std::bit_width(std::uint64_t(length_) / 2);
   if (node_.kind == Node::Kind::contraction || (step_ > setting_.profile.rounding() && count > 0))
     additions += 1;
@@ -63,11 +67,37 @@ void Summation::prepare(double count) {
       ofWeights_ ? count * (setting_.profile.builtinExp(0) + setting_.profile.rounding()) + step_
                  : 0;
   growth_ = growthOf(additions * step_ + rescaling + termError_);
-  drift_ = setting_.profile.drift(count);
+  drift_ = setting_.assumedDrift(count);
 }
 
-Cell Summation::operator()(const Summands& terms) {
-  const auto& [n, y, magnitude, inherited, squares, typical, least, whole] = terms;
+double Summation::measure(const KeptSummands& terms) const {
+  const Profile& profile = setting_.profile;
+  double drift = driftOfSum(terms.values, profile.accumulator);
+  if (mayRunMean_) drift = std::max(drift, driftOfRunningMean(terms.values));
+  // The error of a kernel's own exp may repeat, so each rescaling is charged its worst case.
+  const double rescaling =
+      ofWeights_ ? rescaledWeightOf(terms.values) * (profile.builtinExp(0) + 2 * profile.rounding())
+                 : 0;
+  std::vector<double> errors = terms.errors;
+  for (std::size_t i = 0; i < errors.size(); ++i)
+    errors[i] += termError_ / 2 * std::abs(terms.values[i]);
+  const double shared = node_.termsShareErrors && termError_ == 0
+                            ? 0
+                            : sharedErrorOf(terms.values, errors, std::vector(errors.size(), 1.0));
+  return sigmasOfDrift * drift + rescaling / workingSigmas +
+         std::max(shared - inheritedTypicalOf(terms), 0.0);
+}
+
+double Summation::inheritedTypicalOf(const Summands& terms) const {
+  if (node_.termsShareErrors || !(terms.squares > 0 && terms.variance < infinity))
+    return terms.typical;
+  // Errors that the terms share in proportion add up as the terms do.
+  return std::min(std::sqrt(terms.variance * (1 + terms.sum * terms.sum / terms.squares)),
+                  terms.typical);
+}
+
+Cell Summation::operator()(const Summands& terms, double measured) {
+  const auto& [n, y, magnitude, inherited, squares, typical, variance, least, whole] = terms;
   Cell made{y, 0, magnitude, 0, float(n), noFloor};
   if (inherited == 0 && (magnitude == 0 || (whole && magnitude <= exactUpTo_))) {
     if (magnitude > 0x1p24) made.typical = made.bound = 2 * u * magnitude;  // Integers, as a float.
@@ -77,9 +107,10 @@ Cell Summation::operator()(const Summands& terms) {
   made.bound = inherited + growth_ * (magnitude + inherited) + (growth_ > 0 ? n * floor_ : 0);
   if (setting_.withTypical) {
     const double walk = y * y / (ofWeights_ ? 1 : 3) + squares / 6;
-    const double additions = node_.op == Operator::mean ? length_ + 8 : n;
-    made.typical = typical + step_ * std::sqrt(additions * walk + squares) +
-                   drift_ * std::sqrt(walk) + termError_ / 2 * std::sqrt(squares + y * y) + floor_;
+    const double additions = mayRunMean_ ? length_ + 8 : n;
+    made.typical = inheritedTypicalOf(terms) + measured +
+                   step_ * std::sqrt(additions * walk + squares) + drift_ * std::sqrt(walk) +
+                   termError_ / 2 * std::sqrt(squares + y * y) + floor_;
   }
   if (made.isVague())
     made.setFloor(least < 0 ? least

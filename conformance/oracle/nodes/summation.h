@@ -14,7 +14,8 @@ struct Summands {
   double magnitude = 0;  ///< ΣM
   double inherited = 0;  ///< ΣH
   double squares = 0;    ///< T² = Σt²
-  double typical = 0;    ///< What their own σ make together.
+  double typical = 0;    ///< Σσ
+  double variance = 0;   ///< Σσ²
   double least = 0;      ///< Σ of the least that each may be; negative unless none of them is.
   bool whole = true;     ///< Whether every term is a whole number, and so is each of its own terms.
 
@@ -25,10 +26,22 @@ struct Summands {
     magnitude += term.magnitude;
     inherited += term.bound;
     squares += term.value * term.value;
-    typical += term.typical;  // The terms may share an error, as a row shares that of its mean.
+    typical += term.typical;
+    variance += term.typical * term.typical;
     const double own = term.least();
     least += own >= 0 ? own : -infinity;
     whole = whole && isWhole(term.value) && isWhole(term.magnitude);
+  }
+};
+
+/// The same with the terms themselves, whose drift can then be measured.
+struct KeptSummands : Summands {
+  std::vector<double> values, errors;
+
+  void add(const Cell& term, bool opened = false) {
+    Summands::add(term, opened);
+    values.push_back(term.value);
+    errors.push_back(term.typical);
   }
 };
 
@@ -38,14 +51,18 @@ class Summation {
   /// `length` counts every term, zero or not.
   Summation(const Node& node, double length, const Setting& setting);
 
-  Cell operator()(const Summands& terms);
+  /// `measured` is what the data itself adds to σ.
+  Cell operator()(const Summands& terms, double measured = 0);
+  Cell operator()(const KeptSummands& terms) { return (*this)(terms, measure(terms)); }
+  double measure(const KeptSummands& terms) const;
 
  private:
   void prepare(double count);
+  double inheritedTypicalOf(const Summands& terms) const;
 
   const Node& node_;
   const Setting& setting_;
-  bool ofWeights_ = false;
+  bool ofWeights_, mayRunMean_;
   double length_, exactUpTo_, largestPartial_, step_, termError_ = 0, floor_;
   double count_ = -1, growth_ = 0, drift_ = 0;  // Neighbouring outputs mostly share their count.
 };

@@ -16,12 +16,12 @@ bool isSum(const Node& terms) {
 void evaluateTotal(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out) {
   const Box whole = evaluator.withInner(node, box);
   Summation summation(node, volumeOf(whole) / volumeOf(box), evaluator.setting);
-  fold(
-      node, box, whole, evaluator, out, Summands(),
-      [opened = isSum(*node.arguments[0].node)](Summands& terms, const Cell& term) {
-        terms.add(term, opened);
-      },
-      std::ref(summation));
+  const auto add = [opened = isSum(*node.arguments[0].node)](auto& terms, const Cell& term) {
+    terms.add(term, opened);
+  };
+  if (evaluator.setting.withDrift)
+    return fold(node, box, whole, evaluator, out, KeptSummands(), add, std::ref(summation));
+  fold(node, box, whole, evaluator, out, Summands(), add, std::ref(summation));
 }
 
 void evaluateScan(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out) {
@@ -32,8 +32,16 @@ void evaluateScan(const Node& node, const Box& box, Evaluator& evaluator, const 
       [&](const Cell* term, std::ptrdiff_t termStep, Cell* result, std::ptrdiff_t resultStep) {
         Summands terms;
         Summation summation(node, double(whole.back().count), evaluator.setting);
+        KeptSummands ahead;  // Each sum takes the drift of one that is at most twice as long.
+        double measured = 0;
         for (std::int64_t k = 0; k < wanted.end(); ++k) {
-          if (k >= wanted.first) result[(k - wanted.first) * resultStep] = summation(terms);
+          if (evaluator.setting.withDrift && k >= wanted.first && k > std::ssize(ahead.values)) {
+            while (std::ssize(ahead.values) < std::min(2 * k, wanted.end() - 1))
+              ahead.add(term[std::ssize(ahead.values) * termStep]);
+            measured = summation.measure(ahead);
+          }
+          if (k >= wanted.first)
+            result[(k - wanted.first) * resultStep] = summation(terms, measured);
           if (k + 1 < wanted.end()) terms.add(term[k * termStep]);
         }
       });

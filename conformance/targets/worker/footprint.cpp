@@ -21,9 +21,8 @@ std::vector<pid_t> processes() {
   return all;
 }
 
-/// The sum of these figures of a process's status; 0 if it has just ended.
-double sumOf(pid_t process, std::initializer_list<std::string_view> keys) {
-  std::ifstream status("/proc/" + std::to_string(process) + "/status");
+double sumIn(const std::string& file, std::initializer_list<std::string_view> keys) {
+  std::ifstream status(file);
   double sum = 0;
   for (std::string line; std::getline(status, line);) {
     for (const std::string_view key : keys) {
@@ -31,6 +30,11 @@ double sumOf(pid_t process, std::initializer_list<std::string_view> keys) {
     }
   }
   return sum;
+}
+
+/// The sum of these figures of a process's status; 0 if it has just ended.
+double sumOf(pid_t process, std::initializer_list<std::string_view> keys) {
+  return sumIn("/proc/" + std::to_string(process) + "/status", keys);
 }
 
 double memoryOf(pid_t process) {
@@ -54,6 +58,14 @@ double memoryWithWorkers() {
       bytes += memoryOfGroup(process);
   }
   return bytes;
+}
+
+double memoryAvailable() {
+  double available = 1024 * sumIn("/proc/meminfo", {"MemAvailable:"}), limit = 0, used = 0;
+  if (std::ifstream("/sys/fs/cgroup/memory.max") >> limit &&
+      std::ifstream("/sys/fs/cgroup/memory.current") >> used)
+    available = std::min(available, limit - used);
+  return available;
 }
 
 double memoryOfMachine() { return double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE)); }

@@ -14,5 +14,7 @@ double memoryWithWorkers();
 
 /// In bytes.
 double memoryOfMachine();
+/// What could be had now, in bytes, within any limit on this process's control group.
+double memoryAvailable();
 
 }  // namespace ulpine

@@ -64,6 +64,7 @@ class PythonDevice final : public Device {
           nb::cast<std::tuple<std::string, bool, std::vector<std::string>>>(
               device_.attr("refusal")(call.op, nameOf(call.type), call.sizes, call.scalars));
       answer.supported = answer.reason.empty();
+      if (call.type != Type::f32) answer.profile = "eager";
       return answer;
     });
   }

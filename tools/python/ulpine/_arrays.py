@@ -59,13 +59,18 @@ class HostArray:
         return cls(name, dtype, data.view(np.uint16) if dtype == "bfloat16" else data)
 
     def stored(self, type: str) -> NDArray[Any]:
-        """A dense copy in the judge's own form of `type`. No value is ever rounded to fit."""
+        """Dense, in the judge's own form of `type`. No value is ever rounded to fit."""
         wanted = FLOATING.get(type)
         if self.dtype != wanted if wanted else not self.dtype.startswith(("int", "uint")):
             raise Mismatch(f"{self.name} is {self.dtype}, and should be {wanted or 'an integer'}")
-        copy = self.data.astype(STORAGE[type], order="C")
+        copy = self.data.astype(STORAGE[type], order="C", copy=False)
         bits_of_u64 = type == "u64" and self.dtype == "int64"
-        if not wanted and not bits_of_u64 and not np.array_equal(copy, self.data):
+        if (
+            not wanted
+            and not bits_of_u64
+            and copy is not self.data
+            and not np.array_equal(copy, self.data)
+        ):
             raise Mismatch(f"{self.name} holds {self.data[copy != self.data][0]}, out of range")
         return copy
 

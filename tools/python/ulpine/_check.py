@@ -47,7 +47,7 @@ def check(
         requires: Limits on sizes and scalars, such as "cols <= 4096".
         alignment: The bytes that the function needs its tensors aligned to.
         in_place: The input that the function overwrites with its output.
-        profile: The arithmetic admitted to, such as "multiplicands=tf32".
+        profile: Changes to `eager`, such as "multiplicands=tf32"; or another, such as "ieee".
         seed: Names the cases.
         effort: How many cases there are, and how large.
         strict: Fail on NaN, infinities, subnormals and signed zeros too.

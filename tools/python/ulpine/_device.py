@@ -1,6 +1,7 @@
 """Python functions as a device. native/python_device.cpp calls the public methods."""
 
 import math
+import os
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ from ulpine._signature import Signature, signature_of
 Function = Callable[..., object]
 # What Python, PyTorch and Triton raise when the machine has too little for a call.
 _DEVICE_LIMITS = ["MemoryError", "_ArrayMemoryError", "OutOfMemoryError", "OutOfResources"]
+# A function makes copies and temporaries of its own.
+_MOST_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4
 
 
 @dataclass(frozen=True)
@@ -125,6 +128,8 @@ class FunctionDevice:
         for requirement in kernel.requirements if sizes else []:
             if not abs(requirement.evaluate(_variables(kernel.signature, sizes, scalars))) > 0:
                 return f"it requires {requirement.text}", True, kernel.restrictions
+        if sizes and _bytes_of(kernel.signature, type, sizes) > _MOST_BYTES:
+            return "its tensors would take over a quarter of the machine's memory", False, []
         return "", False, kernel.restrictions
 
     def allocate(self, buffer: int, size: int, fence_after: bool) -> None:
@@ -215,6 +220,14 @@ class FunctionDevice:
         if placed.type in FLOATING:
             return self._framework.floating(placed.memory, placed.type, placed.shape)
         return self._framework.integer(self._read(placed))
+
+
+def _bytes_of(signature: Signature, type: str, sizes: list[int]) -> int:
+    return sum(
+        math.prod(signature.op.shape_of(o, sizes))
+        * np.dtype(STORAGE[o.fixed_type or type]).itemsize
+        for o in signature.op.operands
+    )
 
 
 def _variables(signature: Signature, sizes: list[int], scalars: list[float]) -> dict[str, float]:

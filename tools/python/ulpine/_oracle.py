@@ -1,13 +1,16 @@
 """The oracle and the gates, on a user's own arrays."""
 
 import math
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ulpine import _native
+from ulpine import _clusters, _native
 from ulpine._arrays import FLOATING, Mismatch, as_bytes
 from ulpine._given import Given
 from ulpine._signature import signature_of
@@ -26,6 +29,25 @@ class Expected:
     high: NDArray[Any]
 
 
+@dataclass(frozen=True)
+class Conformance:
+    """What a pass is worth.
+
+    Attributes:
+        of_limit: The worst error, as a share of its limit.
+        resolution: The least relative error, put on all of an output, that would have failed.
+    """
+
+    of_limit: float
+    resolution: float
+    _rounds_once: Callable[[], bool] = field(repr=False)
+
+    @cached_property
+    def rounds_once(self) -> bool:
+        """Whether it also passes with no rounding to 16 bits between steps. That is judged now."""
+        return self._rounds_once()
+
+
 def oracle(
     op: str, /, *inputs: object, output: str | None = None, profile: str = "", **keywords: float
 ) -> Expected:
@@ -34,7 +56,7 @@ def oracle(
     Args:
         inputs: NumPy arrays or torch tensors, in the op's order.
         output: Which output, for an op with several. By default, the first.
-        profile: The arithmetic admitted to, such as "multiplicands=tf32".
+        profile: Changes to `eager`, such as "multiplicands=tf32"; or another, such as "ieee".
         keywords: The op's scalars, and any size that shapes do not show.
     """
     given = Given(signature_of(op), inputs, keywords)
@@ -59,19 +81,20 @@ def assert_conforms(
     profile: str = "",
     independent: bool = False,
     **keywords: float,
-) -> None:
+) -> Conformance:
     """Raises AssertionError unless `got` is a right answer of `op` to these inputs.
 
     Args:
         got: The output, or a tuple of them, in the inputs' type.
         inputs: As they were before the call.
-        profile: The arithmetic admitted to, such as "multiplicands=tf32".
-        independent: The inputs are independent, zero-mean and of one scale, as from `randn`. Then
-            errors must also be of the typical size, which for long sums is far below the bound.
+        profile: Changes to `eager`, such as "multiplicands=tf32"; or another, such as "ieee".
+        independent: The inputs are independent, zero-mean and of one scale, as from `randn`. Then,
+            from 64 rows on, the errors must also be of the typical size on average.
         keywords: The op's scalars, and any size that shapes do not show.
 
     Raises:
-        TypeError, ValueError: The inputs do not fit the op, or are outside its domain.
+        TypeError, ValueError: The inputs do not fit the op, or are outside its domain, or make
+            the comparison blind.
     """
     __tracebackhide__ = True
     given = Given(signature_of(op), inputs, keywords)
@@ -86,12 +109,39 @@ def assert_conforms(
             outputs.append(stored.reshape(math.prod(given.batch), -1) if stored.size else stored)
     except Mismatch as error:
         raise AssertionError(f"{heading}: {error}") from None
-    evidence = 0
-    for call, case in enumerate(given.cases(profile, independent)):
-        measurement = case.judge([as_bytes(output[call]) for output in outputs])
-        if fault := measurement.fault:
-            where = given.element(call, fault.where)
-            raise AssertionError(f"{heading}: {where} {fault.what} (gate: {fault.gate})")
-        evidence += measurement.evidence
-    if evidence == 0:
-        raise ValueError(f"on these inputs no bound of {op} is tight enough to exclude anything")
+    calls = [
+        (case, [as_bytes(output[call]) for output in outputs])
+        for call, case in enumerate(given.cases(profile, independent))
+    ]
+    measurements = []
+    for call, (case, after) in enumerate(calls):
+        measurements.append(case.judge(after))
+        if fault := measurements[-1].fault:
+            raise AssertionError(f"{heading}: {_explained(fault, given, calls, call)}")
+    if unbounded := sum(measurement.unbounded for measurement in measurements):
+        message = f"{unbounded} results of {op} have no bound on these inputs, and were not judged"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    return Conformance(
+        max(measurement.of_limit for measurement in measurements),
+        max(measurement.resolution for measurement in measurements),
+        lambda: all(case.rounds_once(after) for case, after in calls),
+    )
+
+
+def _explained(
+    fault: _native.Fault,
+    given: Given,
+    calls: list[tuple[_native.GivenCase, list[NDArray[np.uint8]]]],
+    call: int,
+) -> str:
+    name, bracket, _ = fault.where.partition("[")
+    lines = [
+        f"{given.element(call, fault.where) if bracket else name} {fault.what} (gate: {fault.gate})"
+    ]
+    index, output = next((i, o) for i, o in enumerate(given.signature.outputs) if o.name == name)
+    wrong = np.concatenate([case.wrong_elements(after, index) for case, after in calls])
+    if wrong.any():
+        lines.append(_clusters.describe(name, wrong.reshape(given.shape_of(output))))
+    if cause := calls[call][0].cause_of(fault, calls[call][1]):
+        lines.append(f"likely cause: {cause}")
+    return "\n".join(lines)

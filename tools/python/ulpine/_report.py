@@ -5,6 +5,15 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 
+@dataclass(frozen=True)
+class Reach:
+    """The largest value of a size that was tried, and the least relative error that shows there."""
+
+    size: str
+    largest: int
+    resolution: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     """One op in one type. The fields are the JSON report's; from `gate` on, only of a failure."""
@@ -16,6 +25,9 @@ class Result:
     failed_cases: int
     max_ulp: float
     of_bound: float
+    of_limit: float
+    reach: tuple[Reach, ...] = ()
+    rounds_once: bool | None = None
     gate: str | None = None
     case: str | None = None
     element: str | None = None
@@ -28,8 +40,9 @@ class Result:
 
 def _result(entry: dict[str, Any]) -> Result:
     known = {field.name: entry[field.name] for field in fields(Result) if field.name in entry}
-    for name in ("max_ulp", "of_bound"):  # JSON holds "nan" and "inf" as strings.
+    for name in ("max_ulp", "of_bound", "of_limit"):  # JSON holds "nan" and "inf" as strings.
         known[name] = float(known[name])
+    known["reach"] = tuple(Reach(**one) for one in entry.get("reach", ()))
     return Result(**known)
 
 

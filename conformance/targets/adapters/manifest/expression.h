@@ -1,37 +1,13 @@
-// A manifest's arithmetic over an op's sizes and scalars.
+// The typed values that a manifest passes to a kernel.
 #pragma once
 
 #include <cstddef>
-#include <map>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "conformance/graph/syntax.h"
+#include "conformance/graph/expression.h"
 
 namespace ulpine {
-
-using Variables = std::map<std::string, double>;
-
-/// Real arithmetic: `/` does not truncate. Every failure is an InputError that starts with `where`.
-class Expression {
- public:
-  /// `where` is "file:line". `names` are the variables that it may use.
-  Expression(std::string text, std::string where, const std::vector<std::string>& names);
-
-  const std::string& text() const { return text_; }
-  const std::string& where() const { return where_; }
-  bool uses(const std::string& name) const { return used_.contains(name); }
-
-  double evaluate(const Variables& variables) const;
-  /// The value, which must be a whole number in [low, high].
-  double whole(const Variables& variables, double low, double high) const;
-
- private:
-  std::string text_, where_;
-  Syntax tree_;
-  std::set<std::string> used_;
-};
 
 /// A typed expression, such as "u32 cols / 4".
 struct Value {

@@ -1,0 +1,59 @@
+// How far a stored result may be from an estimate. Whatever judges an element goes by this.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "conformance/oracle/estimate.h"
+#include "conformance/oracle/profile.h"
+
+namespace ulpine {
+
+/// The power of two at or below finite `x`, from `least` up.
+inline double binadeOf(double x, double least) {
+  return std::max(std::bit_cast<double>(std::bit_cast<std::uint64_t>(x) & 0x7ff0000000000000),
+                  least);
+}
+
+/// For one floating type under one profile.
+struct Allowance {
+  Allowance(Type type, const Profile& profile);
+
+  double largest, smallestNormal;
+  /// The type's spacing at 1.
+  double epsilon;
+  /// What rounding an f32 result to the type may add, in its ULPs.
+  double storageUlps;
+
+  double ulp(double x) const { return epsilon * binadeOf(x, smallestNormal); }
+
+  /// What the rounding to 16 bits can explain of the error in `got`.
+  double roundingOf(const Estimate& estimate, double got) const {
+    return storageUlps == 0
+               ? 0
+               : storageUlps *
+                     ulp(std::min(std::abs(got), std::abs(estimate.value) + estimate.limit()));
+  }
+  /// The farthest that a right answer may be from the value.
+  double radiusOf(const Estimate& estimate) const {
+    return estimate.limit() + roundingOf(estimate, infinity);
+  }
+
+  /// Whether the infinity of the given sign is within the limit. A sum that cancels may reach both.
+  bool mayOverflow(const Estimate& estimate, double sign) const {
+    return (sign > 0 ? estimate.value : -estimate.value) + estimate.limit() > largest;
+  }
+  /// Whether a zero may be a subnormal result that was flushed.
+  bool mayFlush(const Estimate& estimate) const {
+    return std::abs(estimate.value) - estimate.limit() < smallestNormal;
+  }
+};
+
+/// The limit as an interval, for those who apply it without ulpine; nothing if the element is not
+/// judged. It is a little wider than the gate where a 16-bit result may be flushed or lies just
+/// above a power of two.
+std::optional<std::pair<double, double>> acceptedRange(const Estimate& estimate, Type type,
+                                                       const Profile& profile);
+
+}  // namespace ulpine
