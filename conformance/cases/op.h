@@ -89,6 +89,11 @@ class Op : public std::enable_shared_from_this<Op> {
   std::size_t sizeIndex(std::string_view size) const { return signature_.sizeIndex(size); }
   std::size_t scalarIndex(std::string_view scalar) const { return signature_.scalarIndex(scalar); }
 
+  /// Whether a family makes every input matter. Zeros or flat rows give outputs that are easily
+  /// met.
+  bool isTelling(std::size_t family) const {
+    return family == 0 || families[family].sparse || families[family].inputs == Inputs::independent;
+  }
   /// The operand that is output number `output`.
   std::size_t writtenOperand(std::size_t output) const;
 

@@ -38,8 +38,7 @@ std::vector<std::uint64_t> levelsOf(const Size& size) {
 
 class Planner {
  public:
-  Planner(const Op& op, const ShapeSpace& shapes, std::uint64_t seed, Effort effort,
-          bool narrowSums)
+  Planner(const Op& op, const ShapeSpace& shapes, std::uint64_t seed, Effort effort)
       : op_(op),
         shapes_(shapes),
         effort_(effort),
@@ -49,7 +48,6 @@ class Planner {
       const Family& one = op.families[family];
       if (one.inputs != Inputs::special) inDomain_.push_back(family);
       if (one.inputs == Inputs::independent && !plain_) plain_ = family;
-      if (one.sparse && narrowSums) sparse_.push_back(family);
     }
   }
 
@@ -83,8 +81,6 @@ class Planner {
           cases_.back().layout.fence = Fence::after;
         const std::size_t other = inDomain_[random_.below(inDomain_.size())];
         add(shapes_.draw(random_.word(), 0x1p11, pin), other);
-        for (const std::size_t family : sparse_)
-          add(shapes_.draw(random_.word(), 0x1p11, pin), family);
       }
     }
   }
@@ -98,8 +94,7 @@ class Planner {
 
   void visit(const Sizes& sizes) {
     for (const std::size_t family : inDomain_) {
-      const bool essential = family == 0 || op_.families[family].inputs == Inputs::independent ||
-                             std::ranges::count(sparse_, family) != 0;
+      const bool essential = family == 0 || op_.families[family].inputs == Inputs::independent;
       if (essential || op_.work(sizes) <= budget_.each / 256) add(sizes, family);
     }
   }
@@ -230,7 +225,6 @@ class Planner {
       return false;
     }
     if (op_.work(sizes) <= budget_.each && plain_ != 0) add(sizes, 0, alternative);
-    for (const std::size_t family : sparse_) add(sizes, family, alternative);
     add(sizes, plain_.value_or(0), alternative);
     cases_.back().repeated = op_.work(sizes) <= budget_.each;
     return true;
@@ -250,7 +244,6 @@ class Planner {
     const std::size_t first = cases_.size();
     for (const Sizes& sizes : largeShapesOf(op_, shapes_)) {
       if (op_.work(sizes) <= budget_.each / 2 && plain_ != 0) add(sizes, 0);
-      for (const std::size_t family : sparse_) add(sizes, family);
       add(sizes, plain_.value_or(0));
     }
     // Past 2²⁴ an index no longer fits f32, and past 2³¹ an int.
@@ -338,7 +331,7 @@ class Planner {
   Budget budget_;
   Random random_;
   // Indices of families. The plain one is the first with independent inputs.
-  std::vector<std::size_t> inDomain_, sparse_;
+  std::vector<std::size_t> inDomain_;
   std::optional<std::size_t> plain_;
   std::set<Sizes> visited_;
   std::vector<PlannedCase> cases_;
@@ -347,9 +340,26 @@ class Planner {
 
 }  // namespace
 
-Plan planCases(const Op& op, const ShapeSpace& shapes, std::uint64_t seed, Effort effort,
-               bool narrowSums) {
-  return Planner(op, shapes, seed, effort, narrowSums).plan();
+Plan planCases(const Op& op, const ShapeSpace& shapes, std::uint64_t seed, Effort effort) {
+  return Planner(op, shapes, seed, effort).plan();
+}
+
+std::vector<PlannedCase> planAt(const Op& op, const ShapeSpace& shapes, ShapeSpace::Pin pin,
+                                std::uint64_t seed) {
+  std::vector<PlannedCase> cases;
+  Random random(seed, op.name);
+  for (const double budget : {0x1p8, 0x1p14, 0x1p17}) {
+    for (std::size_t family = 0; family < op.families.size(); ++family) {
+      if (!op.isTelling(family)) continue;
+      const std::optional<Sizes> sizes = shapes.draw(random.word(), budget, pin);
+      if (!sizes || op.work(*sizes) > budgetOf(Effort::normal).named) continue;
+      cases.push_back(
+          {{*sizes, family, random.word(), random.word(), shapes.alternativeAt(*sizes)}});
+    }
+  }
+  std::ranges::stable_partition(
+      cases, [&](const PlannedCase& one) { return op.families[one.recipe.family].sparse; });
+  return cases;
 }
 
 }  // namespace ulpine

@@ -63,8 +63,11 @@ struct Plan {
   std::vector<std::string> notes;
 };
 
-/// `narrowSums` asks for sparse inputs at every size, since no others would be evidence.
-Plan planCases(const Op& op, const ShapeSpace& shapes, std::uint64_t seed, Effort effort,
-               bool narrowSums = false);
+Plan planCases(const Op& op, const ShapeSpace& shapes, std::uint64_t seed, Effort effort);
+
+/// Further cases at one value of a size, for when the plan's were blind there. Sparse inputs come
+/// first, since those are evidence at any length.
+std::vector<PlannedCase> planAt(const Op& op, const ShapeSpace& shapes, ShapeSpace::Pin pin,
+                                std::uint64_t seed);
 
 }  // namespace ulpine

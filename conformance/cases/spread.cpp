@@ -121,7 +121,10 @@ std::vector<std::size_t> spreadableSizesOf(const Op& op) {
 }
 
 Spread spreadOver(const Op& op, const Sizes& sizes, std::size_t size) {
-  constexpr std::uint64_t elementsOfARun = 1024, leastPower = 1 << 15;
+  constexpr std::uint64_t leastPower = 1 << 15;
+  // An index that is split into a row and a column may go wrong at the edge of one row in ten.
+  const auto elementsOfARun =
+      std::uint64_t(std::clamp(0x1p15 * op.elementsAt(sizes) / op.work(sizes), 0x1p10, 0x1p15));
   Spread spread{size, sizes[size]};
   std::set<std::uint64_t> widths{1}, middles{spread.extent / 3, spread.extent / 7 * 5};
   for (const Operand& operand : op.operands) {

@@ -10,8 +10,7 @@ void ReachLog::add(const Case& testCase, const Sizes& sizes, const Measurement& 
   if (testCase.inputs == Inputs::special) return;
   const Op& op = *testCase.op;
   const auto family = std::ranges::find(op.families, testCase.family, &Family::name);
-  const bool telling = testCase.inputs == Inputs::independent || family == op.families.begin() ||
-                       (family != op.families.end() && family->sparse);
+  const bool telling = family == op.families.end() || op.isTelling(family - op.families.begin());
   const bool sees = !measurement.blindOperand && measurement.evidence > 0;
   axes_.resize(sizes.size());
   for (std::size_t i = 0; i < sizes.size(); ++i) {
@@ -29,6 +28,16 @@ void ReachLog::add(const Case& testCase, const Sizes& sizes, const Measurement& 
       reach.resolution = measurement.resolution;
     reach.largest = sizes[i];
   }
+}
+
+std::vector<ShapeSpace::Pin> ReachLog::blindSpots() const {
+  std::vector<ShapeSpace::Pin> spots;
+  for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
+    for (const auto& [number, band] : axes_[axis].bands) {
+      if (!band.sees.rbegin()->second) spots.push_back({axis, band.largest});
+    }
+  }
+  return spots;
 }
 
 void ReachLog::finish(Result& result) const {

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "conformance/cases/shapes.h"
 #include "conformance/judge/result.h"
 
 namespace ulpine {
@@ -11,6 +12,8 @@ class ReachLog {
  public:
   /// `sizes` are those of the call, which for a sample are not the case's.
   void add(const Case& testCase, const Sizes& sizes, const Measurement& measurement);
+  /// The largest value of each band that has been blind so far.
+  std::vector<ShapeSpace::Pin> blindSpots() const;
   /// Sets the result's reach, and makes it incomplete if some band of a size was blind.
   void finish(Result& result) const;
 
@@ -18,8 +21,8 @@ class ReachLog {
   /// Values of one size, within a factor of 4.
   struct Band {
     std::uint64_t least = UINT64_MAX, largest = 0;
-    /// Whether any case saw something, by whether its family is a telling one. Inputs such as zeros
-    /// or flat rows give outputs that are easily met, so those count only where there is no other.
+    /// Whether any case saw something, by whether its family is telling. The other families count
+    /// only where there is no such case.
     std::map<bool, bool> sees;
   };
   struct Axis {

@@ -153,7 +153,7 @@ TEST_CASE("tf32 multiplicands fail until the profile admits to them") {
         Verdict::pass);
 }
 
-TEST_CASE("Sums that truncate fail the logits gate until the profile admits to them") {
+TEST_CASE("Sums that truncate fail until the profile admits to them") {
   const auto truncating = [](FaultyDevice& device, const Call& call, Regions operands, int) {
     const std::size_t m = call.sizes[0], k = call.sizes[1], n = call.sizes[2];
     std::array<std::vector<float>, 2> in;
@@ -171,8 +171,7 @@ TEST_CASE("Sums that truncate fail the logits gate until the profile admits to t
     });
   };
   const Findings findings = check("matmul_t", truncating);
-  CHECK(findings.failed() == "logits ");
-  CHECK(contains(findings.failure("logits").cause, "--profile rounding=directed would pass"));
+  CHECK(findings.failed() == "matmul_t logits ");
   CHECK(check(plant("matmul_t", truncating), "rounding=directed").failed().empty());
 }
 

@@ -242,6 +242,13 @@ class Interpreter {
 
   Number operated(const Syntax& tree) {
     if (tree.op == Operator::select) return selected(tree);
+    // eᶻ overflows even MPFR from z = 2⁶², long before log(1 + eᶻ) overflows f32.
+    if (const Syntax& inner = tree.arguments.front(); tree.op == Operator::log1p &&
+                                                      inner.kind == Syntax::Kind::operation &&
+                                                      inner.op == Operator::exp) {
+      const Number z = valueOf(inner.arguments.front());
+      return applyTo(Operator::softplus, z, z);
+    }
     const Number a = valueOf(tree.arguments.front());
     if (tree.op != Operator::both && tree.op != Operator::either)
       return applyTo(tree.op, a, tree.arguments.size() == 1 ? a : valueOf(tree.arguments[1]));

@@ -51,6 +51,7 @@ std::string matrix(const Report& report, const Groups& groups) {
   for (const Result& result : report.results) types.insert(result.type);
   std::string html = "<table><tr><th>op<th>stated bound";
   for (const Type type : types) html += fmt::format("<th>{}", nameOf(type));
+  html += "<th>resolution<th>at sizes up to";
   for (const auto& [name, results] : groups) {
     html += fmt::format("\n<tr><td>{}<td>{}", name, escapeXml(results.front()->bound));
     for (const Type type : types) {
@@ -60,6 +61,8 @@ std::string matrix(const Report& report, const Groups& groups) {
                       : fmt::format("<td class={0}>{0} · {1:.3g} ULP · {2} cases",
                                     classOf(result->verdict()), result->maxUlp, result->cases);
     }
+    const std::vector<std::string> reach = reachOf(results);
+    html += fmt::format("<td>{}<td>{}", reach[1], reach[1].empty() ? "" : escapeXml(reach[0]));
   }
   return html + "</table>\n";
 }

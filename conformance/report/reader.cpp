@@ -9,6 +9,7 @@
 #include "conformance/data/files/field.h"
 #include "conformance/data/files/json.h"
 #include "conformance/judge/sweep/record.h"
+#include "conformance/ops/catalogue.h"
 #include "conformance/report/json.h"
 
 namespace ulpine {
@@ -95,12 +96,13 @@ Failure failureOf(const Field& stored) {
       textIfAny(stored, "weakest_profile")};
 }
 
-CaseRecord recordOf(const Field& stored, bool inShard) {
+CaseRecord recordOf(const Field& stored, const Definition& op, bool inShard) {
   const std::vector<Field> at = stored.items(inShard ? 6 : 4);
   CaseRecord record{at[0].text(), figure(at[1]), figureOrNull(at[2]), at[3].text()};
   if (!inShard) return record;
   record.failed = at[4].flag();
-  for (const Field& size : at[5].items()) record.sizes.push_back(size.whole());
+  for (const Field& size : at[5].items(opDefinedBy(op).sizes.size()))
+    record.sizes.push_back(size.whole());
   return record;
 }
 
@@ -163,7 +165,7 @@ Result resultOf(const Field& stored, bool inShard) {
   if (const auto it = stored.find("restrictions")) result.restrictions = it->texts();
   if (stored.find("gate")) result.failure = failureOf(stored);
   for (const Field& record : stored["each_case"].items())
-    result.records.push_back(recordOf(record, inShard));
+    result.records.push_back(recordOf(record, result.definition, inShard));
   if (const auto it = stored.find("sweep"))
     result.sweep = std::make_shared<const Sweep>(sweepOf(*it, result.type));
   requireVerdict(stored, result.verdictName());

@@ -39,25 +39,6 @@ std::string cell(const Result& result) {
   return fmt::format("{} {}{}", word, share, claims ? fmt::format(" ({} ULP)", ulps) : "");
 }
 
-/// The largest sizes that all of `results` reached, and the coarsest resolution at any of them.
-Line reachOf(const std::vector<const Result*>& results) {
-  std::vector<Reach> least;
-  double resolution = 0;
-  for (const Result* result : results) {
-    for (const Reach& reach : result->reach) {
-      auto same = std::ranges::find(least, reach.size, &Reach::size);
-      if (same == least.end()) same = least.insert(same, reach);
-      same->largest = std::min(same->largest, reach.largest);
-      resolution = std::max(resolution, reach.resolution);
-    }
-  }
-  if (least.empty()) return {results.front()->cases == 0 ? "" : results.front()->bound, ""};
-  std::string sizes;
-  for (const Reach& reach : least)
-    sizes += fmt::format("{}{}={}", sizes.empty() ? "" : " ", reach.size, reach.largest);
-  return {sizes, resolution == 0 ? "exact" : fmt::format("{:.1e}", resolution)};
-}
-
 std::string table(const Report& report, const std::string& model) {
   std::vector<std::string> backends;
   std::vector<std::vector<const Result*>> kernels;
@@ -135,6 +116,24 @@ std::string closingLine(const Report& report) {
 }
 
 }  // namespace
+
+std::vector<std::string> reachOf(const std::vector<const Result*>& results) {
+  std::vector<Reach> least;
+  double resolution = 0;
+  for (const Result* result : results) {
+    for (const Reach& reach : result->reach) {
+      auto same = std::ranges::find(least, reach.size, &Reach::size);
+      if (same == least.end()) same = least.insert(same, reach);
+      same->largest = std::min(same->largest, reach.largest);
+      resolution = std::max(resolution, reach.resolution);
+    }
+  }
+  if (least.empty()) return {results.front()->cases == 0 ? "" : results.front()->bound, ""};
+  std::string sizes;
+  for (const Reach& reach : least)
+    sizes += fmt::format("{}{}={}", sizes.empty() ? "" : " ", reach.size, reach.largest);
+  return {sizes, resolution == 0 ? "exact" : fmt::format("{:.1e}", resolution)};
+}
 
 std::string failureText(const Result& result, const Failure& failure) {
   std::vector<Line> rows{{"",

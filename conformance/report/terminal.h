@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "conformance/judge/result.h"
 
@@ -12,6 +13,9 @@ std::string toText(const Report& report);
 
 // Its parts, for the other forms of report.
 std::string failureText(const Result& result, const Failure& failure);
+/// The largest sizes that all of `results` reached, and the coarsest resolution at any of them.
+/// Where they have no reach, their stated bound and nothing.
+std::vector<std::string> reachOf(const std::vector<const Result*>& results);
 /// Restrictions, notes and what was not run: each once, with all the backends that it is about.
 std::string remarks(const Report& report);
 

@@ -30,7 +30,8 @@ TEST_CASE("The matcher takes several outputs, 16-bit types and profiles") {
   CHECK_THAT(narrowed, product.under("multiplicands=tf32"));
 }
 
-TEST_CASE("On independent inputs, the matcher catches lost precision that the bound admits") {
+TEST_CASE(
+    "The matcher catches lost precision that the bound admits, and less on independent inputs") {
   constexpr std::size_t m = 64, n = 16, k = 1024;  // The smallest sample that the gate takes.
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
   const auto draw = [&](std::size_t count) {
@@ -39,16 +40,19 @@ TEST_CASE("On independent inputs, the matcher catches lost precision that the bo
     return values;
   };
   const std::vector<float> a = draw(m * k), b = draw(k * n);
-  std::vector<float> honest(m * n), coarse(m * n);
+  std::vector<float> honest(m * n), coarse(m * n), slightlyCoarse(m * n);
   for (std::size_t i = 0; i < m * n; ++i) {
     for (std::size_t j = 0; j < k; ++j) honest[i] += a[i / n * k + j] * b[j * n + i % n];
-    // Errors up to 2^-9: the bound, k 2^-24 times a sum of magnitudes near k/4, is 2^-6.
+    // The bound, k 2^-24 times a sum of magnitudes near k/4, is 2^-6, and σ is about 2^-16.
     coarse[i] = std::round(honest[i] * 256) / 256;
+    slightlyCoarse[i] = std::round(honest[i] * 8192) / 8192;
   }
 
   ConformsTo product({"matmul", Type::f32, {m, k, n}}, a, b);
-  CHECK_THAT(coarse, product);
-  CHECK_THAT(honest, product.onIndependentInputs());
   CHECK_FALSE(product.match(coarse));
+  CHECK(product.describe().find("working") != std::string::npos);
+  CHECK_THAT(slightlyCoarse, product);
+  CHECK_THAT(honest, product.onIndependentInputs());
+  CHECK_FALSE(product.match(slightlyCoarse));
   CHECK(product.describe().find("all errors average") != std::string::npos);
 }

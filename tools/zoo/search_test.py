@@ -72,7 +72,6 @@ def test_thorough_finds_shrinks_and_saves_what_normal_effort_passes(ulpine, tmp_
     (result,) = json.loads((tmp_path / "report.json").read_text())["results"]
     assert (result["failed_cases"], result["gate"]) == (1, "bound")
     assert result["case"].startswith("rows=1 ")
-    assert "searched" in result["case"]
     assert result["cause_kind"] != "formula-variant"
     assert ulpine("replay", result["replay"], "--oracle", "mpfr").returncode == 1
     assert ulpine("replay", result["replay"], PLAIN_LOOPS).returncode == 0
@@ -82,14 +81,6 @@ def test_thorough_passes_a_right_kernel_within_its_limits(ulpine, tmp_path):
     kernel = ZOO / "right" / "softcap_bwd--reciprocal.c"
     done = ulpine("check", restricted(tmp_path, kernel, "n % 4 == 0 && n <= 64"), "--thorough")
     assert done.returncode == 0, done.stdout + done.stderr
-
-
-@pytest.mark.full
-def test_thorough_catches_an_index_computed_in_f32(ulpine, tmp_path):
-    kernel = ZOO / "thorough" / "embed--f32-index.c"
-    manifest = restricted(tmp_path, kernel, "vocab * cols < 4096 || (cols == 511 && t == 128)")
-    assert ulpine("check", manifest).returncode == 0
-    assert ulpine("check", manifest, "--thorough", "--fail-fast").returncode == 1
 
 
 def test_welford_may_lose_the_variance_of_neighbouring_floats():

@@ -47,13 +47,26 @@ def row(op: str, summits: list[Summit], ordinary: list[float]) -> list[str]:
     ]
 
 
+def print_working(summits: list[Summit]) -> None:
+    """W is statistical, so a climb that passes it is a finding and not a fault."""
+    past = [summit for summit in summits if not summit.share <= 1]
+    print(f"{len(past)} of {len(summits)} climbs pass the working limit")
+    for summit in sorted(past, key=lambda summit: -summit.share):
+        print(f"{summit.share:.2f}", Path(summit.target).stem, summit.op, summit.type, summit.case)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--effort", type=float, default=1, help="1 is that of --thorough")
-    run = partial(search, **vars(parser.parse_args()))
+    parser.add_argument("--working", action="store_true", help="climb on the working limit")
+    arguments = parser.parse_args()
+    run = partial(search, **vars(arguments))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         summits = [summit for found in pool.map(run, honest_targets()) for summit in found]
+    if arguments.working:
+        print_working(summits)
+        return 0
     if faults := [summit for summit in summits if summit.fault]:
         print(*faults, sep="\n")
         return 1

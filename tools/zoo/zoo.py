@@ -81,8 +81,12 @@ class Summit:
         return (self.type, self.profile) == ("f32", "ieee")
 
 
-def search(target: str, seed: int = 1, effort: float = 1) -> list[Summit]:
-    """The search of --thorough, at `effort` times its length, and nothing else of a check."""
+def search(target: str, seed: int = 1, effort: float = 1, working: bool = False) -> list[Summit]:
+    """The search of --thorough, at `effort` times its length, and nothing else of a check.
+
+    With `working`, shares are of the working limit and not of the bound.
+    """
     command = [str(ROOT / "build" / "zoo_search"), target, str(seed), str(effort)]
+    command += ["working"] * working
     found = map(json.loads, subprocess.check_output(command, text=True).splitlines())
     return [Summit(target, **line | {"share": float(line["share"])}) for line in found]

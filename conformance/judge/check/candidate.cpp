@@ -18,7 +18,7 @@ constexpr int mostCrashes = 8;
 /// A larger shape may overflow a manifest's arithmetic, so the device hears of it only as it runs.
 constexpr double mostAskedElements = 0x1p24;
 /// The longest that a case which only adds to the reach may be expected to take, by effort.
-constexpr double mostOptionalSeconds = 15, mostThoroughSeconds = 300;
+constexpr double mostOptionalSeconds = 6, mostThoroughSeconds = 300;
 
 /// Least for the failure that will be easiest to read: one wrong element, in little work.
 auto rankOf(const Counterexample& failure) {
@@ -159,6 +159,23 @@ void Candidate::run(const std::string& id, const PlannedCase& planned, const Cas
     (trial.failed() ? history_.failed : history_.passed).push_back(planned);
   if (trial.failed()) keep(std::move(met), planned.recipe);
   if (!planned.layout.spread) previous_ = planned;
+}
+
+void Candidate::lookIntoBlindSpots() {
+  double allowance = 0x1p26;
+  for (const ShapeSpace::Pin spot : reach_.blindSpots()) {
+    const auto isSpot = [&](ShapeSpace::Pin other) {
+      return other.axis == spot.axis && other.value == spot.value;
+    };
+    for (const PlannedCase& planned : planAt(op_, *shapes_, spot, options_.seed)) {
+      if (!active() || found_ || allowance < 0 || std::ranges::none_of(reach_.blindSpots(), isSpot))
+        break;
+      allowance -= op_.work(planned.recipe.sizes);
+      const Case testCase =
+          makeCase(op_, result_.type, Domain(result_.type, profile_), planned.recipe);
+      run(options_.recordCases ? fingerprintOf(testCase) : "", planned, testCase, {});
+    }
+  }
 }
 
 void Candidate::search(const Op& op, Type type) {

@@ -31,6 +31,8 @@ class Candidate {
   bool wants(const PlannedCase& planned) const;
   /// Takes on what the plan has left out.
   void heed(const Plan& plan);
+  /// Tries other inputs at the sizes where every case was blind.
+  void lookIntoBlindSpots();
   /// Looks for a failure that the plan has missed.
   void search(const Op& op, Type type);
   /// Explains the failure, if there is one.

@@ -26,7 +26,9 @@ def matmul(term, skip="0"):
 
 
 # Errors in long, dense sums only: inside H, but far above σ.
-NOISY = "k > 4000 && t != rintf(t) && a[1] * a[2] * a[3] != 0 ? t * (p % 2 ? 1.0001f : 0.9999f) : t"
+NOISY = (
+    "k > 4000 && t != rintf(t) && a[1] * a[2] * a[3] != 0 ? t * (p % 2 ? 1.00001f : 0.99999f) : t"
+)
 RIGHT = add("y[i] = a[i] + b[i]")
 
 

@@ -70,8 +70,7 @@ void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
              const CheckOptions& options) {
   const Profile& profile = group.front()->profile();
 
-  const Plan whole = planCases(op, group.front()->shapes(), options.seed, options.effort,
-                               profile.accumulator != Precision::f32);
+  const Plan whole = planCases(op, group.front()->shapes(), options.seed, options.effort);
   for (Candidate* candidate : group) candidate->heed(whole);
   const std::vector<PlannedCase>& plan = whole.cases;
   const Batches batches = divide(op, plan);
@@ -102,6 +101,7 @@ void runPlan(const Op& op, Type type, const std::vector<Candidate*>& group,
     return prepare(op, type, batches.cases[at], profile, options, group.size() > 1);
   };
   Conveyor<Batch>(batches.work, {2 * threads, mostHeldWork}, make).feed(readers);
+  for (Candidate* candidate : group) candidate->lookIntoBlindSpots();
   if (options.effort != Effort::thorough) return;
   for (Candidate* candidate : group) candidate->search(op, type);
 }

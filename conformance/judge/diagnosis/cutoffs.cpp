@@ -41,8 +41,9 @@ const char* behaviourFurtherOut(Experiments& experiments, std::size_t operand, c
     const bool gross = !(std::abs(gotBefore - before) < 0x1p-8 * std::abs(before));
     if (gross && gotAfter == gotBefore && after != before)
       return "the result stops following it: a clamp, a cut-off or an underflow";
-    if (std::abs(after) <= std::abs(before) && std::abs(gotAfter) > 1.1 * std::abs(gotBefore)) {
-      return "the result grows as the true one vanishes: a clamp on one factor only";
+    if (std::abs(after) <= std::abs(before) && std::abs(gotAfter) > std::abs(gotBefore) &&
+        std::abs(gotAfter - after) > 1.1 * std::abs(gotBefore - before)) {
+      return "the result grows where the true one does not: a clamp on one factor only";
     }
   }
   return nullptr;

@@ -10,8 +10,8 @@
 namespace ulpine {
 namespace {
 
-/// The oracle's work on all hypotheses together, and on one.
-constexpr double allowanceOfGiven = 0x1p28, mostWorkOfOne = 0x1p25;
+/// The oracle's work on each kind of hypothesis, and on one case.
+constexpr double allowanceOfEach = 0x1p26, mostWorkOfOne = 0x1p25;
 
 /// The rows about the fault, where rows are independent, and otherwise all.
 Counterexample partAround(const Case& whole, std::span<const Tensor> after, const Fault& fault) {
@@ -48,7 +48,7 @@ Finding commonFactor(const Probe& probe) {
     products += y * got, squares += y * y, errors += (got - y) * (got - y);
   }
   const double factor = products / squares, explained = (factor - 1) * (factor - 1) * squares;
-  if (probe.expected().size() < 8 || !(explained > 0.99 * errors) || factor == 0)
+  if (probe.expected().size() < 8 || !(explained > 0.9999 * errors) || factor == 0)
     return std::nullopt;
   return Cause{"formula-variant",
                fmt::format("the results are {:.7g} times the right ones", factor)};
@@ -87,11 +87,14 @@ Cause diagnoseGiven(const Case& testCase, std::span<const Tensor> after, const P
   if (testCase.op->work(part.testCase.call.sizes) > mostWorkOfOne) return {};
   part.trial.measurement = judge(part.testCase, part.trial.outcome.after, profile);
   if (!part.trial.failed()) return {};
-  const Probes probes(profile, part, allowanceOfGiven / 2),
-      others(profile, part, allowanceOfGiven / 2);
-  if (const Finding cause = lostTail(probes)) return *cause;
-  if (const Finding cause = explainByRival(others)) return *cause;
+  const Probes probes(profile, part, 0);
   if (const Finding cause = commonFactor(probes.smallest())) return *cause;
+  for (const auto explain : {lostTail, explainByRival, explainByNarrowing}) {
+    Finding cause = explain(Probes(profile, part, allowanceOfEach));
+    if (cause && explain == explainByNarrowing)
+      cause->weakestProfile = weakestProfile(probes, true);
+    if (cause) return *cause;
+  }
   // A narrow format moves most results, where any other fault that it would excuse moves a few.
   std::size_t moved = 0;
   const Probe& probe = probes.smallest();

@@ -35,6 +35,7 @@ Finding explainSizeLimit(Experiments& experiments);
 
 // precision.cpp: the formula is right, in too few bits.
 Finding explainNarrowInputs(Experiments& experiments);
+Finding explainByNarrowing(const Probes& probes);
 Finding explainIntermediates(const Probes& probes);
 Finding explainPrecision(Experiments& experiments);
 Finding explainApproximation(Experiments& experiments);

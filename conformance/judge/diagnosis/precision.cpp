@@ -168,27 +168,31 @@ Finding explainNarrowInputs(Experiments& experiments) {
     return Cause{"narrow-inputs", fmt::format("the position is rounded to {} significant bits{}",
                                               bits, formatsWith(bits))};
   }
+  return explainByNarrowing(experiments);
+}
+
+Finding explainByNarrowing(const Probes& probes) {
   // All inputs at once, as a matrix unit narrows them; then the multiplicands; then each alone.
-  const std::vector<std::size_t> inputs = floatingInputs(experiments.op);
+  const std::vector<std::size_t> inputs = floatingInputs(probes.op);
   std::vector<std::vector<std::size_t>> choices{inputs};
   if (inputs.size() > 2) choices.push_back({inputs[0], inputs[1]});
   for (std::size_t i = 0; inputs.size() > 1 && i < inputs.size(); ++i)
     choices.push_back({inputs[i]});
-  if (!experiments.op.scalars.empty()) choices.emplace_back();  // Stands for the scalars.
+  if (!probes.op.scalars.empty()) choices.emplace_back();  // Stands for the scalars.
   for (const auto& chosen : choices) {
-    for (int bits = 4; bits < 23; ++bits) {
+    for (const int bits : {11, 8, 4, 5, 6, 7, 9, 10, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22}) {
       for (const Narrowing how : {Narrowing::nearest, Narrowing::away, Narrowing::truncated}) {
         const auto narrow = [&](double x) { return narrowed(x, bits, how); };
-        const bool fits = experiments.explainedByChange([&](Case& c) {
+        const bool fits = probes.explainedByChange([&](Case& c) {
           for (const std::size_t i : chosen) editEach(c.operands[i], narrow);
           for (float& scalar : chosen.empty() ? std::span(c.call.scalars) : std::span<float>())
             scalar = float(narrow(scalar));
           return true;
         });
         if (!fits) continue;
-        std::string names = chosen.empty() ? experiments.op.scalars.front().name : "";
+        std::string names = chosen.empty() ? probes.op.scalars.front().name : "";
         for (const std::size_t i : chosen)
-          names += (names.empty() ? "" : " and ") + experiments.op.operands[i].name;
+          names += (names.empty() ? "" : " and ") + probes.op.operands[i].name;
         return Cause{"narrow-inputs",
                      fmt::format("{} {} {} to {} significant bits{}", names,
                                  chosen.size() > 1 ? "are" : "is",
@@ -206,7 +210,7 @@ Finding explainIntermediates(const Probes& probes) {
           probes.profile.with(fmt::format("intermediates={}", nameOf(probes.type)))))
     return std::nullopt;
   return Cause{
-      "narrow-intermediates",
+      "narrow-inputs",
       fmt::format("it rounds to {} between steps, as eager PyTorch does, and not only at the end",
                   nameOf(probes.type))};
 }

@@ -108,12 +108,19 @@ bool Probes::wouldPassUnder(const Profile& other) const {
 bool Probes::explainedByProfile(const Profile& other) const {
   const auto isStillJudged = [&](const Probe& probe) {
     const std::vector<Estimate> wider = probe.testCase.expect(other)[probe.output].elements;
+    double squares = 0, count = 0;
     for (std::size_t at = 0; at < wider.size(); ++at) {
+      if (wider[at].typical > 0 && probe.got().type() == Type::f32) {
+        const double sigmas = (probe.got()[at] - wider[at].value) / wider[at].typical;
+        squares += sigmas * sigmas;
+        count += 1;
+      }
       if (probe.isWrongAt(at) && !(4 * wider[at].limit() <
                                    std::max({std::abs(wider[at].value), wider[at].scale, 0x1p-10})))
         return false;
     }
-    return true;
+    // On enough elements, errors that it explains are of its typical size.
+    return count < 64 || squares <= count;
   };
   return wouldPassUnder(other) &&
          2 * std::ranges::count_if(failing, isStillJudged) > std::ssize(failing);

@@ -146,9 +146,10 @@ TEST_CASE("A user's own case is refused if it asks for the rank of a NaN") {
                            Call{"sample_top_k", Type::f32, {3, 1}, {1}}}) {
     Case testCase = caseOf(call);
     testCase["x"].set(0, 5);
-    CHECK_NOTHROW(GivenCase(*testCase.op, call, testCase.operands, {}, Inputs::any));
+    CHECK_NOTHROW(GivenCase(*testCase.op, call, testCase.operands, {}, Inputs::any).expectation());
     testCase["x"].set(1, notANumber);
-    CHECK_THROWS_AS(GivenCase(*testCase.op, call, testCase.operands, {}, Inputs::any), InputError);
+    CHECK_THROWS_AS(GivenCase(*testCase.op, call, testCase.operands, {}, Inputs::any).expectation(),
+                    InputError);
   }
 }
 

@@ -12,7 +12,7 @@ double Referee::distance(std::size_t element, double from, double otherwise) {
   }
   ++calls_;
   const double difference = difference_(element, from);
-  return std::isnan(difference) ? otherwise : std::abs(difference);
+  return std::isfinite(difference) ? std::abs(difference) : otherwise;
 }
 
 }  // namespace ulpine

@@ -23,8 +23,8 @@ class Referee {
   Referee(const Case& testCase, std::size_t output, const Profile& profile)
       : testCase_(testCase), output_(output), profile_(profile) {}
 
-  /// |`from` − the element's true value|, rounded once. Outside the domain, where the element may
-  /// have no real value, it gives `otherwise` back. Any thread may ask.
+  /// |`from` − the element's true value|, rounded once. Where the element has no real value, or a
+  /// step of its formula overflows MPFR, it gives `otherwise` back. Any thread may ask.
   double distance(std::size_t element, double from, double otherwise);
 
   /// How often it was asked.

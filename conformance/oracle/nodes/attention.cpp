@@ -20,14 +20,15 @@ each weight, and u′|y|/3.)";
 
 /// One query's sums over its keys.
 struct Query {
-  double seen = 0;       ///< The keys that are not masked.
-  double live = 0;       ///< n
-  double growth = 0;     ///< Σp·expm1(a)
-  double shrinkage = 0;  ///< Σp·exp(−a), from below
-  double variance = 0;   ///< Σp²·(the typical error of a weight)²
-  double dropped = 0;    ///< The one-sided share of the error of Σw.
-  double measured = 0;   ///< What the data itself adds to the relative σ of Σw.
-  double rescaled = 0;   ///< The relative error that rescaling may leave in either sum.
+  double seen = 0;             ///< The keys that are not masked.
+  double live = 0;             ///< n
+  double growth = 0;           ///< Σp·expm1(a)
+  double shrinkage = 0;        ///< Σp·exp(−a), from below
+  double likelyShrinkage = 0;  ///< The same, for errors of 6σ.
+  double variance = 0;         ///< Σp²·(the typical error of a weight)²
+  double dropped = 0;          ///< The one-sided share of the error of Σw.
+  double measured = 0;         ///< What the data itself adds to the relative σ of Σw.
+  double rescaled = 0;         ///< The relative error that rescaling may leave in either sum.
   /// False if the softmax has no value, or a score may be anything.
   bool judged = true;
 };
@@ -79,7 +80,8 @@ class Mixture {
     Cell made{y, bound + underflow(y), magnitudes_[at], 0, 1, noFloor};
     if (setting_.withTypical) {
       made.typical =
-          std::sqrt(variances_[at] + (query.variance + step * step * query.live) * y * y) +
+          std::sqrt(variances_[at] + (query.variance + step * step * query.live) * y * y) /
+              query.likelyShrinkage +
           query.dropped * (magnitudes_[at] + size) + narrowing_ / 3 * size +
           lost_ * std::sqrt(query.seen) * (lost_ > negligible ? reachOfValues(c) / 4 : 0x1p20) +
           (values_.typical ? inheritedTypical_[at] : 0);
@@ -133,9 +135,15 @@ class Mixture {
       query.shrinkage += p[j] * std::max(1 - a, 0.0);
       if (!setting_.withTypical) continue;
       const double score = typicals ? typicals[j] : 0;
-      deviation[j] =
-          p[j] * std::sqrt(score * score + reach * reach +
-                           (own * own + narrowing_ * narrowing_) / 4 + step * step * n / 3);
+      const double typical =
+          std::sqrt(score * score + reach * reach + (own * own + narrowing_ * narrowing_) / 4 +
+                    step * step * n / 3);
+      // No honest error passes 6σ, and that far the exponential is not linear.
+      const double swing = 6 * typical;
+      deviation[j] = typical * std::min(swing < 0.5 ? p[j] * (1 + 1.3 * swing)
+                                                    : reference::exp(s[j] - top + swing) / total,
+                                        0x1p100);
+      query.likelyShrinkage += p[j] * std::max(1 - swing, 0.0);
       query.variance += deviation[j] * deviation[j];
       if (p[j] < step && assumesDrift) query.dropped += p[j];
     }

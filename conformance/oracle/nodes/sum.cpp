@@ -108,14 +108,21 @@ void evaluateSum(const Node& node, const Box& box, Evaluator& evaluator, const C
              float(terms),
              noFloor};
     if (setting.withTypical && sum.bound > 0) {
-      double variance = 0;
+      double variance = 0, drift = 0;
       for (std::size_t a = 0; a < count; ++a) {
         const Cell& term = argument(a);
         const double carried = step * (open[a] ? term.value : term.magnitude);
         variance += term.typical * term.typical +
                     (terms > 2 ? (terms - termsOf(a)) * carried * carried : 0);
+        // A sum of whole numbers is no longer exact once it starts from something else.
+        if (open[a] && term.bound == 0) variance += step * term.magnitude * step * term.magnitude;
+        // What a long sum starts from may make every addition round one way, which its own drift
+        // does not show. So that is charged its worst case.
+        if (setting.withDrift && node.accumulates)
+          drift += (terms - termsOf(a)) * std::abs(carried);
       }
-      sum.typical = std::sqrt(variance + step * step * size * size) + conversion / 2 * size;
+      sum.typical = std::sqrt(variance + step * step * size * size) + conversion / 2 * size +
+                    drift / workingSigmas;
     }
     if (sum.isVague()) {
       double least = 0;

@@ -107,7 +107,7 @@ Cell Summation::operator()(const Summands& terms, double measured) {
   made.bound = inherited + growth_ * (magnitude + inherited) + (growth_ > 0 ? n * floor_ : 0);
   if (setting_.withTypical) {
     const double walk = y * y / (ofWeights_ ? 1 : 3) + squares / 6;
-    const double additions = mayRunMean_ ? length_ + 8 : n;
+    const double additions = mayRunMean_ ? length_ + 8 : length_ > 0 ? std::min(n, length_) : n;
     made.typical = inheritedTypicalOf(terms) + measured +
                    step_ * std::sqrt(additions * walk + squares) + drift_ * std::sqrt(walk) +
                    termError_ / 2 * std::sqrt(squares + y * y) + floor_;

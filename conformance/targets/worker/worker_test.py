@@ -137,7 +137,7 @@ def test_what_a_kernel_starts_ends_with_its_worker(start, kernel):
 def test_a_kernel_that_eats_memory_is_stopped(start, kernel, tmp_path, before):
     judge = start(kernel(before), "--memory", "0.1", "--timeout", "60", "--json", "report.json")
     result = result_of(judge, tmp_path)
-    assert (judge.returncode, result["gate"], result["cases"]) == (1, "behaviour", 1)
+    assert (judge.returncode, result["gate"], result["cases"]) == (1, "behaviour", 2)
     assert "took more than 0.1 GB of memory" in result["detail"]
     eventually(lambda: not members(judge))
 

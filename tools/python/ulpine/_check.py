@@ -9,6 +9,7 @@ from ulpine import _native
 from ulpine._device import FunctionDevice, Terms
 from ulpine._frameworks import open_framework
 from ulpine._report import Report
+from ulpine._signature import signature_of
 from ulpine._target import Settings, target_of
 
 
@@ -67,7 +68,7 @@ def check(
     types = [_type_named(each) for each in (type if isinstance(type, list | tuple) else [type])]
     if not types:
         raise ValueError("type is an empty list")
-    described = _native.op_named(op)
+    described = signature_of(op).op
     terms = Terms([requires] if isinstance(requires, str) else requires, alignment, in_place)
 
     def open_device(selector: str, threads: int) -> FunctionDevice:

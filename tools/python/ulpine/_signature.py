@@ -35,6 +35,12 @@ class Signature:
         return [HostArray.of(o.name, value) for o, value in zip(self.outputs, values, strict=True)]
 
 
+def signature_of(op: object) -> Signature:
+    if not isinstance(op, str):
+        raise TypeError(f'op should be the name of an op, such as "softmax", and not {op!r}')
+    return _signature_named(op)
+
+
 @cache
-def signature_of(op: str) -> Signature:
+def _signature_named(op: str) -> Signature:
     return Signature(_native.op_named(op))

@@ -1,4 +1,5 @@
 // Computes a row's offset in f32, which holds no odd number above 2^24.
+// Cause: size-limit
 #include <stddef.h>
 #include <stdint.h>
 
