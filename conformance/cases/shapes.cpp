@@ -102,7 +102,8 @@ std::optional<Sizes> ShapeSpace::nearest(const Sizes& sizes,
   for (const auto& alternative : alternatives_) {
     Sizes moved = sizes;
     if (alternative->meet(moved, pinned) && admits(moved)) return moved;
-    if (!pinned || !alternative->meet(moved = sizes) || !admits(moved)) continue;
+    moved = sizes;
+    if (!pinned || !alternative->meet(moved) || !admits(moved)) continue;
     if (moved[*pinned] < 2 * sizes[*pinned] && sizes[*pinned] < 2 * moved[*pinned]) return moved;
   }
   return std::nullopt;

@@ -60,7 +60,7 @@ struct Normalised {
   std::vector<float> terms;
 };
 
-double rescalingsFrom(auto first, auto last) {
+double rescalingsFrom(auto first, const auto& last) {
   double top = 0, partial = 0, rescaled = 0;
   for (; first != last; ++first) {
     if (std::abs(*first) > top) rescaled += partial;

@@ -38,6 +38,7 @@ struct Summands {
 struct KeptSummands : Summands {
   std::vector<double> values, errors;
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): loops are templates on the two.
   void add(const Cell& term, bool opened = false) {
     Summands::add(term, opened);
     values.push_back(term.value);
