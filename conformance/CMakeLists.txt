@@ -54,5 +54,6 @@ set_source_files_properties(judge/sweep/screen.cpp PROPERTIES SKIP_UNITY_BUILD_I
 set_source_files_properties(judge/sweep/band.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_OPTIONS "-fopenmp-simd;$<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>")
 
+add_subdirectory(targets/simulator)
 add_subdirectory(targets/adapters)
 add_subdirectory(judge/probe/shaders)
