@@ -51,6 +51,13 @@ struct Reach {
   double resolution = 0;
 };
 
+/// What a simulator's verdict covers.
+struct Coverage {
+  std::vector<std::string> checks;
+  /// Ascending. Empty for a simulator that has no subgroups.
+  std::vector<unsigned> subgroupSizes;
+};
+
 /// One op, in one type, on one device.
 struct Result {
   std::string backend;  ///< The target's label.
@@ -88,6 +95,7 @@ struct Result {
   std::vector<CaseRecord> records;
   /// Set by a sweep, whose cases are single inputs.
   std::shared_ptr<const Sweep> sweep;
+  std::optional<Coverage> coverage;
 
   /// Counts one case. It does not set `failure`, which says more than a measurement knows.
   void add(const Measurement& measurement);

@@ -70,6 +70,18 @@ Json toJson(Type type, const Sweep& sweep, Digits digits) {
   return json;
 }
 
+Json toJson(const simulator::Finding& finding) {
+  const auto orNull = [](const auto& number) { return number ? Json(*number) : Json(); };
+  Json events = Json::array();
+  for (const auto& [action, workgroup, invocation, source] : finding.events) {
+    events.push_back({{"action", action},
+                      {"workgroup", orNull(workgroup)},
+                      {"invocation", orNull(invocation)},
+                      {"source", textOrNull(source)}});
+  }
+  return {{"kind", finding.kind}, {"variable", textOrNull(finding.variable)}, {"events", events}};
+}
+
 Json toJson(const Result& result, bool inShard) {
   Json json{{"backend", result.backend},
             {"op", result.op},
@@ -109,6 +121,12 @@ Json toJson(const Result& result, bool inShard) {
                      {"cause_kind", textOrNull(failure->causeKind)},
                      {"weakest_profile", textOrNull(failure->weakestProfile)},
                      {"replay", textOrNull(failure->replay)}});
+    if (failure->fault.finding) json["finding"] = toJson(*failure->fault.finding);
+  }
+  if (const auto& coverage = result.coverage) {
+    json["simulated"] = {{"checks", coverage->checks},
+                         {"subgroup_sizes", coverage->subgroupSizes},
+                         {"largest", coverage->largest}};
   }
   const Digits digits = inShard ? figure : briefly;
   if (result.sweep) json["sweep"] = toJson(result.type, *result.sweep, digits);

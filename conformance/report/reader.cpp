@@ -84,11 +84,40 @@ Sweep sweepOf(const Field& stored, Type type) {
   return sweep;
 }
 
+std::optional<simulator::Finding> findingOf(const Field& result) {
+  const std::optional<Field> stored = result.find("finding");
+  if (!stored) return std::nullopt;
+  stored->allowOnly({"kind", "variable", "events"});
+  simulator::Finding finding{(*stored)["kind"].text(), textIfAny(*stored, "variable"),
+                             result["detail"].text()};
+  for (const Field& event : (*stored)["events"].items()) {
+    event.allowOnly({"action", "workgroup", "invocation", "source"});
+    const auto wholeIfAny = [&](const char* key) {
+      return event.find(key) ? std::optional(event[key].whole()) : std::nullopt;
+    };
+    finding.events.push_back({event["action"].text(), wholeIfAny("workgroup"),
+                              wholeIfAny("invocation"), textIfAny(event, "source")});
+  }
+  return finding;
+}
+
+Coverage coverageOf(const Field& stored) {
+  stored.allowOnly({"checks", "subgroup_sizes", "largest"});
+  Coverage coverage{stored["checks"].texts()};
+  for (const Field& size : stored["subgroup_sizes"].items())
+    coverage.subgroupSizes.push_back(size.whole(UINT_MAX));
+  const Field largest = stored["largest"];
+  if (!largest.value().is_object()) largest.refuse("an object");
+  for (const auto& entry : largest.value().items())
+    coverage.largest[entry.key()] = largest[entry.key()].whole();
+  return coverage;
+}
+
 Failure failureOf(const Field& stored) {
   std::vector<std::string> gates;
   for (int gate = 0; gate <= int(Gate::working); ++gate) gates.emplace_back(nameOf(Gate(gate)));
   return {
-      Fault{Gate(stored["gate"].oneOf(gates)), stored["element"].text(), stored["detail"].text()},
+      Fault{Gate(stored["gate"].oneOf(gates)), stored["element"].text(), stored["detail"].text(), findingOf(stored)},
       stored["case"].text(),
       textIfAny(stored, "cause"),
       textIfAny(stored, "replay"),
@@ -131,7 +160,7 @@ Result resultOf(const Field& stored, bool inShard) {
                     "replay",        "sweep",
                     "each_case",     "definition",
                     "of_limit",      "reach",
-                    "rounds_once"});
+                    "rounds_once", "finding", "simulated"});
   Result result{
       .backend = stored["backend"].text(),
       .device =
@@ -168,6 +197,7 @@ Result resultOf(const Field& stored, bool inShard) {
     result.records.push_back(recordOf(record, result.definition, inShard));
   if (const auto it = stored.find("sweep"))
     result.sweep = std::make_shared<const Sweep>(sweepOf(*it, result.type));
+  if (const auto it = stored.find("simulated")) result.coverage = coverageOf(*it);
   requireVerdict(stored, result.verdictName());
   return result;
 }

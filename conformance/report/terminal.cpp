@@ -97,6 +97,16 @@ std::string failedShare(const Result& result) {
                      result.failedCases, result.cases, result.sweep ? "inputs" : "cases");
 }
 
+std::string coverageText(const Coverage& coverage) {
+  std::vector<std::string> limits;
+  limits.reserve(coverage.largest.size());
+  for (const auto& [name, most] : coverage.largest) limits.push_back(fmt::format("{}={}", name, most));
+  const auto& sizes = coverage.subgroupSizes;
+  return fmt::format("{}{}; up to {}", fmt::join(coverage.checks, ", "),
+                     sizes.empty() ? "" : fmt::format("; subgroups of {}", fmt::join(sizes, ", ")),
+                     fmt::join(limits, " "));
+}
+
 std::string closingLine(const Report& report) {
   const auto count = [&](Verdict verdict) {
     return std::ranges::count(report.results, verdict, &Result::verdict);
@@ -165,6 +175,7 @@ std::string remarks(const Report& report) {
       addOnce(backendsOf[line], result.backend);
     };
     for (const std::string& restriction : result.restrictions) add("only", restriction);
+    if (result.coverage) add("sees", coverageText(*result.coverage));
     for (const std::string& note : result.notes) add("note", note);
     if (result.repeatable == false) add("note", "the same call can give different bits");
     if (result.roundsOnce && result.verdict() == Verdict::pass)

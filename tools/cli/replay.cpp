@@ -3,6 +3,7 @@
 #include "conformance/data/errors.h"
 #include "conformance/data/files/files.h"
 #include "conformance/judge/check/failure.h"
+#include "conformance/judge/check/simulation.h"
 #include "conformance/judge/check/targets.h"
 #include "tools/cli/judging.h"
 
@@ -33,7 +34,12 @@ ExitCode run(const Arguments& arguments, CheckOptions options) {
   Report report{.effort = "replay", .suite = "replay"};
   for (const auto& dut :
        openTargets({sameTarget ? replay.target : arguments.target}, worker, report.omissions)) {
-    report.results.push_back(runReplay(replay, *dut, options));
+    // A driver alone would pass what only the simulator can see.
+    const bool simulated = SimulatorChoice::parse(Target::parse(replay.target).selector).has_value();
+    DeviceUnderTest& chosen =
+        simulated && dut->withSimulator ? dut->sibling(SimulatorChoice().selector()) : *dut;
+    report.results.push_back(chosen.isSimulator() ? replayOnSimulator(replay, chosen, options)
+                                                  : runReplay(replay, chosen, options));
   }
   return arguments.judging.deliver(report);
 }

@@ -75,6 +75,10 @@ double TomlValue::number() const {
   return node_->value_or(0.0);
 }
 
+bool TomlValue::isWhole(std::int64_t value) const {
+  return node_->is_integer() && node_->as_integer()->get() == value;
+}
+
 bool TomlValue::flag() const {
   if (!node_->is_boolean()) refuse(key_ + " should be true or false");
   return node_->as_boolean()->get();

@@ -36,6 +36,7 @@ class TomlValue {
   const std::string& file() const { return *node_->source().path; }
   double number() const;
   bool flag() const;
+  bool isWhole(std::int64_t value) const;
   /// A list's items; anything else is a list of one.
   std::vector<TomlValue> items() const;
   std::vector<std::string> texts() const;

@@ -60,7 +60,7 @@ Candidate::Candidate(DeviceUnderTest& dut, const Op& op, Type type, const CheckO
   result_ = dut.newResult(op, type, support_, options);
   if (crash) {
     result_.addCrash(*crash, "none: it was only asked whether it supports this op");
-  } else if (!support_.supported) {
+  } else if (!support_.supported || isExcluded()) {
     result_.skip(support_.reason);
   }
   if (!active()) return;
@@ -116,7 +116,7 @@ void Candidate::tryWithoutIntermediates(const Case& testCase, const Trial& trial
 }
 
 bool Candidate::active() const {
-  return support_.supported && crashes_ < mostCrashes && !(found_ && options_.failFast);
+  return support_.supported && !isExcluded() && crashes_ < mostCrashes && !(found_ && options_.failFast);
 }
 
 void Candidate::run(const std::string& id, const PlannedCase& planned, const Case& testCase,
@@ -189,13 +189,13 @@ void Candidate::search(const Op& op, Type type) {
   }
 }
 
-Result Candidate::finish() && {
+Result Candidate::finish(const std::optional<Cause>& known) && {
   // A kernel that is wrong inside the domain is mostly wrong outside it for the same reason.
   if (!found_)
     result_.notes.insert(result_.notes.end(), notesOfAPass_.begin(), notesOfAPass_.end());
   if (found_) {
     result_.failure = explainFailure(dut_, std::move(*found_), foundFrom_, history_, profile_,
-                                     restriction_, options_);
+                                     restriction_, options_, known);
     const bool unexplained =
         result_.failure->cause.empty() || result_.failure->fault.gate == Gate::behaviour;
     if (unexplained &&

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "conformance/judge/check/dut.h"
-#include "conformance/judge/diagnosis/experiments.h"
 #include "conformance/judge/reach.h"
+#include "conformance/judge/diagnosis/diagnose.h"
 
 namespace ulpine {
 
@@ -16,6 +16,11 @@ class Candidate {
   /// Whether it is to meet any more cases.
   bool active() const;
   bool hasFailed() const { return found_.has_value(); }
+  /// Whether the kernel is for another kind of device.
+  bool isExcluded() const { return support_.supported && support_.declined; }
+  /// So far. It has no `failure` yet.
+  const Result& result() const { return result_; }
+  const std::optional<Counterexample>& found() const { return found_; }
   const Profile& profile() const { return profile_; }
   /// Those that the kernel takes.
   const ShapeSpace& shapes() const { return *shapes_; }
@@ -35,8 +40,8 @@ class Candidate {
   void lookIntoBlindSpots();
   /// Looks for a failure that the plan has missed.
   void search(const Op& op, Type type);
-  /// Explains the failure, if there is one.
-  Result finish() &&;
+  /// Explains the failure, if there is one, unless its cause is `known`.
+  Result finish(const std::optional<Cause>& known = {}) &&;
 
  private:
   void note(const Case& testCase, const Trial& trial);

@@ -1,5 +1,6 @@
 #include "conformance/judge/check/dut.h"
 
+#include <mutex>
 #include <utility>
 
 #include "conformance/cases/describe_bound.h"
@@ -8,6 +9,15 @@
 #include "conformance/ops/catalogue.h"
 
 namespace ulpine {
+
+DeviceUnderTest& DeviceUnderTest::sibling(const std::string& selector) {
+  static std::mutex turn;
+  std::unique_lock lock(turn);
+  std::unique_ptr<DeviceUnderTest>& known = siblings[selector];
+  lock.unlock();
+  if (!known) known = openSibling(selector);
+  return *known;
+}
 
 std::vector<const Op*> DeviceUnderTest::ownOps() {
   std::vector<const Op*> own;

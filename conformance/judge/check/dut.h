@@ -7,6 +7,7 @@
 
 #include "conformance/judge/result.h"
 #include "conformance/judge/verdict/harness.h"
+#include "conformance/targets/devices/simulated.h"
 
 namespace ulpine {
 
@@ -35,6 +36,15 @@ struct DeviceUnderTest {
   /// The target as the command line takes it.
   std::string label;
   Harness harness;
+  /// Opens another device of the same target, by its selector.
+  std::function<std::unique_ptr<DeviceUnderTest>(const std::string&)> openSibling;
+  /// Whether its kernels are to meet its target's simulator too.
+  bool withSimulator = false;
+  std::map<std::string, std::unique_ptr<DeviceUnderTest>> siblings;
+
+  bool isSimulator() { return !harness.device().info().checks.empty(); }
+  /// Opened once. Throws Unavailable or InputError. Threads may ask for different ones at once.
+  DeviceUnderTest& sibling(const std::string& selector);
 
   /// Those that it brings with it, or narrows.
   std::vector<const Op*> ownOps();

@@ -11,7 +11,8 @@ namespace ulpine {
 
 Failure explainFailure(DeviceUnderTest& dut, Counterexample found, const Recipe& recipe,
                        const History& history, const Profile& profile,
-                       const Restriction& restriction, const CheckOptions& options) {
+                       const Restriction& restriction, const CheckOptions& options,
+ const std::optional<Cause>& known) {
   // Shrinking and diagnosis judge one call at a time.
   if (const Fault& fault = *found.trial.measurement.fault; needsRepetition(fault)) {
     const Replay replay{{{found.testCase, found.layout}}, raceRounds, dut.label, profile.name()};
@@ -30,7 +31,7 @@ Failure explainFailure(DeviceUnderTest& dut, Counterexample found, const Recipe&
       shrink(dut.harness, std::move(found), recipe, profile, restriction);
   Replay replay{{{smallest.testCase, smallest.layout}}, 1, dut.label, profile.name()};
   Experiments experiments(dut.harness, profile, history, smallest);
-  const Cause cause = diagnose(experiments, replay);
+  const Cause cause = known ? *known : diagnose(experiments, replay);
   dut.harness.restart();  // So that the next op inherits no damage.
   return {*smallest.trial.measurement.fault,
           describeCase(smallest.testCase),

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "conformance/judge/check/dut.h"
-#include "conformance/judge/diagnosis/experiments.h"
+#include "conformance/judge/diagnosis/diagnose.h"
 
 namespace ulpine {
 
-/// Shrinks `found`, which was made from `recipe`, names its cause and saves its replay file.
+/// Shrinks `found`, which was made from `recipe`, names its cause unless that is `known`, and
+/// saves its replay file.
 Failure explainFailure(DeviceUnderTest& dut, Counterexample found, const Recipe& recipe,
                        const History& history, const Profile& profile,
-                       const Restriction& restriction, const CheckOptions& options);
+                       const Restriction& restriction, const CheckOptions& options,
+ const std::optional<Cause>& known = {});
 
 /// Saves `replay` where the options say, and gives the path; empty if they name no folder. A file
 /// that cannot be written costs a warning, and not the verdict.

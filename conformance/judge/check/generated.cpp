@@ -7,6 +7,7 @@
 #include "conformance/judge/check/candidate.h"
 #include "conformance/judge/check/conveyor.h"
 #include "conformance/judge/check/record.h"
+#include "conformance/judge/check/simulation.h"
 #include "reference/threads/threads.h"
 
 namespace ulpine {
@@ -114,6 +115,7 @@ std::vector<Result> checkOp(const Op& op, Type type, std::span<DeviceUnderTest* 
   candidates.reserve(duts.size());
   std::vector<std::vector<Candidate*>> groups;
   for (DeviceUnderTest* dut : duts) {
+    if (dut->isSimulator()) continue;
     Candidate& candidate = candidates.emplace_back(*dut, op, type, options);
     if (!candidate.active()) continue;
     auto group = std::ranges::find_if(
@@ -123,8 +125,16 @@ std::vector<Result> checkOp(const Op& op, Type type, std::span<DeviceUnderTest* 
   }
   for (const auto& group : groups) runPlan(op, type, group, options);
   std::vector<Result> results;
-  results.reserve(candidates.size());
-  for (Candidate& candidate : candidates) results.push_back(std::move(candidate).finish());
+  auto candidate = candidates.begin();
+  for (DeviceUnderTest* dut : duts) {
+    if (dut->isSimulator()) {
+      results.push_back(simulateAlone(*dut, op, type, options));
+    } else if (dut->withSimulator) {
+      addWithSimulation(*dut, op, std::move(*candidate++).finish(), options, results);
+    } else {
+      results.push_back(std::move(*candidate++).finish());
+    }
+  }
   return results;
 }
 

@@ -51,6 +51,8 @@ class Shrinker {
  private:
   /// In elements. A call costs a few thousand, and a new worker after a crash many more.
   static constexpr double fullAllowance = 0x1p23, callCost = 0x1p13, crashCost = 0x1p18;
+  /// So much of a simulator's cost counts as one element.
+  static constexpr double simulatedElement = 64;
 
   /// Towards zero, so that the value stays in the domain.
   static double truncated(double x, int bits) {
@@ -61,12 +63,16 @@ class Shrinker {
   bool affordable() const { return allowance_ > 0; }
 
   bool adoptIfFailing(Case candidate) {
+    const double before = harness_.observed.cost;
     Trial trial = tryCase(harness_, candidate, best_.layout, profile_);
+    allowance_ -= (harness_.observed.cost - before) / simulatedElement;
     allowance_ -= callCost + candidate.op->work(candidate.call.sizes);
     if (trial.outcome.kind == Outcome::Kind::crashed) allowance_ -= crashCost;
     if (trial.outcome.kind == Outcome::Kind::hung) allowance_ = 0;
     // Slipping to another kind of fault would explain something other than what was found.
     if (!trial.failed() || trial.outcome.kind != best_.trial.outcome.kind) return false;
+    const auto& finding = trial.measurement.fault->finding;
+    if (finding && finding->kind != best_.trial.measurement.fault->finding->kind) return false;
     best_.testCase = std::move(candidate);
     best_.trial = std::move(trial);
     return true;

@@ -28,13 +28,16 @@ class LostDevice final : public Device {
   std::string reason_;
 };
 
-std::vector<Target> expand(const Target& target, const WorkerOptions& options) {
-  if (!target.selector.empty() || target.backend.ends_with(".py")) return {target};
+/// The devices that a target stands for, and whether each is to meet the target's simulator too.
+std::pair<std::vector<Target>, bool> expand(const Target& target, const WorkerOptions& options) {
+  if (!target.selector.empty() || target.backend.ends_with(".py")) return {{target}, false};
   std::vector<Target> devices;
+  bool simulated = false;
   for (const DeviceEntry& entry : listInWorker(target.backend, options)) {
     if (entry.judgedByDefault) devices.push_back({target.backend, entry.selector});
+    simulated = simulated || (!entry.judgedByDefault && entry.selector == SimulatorChoice().selector());
   }
-  return devices.size() > 1 ? devices : std::vector{target};
+  return {devices.size() > 1 ? devices : std::vector{target}, simulated};
 }
 
 }  // namespace
@@ -53,6 +56,9 @@ std::unique_ptr<DeviceUnderTest> openTarget(const Target& target, const WorkerOp
     }
   };
   auto dut = std::make_unique<DeviceUnderTest>(DeviceUnderTest{target.label(), Harness(open)});
+  dut->openSibling = [=](const std::string& selector) {
+    return openTarget({target.backend, selector}, own);
+  };
   try {
     dut->harness.device();
   } catch (const KernelFault& fault) {
@@ -68,16 +74,31 @@ std::vector<std::unique_ptr<DeviceUnderTest>> openTargets(const std::vector<std:
   for (const std::string& text : targets.empty() ? builtInBackends : targets) {
     WorkerOptions own = options;
     own.stash = std::make_shared<MemoryFile>();
-    try {
-      for (const Target& target : expand(Target::parse(text), own)) {
-        if (std::ranges::count(duts, target.label(), &DeviceUnderTest::label) != 0) continue;
-        duts.push_back(openTarget(target, own));
+    const auto open = [&](const auto& action) {
+      try {
+        action();
+        return true;
+      } catch (const Unavailable& reason) {
+        omissions.push_back({text, reason.what(), !targets.empty()});
+        return false;
+      } catch (const KernelFault& fault) {
+        throw InputError(text + " did not start: " + fault.what());
       }
-    } catch (const Unavailable& reason) {
-      omissions.push_back({text, reason.what(), !targets.empty()});
-    } catch (const KernelFault& fault) {
-      throw InputError(text + " did not start: " + fault.what());
-    }
+    };
+    const auto add = [&](const Target& target, bool withSimulator) {
+      if (std::ranges::count(duts, target.label(), &DeviceUnderTest::label) != 0) return;
+      duts.emplace_back(openTarget(target, own))->withSimulator = withSimulator;
+    };
+    const Target named = Target::parse(text), simulator{named.backend, SimulatorChoice().selector()};
+    bool simulated = false;
+    const bool opened = open([&] {
+      std::vector<Target> devices;
+      std::tie(devices, simulated) = expand(named, own);
+      for (const Target& device : devices)
+        add(device, simulated && std::ranges::count(targets, simulator.label()) == 0);
+    });
+    // Without a driver the run is incomplete, but the simulator may still have something to say.
+    if (!opened && simulated) open([&] { add(simulator, false); });
   }
   return duts;
 }

@@ -31,6 +31,8 @@ struct Fault {
   std::string what;
   /// The operand and the element that `where` names, if it does.
   std::optional<std::pair<std::size_t, std::size_t>> element;
+  /// Set if a simulator saw it happen.
+  std::optional<simulator::Finding> finding;
 };
 
 struct Measurement {

@@ -14,7 +14,7 @@ namespace ulpine {
 
 /// What a call did.
 struct Outcome {
-  enum class Kind { returned, unsupported, declined, wroteOutside, changedInput, crashed, hung };
+  enum class Kind { returned, unsupported, declined, wroteOutside, changedInput, crashed, hung, flagged };
 
   Kind kind = Kind::returned;
   /// Why the call is unsupported or declined; see `Support`.
@@ -22,7 +22,7 @@ struct Outcome {
   Claim claim;
   /// The operands after the call; empty unless it came back.
   std::vector<Tensor> after;
-  /// Set for the last four kinds.
+  /// Set for the last five kinds. `flagged` is for a simulator's finding.
   std::optional<Fault> fault;
   /// Whether an unsupported call was accepted first, and then cost the device its worker.
   bool gaveUp = false;
@@ -45,6 +45,9 @@ class Harness {
 
   Outcome run(const Case& testCase, const Placement& layout);
 
+  /// What a simulator has seen of all calls, their findings aside. The caller may clear it.
+  simulator::Observations observed;
+
  private:
   struct Buffer {
     BufferId id = 0;
@@ -55,6 +58,7 @@ class Harness {
   Image place(const Case& testCase, std::size_t operand, const Placement& layout);
   void collect(const Case& testCase, std::span<const Image> images, Outcome& outcome);
   void releaseLargeBuffers();
+  std::optional<simulator::Finding> observe();
 
   std::function<std::unique_ptr<Device>()> open_;
   std::unique_ptr<Device> device_;

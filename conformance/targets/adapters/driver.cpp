@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "conformance/data/errors.h"
 #include "conformance/targets/worker/excuse.h"
 
 namespace ulpine {
@@ -10,12 +9,17 @@ namespace {
 
 class Refused final : public Program {
  public:
-  explicit Refused(std::string reason) : reason_(std::move(reason)) {}
+  explicit Refused(const Unavailable& reason)
+      : reason_(reason.what()), lacking_(dynamic_cast<const Lacking*>(&reason) != nullptr) {}
+  std::string exclusion(const Invocation* invocation) override {
+    return lacking_ && !invocation ? reason_ : "";
+  }
   std::string refusal(const Invocation& /*invocation*/) override { return reason_; }
   void run(const Invocation& /*invocation*/) override { throw Unavailable(reason_); }
 
  private:
   std::string reason_;
+  bool lacking_;
 };
 
 }  // namespace
@@ -34,7 +38,7 @@ std::unique_ptr<Program> loadOrRefuse(const std::function<std::unique_ptr<Progra
   try {
     return load();
   } catch (const Unavailable& reason) {
-    return std::make_unique<Refused>(reason.what());
+    return std::make_unique<Refused>(reason);
   }
 }
 

@@ -7,9 +7,15 @@
 #include <string>
 #include <string_view>
 
+#include "conformance/data/errors.h"
 #include "conformance/targets/adapters/engine.h"
 
 namespace ulpine {
+
+/// The kernel needs a feature that the device lacks, so it is for another kind of device.
+struct Lacking : Unavailable {
+  using Unavailable::Unavailable;
+};
 
 /// Runs `build`, in which a driver compiles and no code of any kernel runs. A failure that would be
 /// a KernelFault, be it an error, a crash or a hang, is Unavailable instead.

@@ -23,6 +23,8 @@ EngineKind::EngineKind(std::vector<std::string> extensions, std::vector<std::str
   for (const std::string& extension : this->extensions) kindsByExtension()[extension] = this;
 }
 
+bool EngineKind::hasSimulator() const { return std::ranges::count(keys, "groups") != 0; }
+
 bool EngineKind::exists(const std::filesystem::path& source) {
   return kindsByExtension().contains(extensionOf(source));
 }

@@ -11,6 +11,7 @@
 
 #include "conformance/targets/adapters/manifest/manifest.h"
 #include "conformance/targets/devices/backend_device.h"
+#include "conformance/targets/devices/simulated.h"
 
 namespace ulpine {
 
@@ -29,6 +30,9 @@ class Program {
   /// Why the device cannot be given this call through no fault of the kernel, such as a tensor past
   /// its largest binding; empty if it can. Such a case is skipped.
   virtual std::string refusal(const Invocation& /*invocation*/) { return ""; }
+  /// Why the kernel is for another kind of device, as one that needs a feature is; or empty. Such a
+  /// case is out of scope. Without an invocation, it asks about every call.
+  virtual std::string exclusion(const Invocation* /*invocation*/) { return ""; }
   /// Sees all that earlier passes wrote. Throws KernelFault if the call is the kernel's own
   /// mistake, and Unavailable if the device could not do what a right kernel may ask.
   virtual void run(const Invocation& invocation) = 0;
@@ -47,6 +51,9 @@ class Engine {
   virtual void upload(const Region& to, const std::byte* from) = 0;
   virtual void download(const Region& from, std::byte* to) = 0;
   virtual void finish() = 0;
+  /// Tells a simulator that what a region holds is undefined.
+  virtual void forget(const Region& /*region*/) {}
+  virtual simulator::Observations observe() { return {}; }
 
   /// Throws InputError, with a file and a line, for a compile error or a mapping that does not fit
   /// the source. Both arguments outlive the program, which ends before the engine.
@@ -64,6 +71,8 @@ struct EngineKind {
   EngineKind(std::vector<std::string> extensions, std::vector<std::string> keys, Open open,
              Trace trace = nullptr);
 
+  /// Whether `open` takes a `SimulatorChoice`, as it does for all that runs in workgroups.
+  bool hasSimulator() const;
   static bool exists(const std::filesystem::path& source);
   /// Throws InputError.
   static const EngineKind& of(const std::filesystem::path& source, const std::string& where);

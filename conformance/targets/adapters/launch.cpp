@@ -81,6 +81,16 @@ bool usesSubgroupSize(const KernelSpec& kernel) {
          std::ranges::any_of(kernel.scratch, [&](const auto& named) { return uses(named.second); });
 }
 
+std::set<std::string> addressedBy(const Pass& pass) {
+  std::set<std::string> names;
+  for (const Value& value : pass.push) names.insert(value.addressOf);
+  for (const auto& [number, argument] : pass.bindings) {
+    for (const Value& value : argument.values) names.insert(value.addressOf);
+  }
+  names.erase("");
+  return names;
+}
+
 void refuseSubgroupSize(const Pass& pass) {
   if (const Expression* user = subgroupSizeIn(pass))
     throw InputError(user->where() + ": subgroup_size is known for Vulkan shaders only");

@@ -1,4 +1,4 @@
-// What the Vulkan, WGSL and OpenCL engines all ask of a pass.
+// What the Vulkan, simulator and OpenCL engines all ask of a pass.
 #pragma once
 
 #include <array>
@@ -28,6 +28,9 @@ void requireGroups(const KernelSpec& kernel, const Pass& pass);
 
 /// Whether anything in the kernel's manifest depends on `subgroup_size`.
 bool usesSubgroupSize(const KernelSpec& kernel);
+
+/// The operands and scratch buffers whose addresses are among the pass's values.
+std::set<std::string> addressedBy(const Pass& pass);
 
 /// Throws InputError if the pass uses `subgroup_size`, which only Vulkan tells the host.
 void refuseSubgroupSize(const Pass& pass);

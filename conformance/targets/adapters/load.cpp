@@ -32,7 +32,13 @@ DeviceSource sourceOf(const Manifest& manifest) {
     }
     return all;
   };
-  return {[] { return std::vector<DeviceEntry>(1); },
+  const auto list = [pass = manifest.kernels.front().passes.front()] {
+    std::vector<DeviceEntry> devices(1);
+    if (EngineKind::of(pass.sources.front(), pass.where("source")).hasSimulator())
+      devices.push_back({SimulatorChoice().selector(), "the simulator", false});
+    return devices;
+  };
+  return {list,
           [manifest](const std::string& selector, unsigned /*threads*/) {
             return openManifest(manifest, selector);
           },

@@ -4,6 +4,7 @@
 
 #include "conformance/data/errors.h"
 #include "conformance/targets/adapters/engine.h"
+#include "conformance/targets/adapters/launch.h"
 
 namespace ulpine {
 namespace {
@@ -34,6 +35,7 @@ void requireEveryOperand(const KernelSpec& kernel, const EngineKind& kind) {
     } else {
       for (const auto& [number, argument] : pass.bindings) given.insert(argument.name);
     }
+    given.merge(addressedBy(pass));
   }
   for (const auto& [output, input] : kernel.inPlace) {
     if (given.contains(output) || given.contains(input)) given.insert({output, input});
@@ -83,7 +85,11 @@ class ManifestDevice final : public Device {
           fmt::format("tensors aligned to {} bytes", declaredAlignment_));
     for (const auto& [output, input] : kernel->inPlace)
       support.restrictions.push_back(fmt::format("{} overwrites {}", output, input));
-    if (call.sizes.empty()) return support;
+    if (call.sizes.empty()) {
+      support.reason = exclusionOf(*kernel);
+      support.declined = !support.reason.empty();
+      return support;
+    }
 
     Invocation invocation{variablesOf(*kernel->op, call, info_.subgroupSize)};
     for (const Expression& requirement : kernel->requirements) {
@@ -100,6 +106,8 @@ class ManifestDevice final : public Device {
     for (const auto& program : programs_.at(kernel)) {
       if (std::string why = program->refusal(invocation); !why.empty())
         return {false, std::move(why)};
+      if (std::string why = program->exclusion(&invocation); !why.empty())
+        return {.reason = std::move(why), .declined = true};
     }
     return support;
   }
@@ -111,6 +119,7 @@ class ManifestDevice final : public Device {
   void upload(const Region& to, const std::byte* from) override { engine_->upload(to, from); }
   void download(const Region& from, std::byte* to) override { engine_->download(from, to); }
   void finish() override { engine_->finish(); }
+  simulator::Observations observe() override { return engine_->observe(); }
 
   void run(const Call& call, std::span<const Region> operands) override {
     if (const Support support = supports(call); !support.supported)
@@ -138,6 +147,24 @@ class ManifestDevice final : public Device {
     return nullptr;
   }
 
+  /// Why no call of the kernel is for this device; or empty.
+  std::string exclusionOf(const KernelSpec& kernel) const {
+    std::vector<std::string> others = variableNames(*kernel.op);
+    std::erase(others, "subgroup_size");
+    for (const Expression& requirement : kernel.requirements) {
+      const auto isUsed = [&](const std::string& name) { return requirement.uses(name); };
+      if (!isUsed("subgroup_size") || std::ranges::any_of(others, isUsed) ||
+          std::abs(requirement.evaluate({{"subgroup_size", info_.subgroupSize}})) > 0)
+        continue;
+      return fmt::format("it requires {}, and the device has {}", requirement.text(),
+                         info_.subgroupSize);
+    }
+    for (const auto& program : programs_.at(&kernel)) {
+      if (std::string why = program->exclusion(nullptr); !why.empty()) return why;
+    }
+    return "";
+  }
+
   static std::uint64_t lengthOf(const Expression& bytes, const Invocation& invocation) {
     return std::uint64_t(bytes.whole(invocation.variables, 0, mostScratchBytes));
   }
@@ -154,6 +181,7 @@ class ManifestDevice final : public Device {
     }
     const std::vector poison(padded, std::byte(0xff));
     upload({whole.buffer, whole.bytes - padded, padded}, poison.data());
+    engine_->forget({whole.buffer, whole.bytes - padded, padded});
     return {whole.buffer, whole.bytes - padded, bytes};
   }
 

@@ -10,6 +10,7 @@
 #include "conformance/cases/call.h"
 #include "conformance/data/fence.h"
 #include "conformance/data/type.h"
+#include "conformance/targets/devices/observations.h"
 
 namespace ulpine {
 
@@ -24,6 +25,8 @@ struct DeviceInfo {
   unsigned subgroupSize = 1;
   /// Of the ops that it brings with it, or narrows, each as `packed` gives it.
   std::vector<std::string> definitions;
+  /// What a simulator looks for, such as "races". A real device has none.
+  std::vector<std::string> checks;
 };
 
 /// See `ulpine_claim`.
@@ -42,7 +45,8 @@ struct Support {
   /// Limits that the kernel declares, for the report.
   std::vector<std::string> restrictions;
   /// Whether it is one of those limits that excludes the call, which is then out of scope. Any
-  /// other refusal skips the case.
+  /// other refusal skips the case. Beside `supported`, and of a call with no sizes, it says that the
+  /// kernel is for another kind of device.
   bool declined = false;
 };
 
@@ -86,6 +90,8 @@ class Device {
     finish();
     for (const auto& [from, to] : downloads) download(from, to);
   }
+  /// What a device that has `checks` has seen since it was last asked, downloads included.
+  virtual simulator::Observations observe() { return {}; }
 };
 
 }  // namespace ulpine

@@ -36,6 +36,8 @@ struct Observations {
   std::vector<std::string> notes;
   /// The work done, counted and not timed. A unit takes about a nanosecond.
   double cost = 0;
+  /// Whether another size of subgroup could have made any difference.
+  bool dependsOnSubgroups = false;
 };
 
 }  // namespace ulpine::simulator

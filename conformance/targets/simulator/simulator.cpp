@@ -16,8 +16,6 @@ Kernel::Kernel(std::span<const std::uint32_t> spirv, const Settings& settings) {
   }
 }
 
-bool Kernel::dependsOnSubgroups() const { return code_->dependsOnSubgroups; }
-
 const std::string& Kernel::subgroupMisfit() const { return code_->subgroupMisfit; }
 
 Observations Kernel::run(const Dispatch& dispatch) const {

@@ -13,9 +13,6 @@
 
 namespace ulpine::simulator {
 
-/// Those of real devices, the commonest first.
-inline constexpr std::array<unsigned, 6> subgroupSizes{32, 64, 16, 8, 128, 4};
-
 inline constexpr std::uint32_t mostInvocations = 1024, mostSharedBytes = 65536,
                                mostWorkgroupsOnAxis = 65535;
 
@@ -79,8 +76,6 @@ class Kernel {
   /// name, for what the simulator lacks.
   Kernel(std::span<const std::uint32_t> spirv, const Settings& settings);
 
-  /// Whether anything that it does can depend on the size of a subgroup.
-  bool dependsOnSubgroups() const;
   /// Why Vulkan would make no pipeline of it at this subgroup size; or empty.
   const std::string& subgroupMisfit() const;
 

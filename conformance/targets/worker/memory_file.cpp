@@ -1,6 +1,7 @@
 #include "conformance/targets/worker/memory_file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <cstring>
@@ -20,6 +21,27 @@ void overwrite(int descriptor, std::string_view contents) {
     throw Unavailable("too little memory for a compiled kernel");
 }
 
+/// A target's workers may run side by side.
+class LockedStash {
+ public:
+  LockedStash() : descriptor_(open(MemoryFile::pathOf(workerStash).c_str(), O_RDONLY | O_CLOEXEC)) {
+    flock(descriptor_, LOCK_EX);
+  }
+  LockedStash(const LockedStash&) = delete;
+  LockedStash& operator=(const LockedStash&) = delete;
+  ~LockedStash() { close(descriptor_); }
+
+  nlohmann::json read() const {
+    auto stash = nlohmann::json::from_cbor(readFile(MemoryFile::pathOf(descriptor_)),
+                                           /*strict=*/true, /*allow_exceptions=*/false);
+    // Or else it is new, or a worker died as it wrote.
+    return stash.is_object() ? stash : nlohmann::json::object();
+  }
+
+ private:
+  int descriptor_;
+};
+
 }  // namespace
 
 MemoryFile::MemoryFile(std::string_view contents) {
@@ -37,17 +59,15 @@ MemoryFile::~MemoryFile() { close(descriptor_); }
 std::string MemoryFile::read() const { return readFile(pathOf(descriptor_)); }
 
 std::string stashed(const std::string& key, const std::function<std::string()>& make) {
-  using nlohmann::json;
-  const std::string stored = readFile(MemoryFile::pathOf(workerStash));
-  json stash = json::from_cbor(stored, /*strict=*/true, /*allow_exceptions=*/false);
-  if (!stash.is_object()) stash = json::object();  // It is new, or a worker died as it wrote.
-  if (!stash.contains(key)) {
-    stash[key] = make();
-    std::string encoded;
-    json::to_cbor(stash, encoded);
-    overwrite(workerStash, encoded);
-  }
-  return stash[key];
+  if (const nlohmann::json stash = LockedStash().read(); stash.contains(key)) return stash[key];
+  const std::string made = make();
+  const LockedStash locked;
+  nlohmann::json stash = locked.read();
+  stash[key] = made;
+  std::string encoded;
+  nlohmann::json::to_cbor(stash, encoded);
+  overwrite(workerStash, encoded);
+  return made;
 }
 
 void warnOnce(const std::string& text) {

@@ -25,6 +25,7 @@ enum class Verb : std::uint8_t {
   upload,      ///< Piece
   run,         ///< Call, Regions
   fetch,       ///< whether to finish first, Pieces → true
+  observe,     ///< → Observations
   ingredients  ///< → Ingredients
 };
 
@@ -46,6 +47,9 @@ inline constexpr const char* corruption = "corrupted its worker's messages";
 template <class T, class... Types>
 concept OneOf = (std::is_same_v<std::remove_const_t<T>, Types> || ...);
 
+template <class T>
+concept Optional = std::is_same_v<T, std::optional<typename T::value_type>>;
+
 /// References to the fields. A struct that gains one stops compiling here.
 template <class T>
 auto fieldsOf(T& value) {
@@ -55,7 +59,7 @@ auto fieldsOf(T& value) {
   } else if constexpr (OneOf<T, Claim, DeviceEntry, Region>) {
     auto& [a, b, c] = value;
     return std::tie(a, b, c);
-  } else if constexpr (OneOf<T, Call>) {
+  } else if constexpr (OneOf<T, Call, simulator::Event, simulator::Finding, simulator::Observations>) {
     auto& [a, b, c, d] = value;
     return std::tie(a, b, c, d);
   } else if constexpr (OneOf<T, Support>) {
@@ -63,8 +67,8 @@ auto fieldsOf(T& value) {
     return std::tie(a, b, c, d, e, f);
   } else {
     static_assert(OneOf<T, DeviceInfo>);
-    auto& [a, b, c, d, e, f, g, h] = value;
-    return std::tie(a, b, c, d, e, f, g, h);
+    auto& [a, b, c, d, e, f, g, h, i] = value;
+    return std::tie(a, b, c, d, e, f, g, h, i);
   }
 }
 
@@ -72,6 +76,9 @@ template <class T>
 void put(Socket& socket, const T& value) {
   if constexpr (std::is_scalar_v<T>) {
     socket.write(std::as_bytes(std::span(&value, 1)));
+  } else if constexpr (Optional<T>) {
+    put(socket, value.has_value());
+    if (value) put(socket, *value);
   } else if constexpr (std::ranges::range<T>) {
     const std::size_t size = std::size(value);
     put(socket, size);
@@ -90,6 +97,8 @@ T take(Socket& socket) {
     std::array<std::byte, sizeof(T)> bytes{};
     socket.read(bytes);
     return std::bit_cast<T>(bytes);
+  } else if constexpr (Optional<T>) {
+    return take<bool>(socket) ? T(take<typename T::value_type>(socket)) : std::nullopt;
   } else if constexpr (std::ranges::range<T>) {
     const auto size = take<std::size_t>(socket);
     if (size > (std::is_same_v<T, std::string> ? longestText : longestList))

@@ -52,6 +52,7 @@ class Server {
       case Verb::upload: return upload();
       case Verb::run: return run();
       case Verb::fetch: return fetch();
+      case Verb::observe: return reply(socket_, device().observe());
     }
     require(false);
   }

@@ -66,6 +66,10 @@ class WorkerDevice final : public Device {
     fetch(downloads, true);
   }
 
+  simulator::Observations observe() override {
+    return worker_.ask<simulator::Observations>(Verb::observe);
+  }
+
  private:
   std::byte* bytesOf(const Piece& piece) const {
     return worker_.window().at(piece.at, piece.region.bytes);

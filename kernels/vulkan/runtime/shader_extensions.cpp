@@ -47,6 +47,7 @@ std::span<const ShaderExtension> shaderExtensions() {
         "shaderBufferFloat64AtomicMinMax", "shaderSharedFloat16Atomics",
         "shaderSharedFloat16AtomicAdd", "shaderSharedFloat16AtomicMinMax",
         "shaderSharedFloat32AtomicMinMax", "shaderSharedFloat64AtomicMinMax"}},
+      {"VK_EXT_robustness2", FEATURES(ROBUSTNESS_2_FEATURES_EXT), {"robustBufferAccess2"}},
       {"VK_KHR_shader_clock",
        FEATURES(SHADER_CLOCK_FEATURES_KHR),
        {"shaderSubgroupClock", "shaderDeviceClock"}},

@@ -70,7 +70,7 @@ class Writer {
       writeList("args", signature_.parameters);
     if (!signature_.push.empty()) writeList("push", signature_.push);
     writeDispatch();
-    if (language == Language::spirv || language == Language::wgsl) writeBindings();
+    if (language == Language::shader) writeBindings();
     writeConstants();
     return std::move(text_);
   }
@@ -103,7 +103,7 @@ class Writer {
 
   void writeSource() {
     line("source = " + inQuotes(request_.source.string()));
-    if (signature_.entry != "main" || signature_.language != Language::spirv)
+    if (signature_.entry != "main" || signature_.language != Language::shader)
       line("entry = " + inQuotes(signature_.entry));
     if (!request_.include.empty()) line("include = " + listOf(request_.include));
     for (const auto& [name, definition] : request_.defines)
@@ -113,7 +113,6 @@ class Writer {
   /// A parameter's text, and its comment.
   std::pair<std::string, std::string> describe(const Parameter& parameter) const {
     std::string comment = parameter.names.front();
-    if (parameter.kind == Kind::padding) return {inQuotes(parameter.type + " 0"), comment};
     if (parameter.kind == Kind::local)
       return {fmt::format("\"local 4 * {}\"", signature_.localSize[0]),
               comment + ", a guess: a float for each work-item"};

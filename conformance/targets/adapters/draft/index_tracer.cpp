@@ -110,6 +110,11 @@ class Tracer {
   /// `chain` is a block, one of its members and perhaps a component of that.
   Origin member(const std::vector<Id>& chain) const {
     const Instruction& pointer = module_.definitionOf(module_.definitionOf(chain[0]).type);
+    // naga wraps a variable in a block of its own, and steps into that first.
+    const Instruction& block = module_.definitionOf(pointer.ids[0]);
+    if (chain.size() == 2 && block.ids.size() == 1 &&
+        module_.definitionOf(block.ids[0]).op == spv::OpTypeStruct)
+      return of(chain[0]);
     const auto offset =
         module_.decoration(pointer.ids[0], of(chain[1]).step, spv::DecorationOffset);
     if (!offset || (chain.size() > 2 && of(chain[2]).text.empty())) return {};

@@ -114,7 +114,6 @@ std::vector<const Parameter*> leavesOf(const Signature& signature) {
     for (const Parameter& field : parameter.fields) leaves.push_back(&field);
   }
   for (const Parameter& value : signature.push) leaves.push_back(&value);
-  std::erase_if(leaves, [](const Parameter* leaf) { return leaf->kind == Kind::padding; });
   return leaves;
 }
 

@@ -1,9 +1,10 @@
-// The signature of a GLSL or SPIR-V shader, by reflection.
+// The signature of a GLSL, SPIR-V or WGSL shader, by reflection.
 #include <algorithm>
 
 #include "conformance/data/errors.h"
 #include "conformance/targets/adapters/compiler.h"
 #include "conformance/targets/adapters/draft/index_tracer.h"
+#include "conformance/targets/adapters/wgsl/translator.h"
 
 namespace ulpine::draft {
 namespace {
@@ -37,16 +38,9 @@ Parameter bindingOf(const View& first, const std::vector<const View*>& views) {
   return parameter;
 }
 
-}  // namespace
-
-Signature readShader(const Request& request) {
-  const Pass pass{
-      .sources = {request.source}, .include = request.include, .defines = request.defines};
-  if (isCompiled(pass) && !(pass.include.empty() && pass.defines.empty()))
-    throw InputError("-I and -D do not apply to SPIR-V, which is compiled already");
-  const Module module = moduleOf(pass, runCompiler);
-  const Interface interface = reflect(module, request.entry);
-  Signature signature{.language = Signature::Language::spirv,
+Signature signatureOf(const Module& module, const std::string& entry) {
+  const Interface interface = reflect(module, entry);
+  Signature signature{.language = Signature::Language::shader,
                       .entry = interface.entry,
                       .push = valuesOf(interface.push, ""),
                       .localSize = interface.localSize,
@@ -63,6 +57,28 @@ Signature readShader(const Request& request) {
         {.names = {field.name}, .type = field.typeName(), .key = std::to_string(number)});
   traceIndices(module, interface, signature);
   return signature;
+}
+
+}  // namespace
+
+Signature readShader(const Request& request) {
+  const Pass pass{
+      .sources = {request.source}, .include = request.include, .defines = request.defines};
+  if (isCompiled(pass) && !(pass.include.empty() && pass.defines.empty()))
+    throw InputError("-I and -D do not apply to SPIR-V, which is compiled already");
+  return signatureOf(moduleOf(pass, runCompiler), request.entry);
+}
+
+// An override with no default needs some value, and this one suits a workgroup's size.
+Signature readWgsl(const Request& request) {
+  const wgsl::Source source({request.source});
+  wgsl::Constants unset;
+  for (const wgsl::Override& one : source.overrides()) {
+    if (!one.hasDefault) unset[one.key] = 64;
+  }
+  const std::string entry = source.entry(request.entry);
+  const std::string bytes = wgsl::Translator().translate(source, entry, unset);
+  return signatureOf(parseModule(bytes, request.source), entry);
 }
 
 }  // namespace ulpine::draft

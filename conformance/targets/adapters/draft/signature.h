@@ -9,7 +9,7 @@
 namespace ulpine::draft {
 
 struct Parameter {
-  enum class Kind { value, buffer, block, local, padding };
+  enum class Kind { value, buffer, block, local };
   enum class Access { unknown, reads, writes, both, none };
 
   Kind kind = Kind::value;
@@ -34,7 +34,7 @@ struct Axis {
 };
 
 struct Signature {
-  enum class Language { host, spirv, wgsl, opencl };
+  enum class Language { host, shader, opencl };
 
   Language language;
   std::string entry;

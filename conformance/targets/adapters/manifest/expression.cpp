@@ -58,7 +58,12 @@ Value Value::parse(const std::string& text, const std::string& where,
 std::vector<std::byte> Value::evaluate(const Variables& variables) const {
   static_assert(std::endian::native == std::endian::little);
   std::uint64_t bits = 0;
-  if (kind == Kind::floating) {
+  if (!addressOf.empty()) {
+    const auto address = variables.find(addressVariable(addressOf));
+    if (address == variables.end())
+      throw InputError(expression.where() + ": only a Vulkan shader's values may hold an address");
+    bits = std::uint64_t(address->second);
+  } else if (kind == Kind::floating) {
     const double value = expression.evaluate(variables);
     bits = bytes == 8 ? std::bit_cast<std::uint64_t>(value)
                       : std::bit_cast<std::uint32_t>(float(value));

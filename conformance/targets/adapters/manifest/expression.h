@@ -24,6 +24,11 @@ struct Value {
   Kind kind;
   std::size_t bytes;
   Expression expression;
+  /// For "address x", which is a u64 whose expression means nothing: x. Its value is the variable
+  /// that `addressVariable` names.
+  std::string addressOf;
+
+  static std::string addressVariable(const std::string& buffer) { return "address " + buffer; }
 };
 
 /// Where each value lies when they are laid out as a C struct; a last entry gives the end.

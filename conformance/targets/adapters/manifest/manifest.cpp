@@ -25,7 +25,7 @@ Names operator+(Names left, const Names& right) {
 }
 
 const Names passKeys{"source", "entry",    "include", "defines",   "flags",  "link",
-                     "args",   "bindings", "push",    "constants", "groups", "local"};
+                     "args",   "bindings", "push",    "constants", "groups", "local", "robust_access"};
 const Names kernelKeys = passKeys + definitionKeys +
                          Names{"type",     "pass",    "scratch",    "requires",        "alignment",
                                "in_place", "max_ulp", "repeatable", "batch_invariant", "profile"};
@@ -101,7 +101,13 @@ class KernelReader {
     return {node.text(), node.where(), variables_};
   }
   Value value(const TomlValue& node) const {
-    return Value::parse(node.text(), node.where(), variables_);
+    const std::string text = node.text(), lead = Value::addressVariable("");
+    if (!text.starts_with(lead)) return Value::parse(text, node.where(), variables_);
+    Value address = Value::parse("u64 0", node.where(), variables_);
+    address.addressOf = text.substr(lead.size());
+    if (std::ranges::count(buffers_, address.addressOf) == 0)
+      node.refuse(unknownName("operand", address.addressOf, buffers_));
+    return address;
   }
 
   template <class T>
@@ -243,6 +249,9 @@ class KernelReader {
     with(keys, "bindings", [&](const TomlValue& node) { readBindings(node, pass); });
     with(keys, "groups", [&](const TomlValue& node) { pass.groups = axes(node); });
     with(keys, "local", [&](const TomlValue& node) { pass.local = axes(node); });
+    with(keys, "robust_access", [&](const TomlValue& node) {
+      pass.robustAccess = node.isWhole(2) ? 2 : int(node.flag());
+    });
     with(keys, "defines", [&](const TomlValue& node) {
       for (const auto& [name, definition] : freeEntries(node, "defines"))
         pass.defines[name] = definition.text();

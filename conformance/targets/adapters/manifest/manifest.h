@@ -48,6 +48,8 @@ struct Pass {
   std::map<std::string, Value> constants;
   /// Up to three each; missing axes are 1. `local` is the size of an OpenCL workgroup.
   std::vector<Expression> groups, local;
+  /// 1 if the host enables robustBufferAccess, and 2 for robustBufferAccess2.
+  int robustAccess = 0;
 
   /// "file:line" of each key that was given, and under "" that of the pass itself.
   std::map<std::string, std::string> lines;

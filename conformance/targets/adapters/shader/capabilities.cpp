@@ -1,31 +1,11 @@
 #include "conformance/targets/adapters/shader/capabilities.h"
 
 #include <map>
-#include <spirv-tools/libspirv.hpp>
-#include <spirv/unified1/spirv.hpp>
+
+#include "conformance/targets/simulator/instruction.h"
 
 namespace ulpine::shader {
 namespace {
-
-constexpr std::uint32_t quadControl = 5087, floatControls2 = 6029;
-
-/// Capabilities of compute shaders that may be newer than SPIRV-Tools and its headers.
-const std::map<std::uint32_t, std::string> newerNames{{4212, "Float8EXT"},
-                                                      {4473, "UntypedPointersKHR"},
-                                                      {quadControl, "QuadControlKHR"},
-                                                      {5116, "BFloat16TypeKHR"},
-                                                      {5117, "BFloat16DotProductKHR"},
-                                                      {5118, "BFloat16CooperativeMatrixKHR"},
-                                                      {5394, "CooperativeVectorNV"},
-                                                      {5404, "AtomicFloat16VectorNV"},
-                                                      {5414, "RawAccessChainsNV"},
-                                                      {5425, "LongVectorEXT"},
-                                                      {5426, "Shader64BitIndexingEXT"},
-                                                      {5439, "TensorAddressingNV"},
-                                                      {6022, "CooperativeMatrixKHR"},
-                                                      {6024, "ReplicatedCompositesEXT"},
-                                                      {floatControls2, "FloatControls2"},
-                                                      {6030, "FMAKHR"}};
 
 /// Float controls and atomics also depend on how they are used, which needs.cpp looks at.
 const std::map<std::uint32_t, AnyOf> capabilities{
@@ -71,7 +51,7 @@ const std::map<std::uint32_t, AnyOf> capabilities{
     {spv::CapabilityRoundingModeRTZ,
      {"shaderRoundingModeRTZFloat32", "shaderRoundingModeRTZFloat16",
       "shaderRoundingModeRTZFloat64"}},
-    {floatControls2, {"shaderFloatControls2"}},
+    {simulator::newer::CapabilityFloatControls2, {"shaderFloatControls2"}},
 
     {spv::CapabilityStorageBuffer8BitAccess, {"storageBuffer8BitAccess"}},
     {spv::CapabilityStorageBuffer16BitAccess, {"storageBuffer16BitAccess"}},
@@ -118,7 +98,7 @@ const std::map<std::uint32_t, AnyOf> capabilities{
     {spv::CapabilitySubgroupBallotKHR, {"VK_EXT_shader_subgroup_ballot"}},
     {spv::CapabilitySubgroupVoteKHR, {"VK_EXT_shader_subgroup_vote"}},
     {spv::CapabilityGroups, {"VK_AMD_shader_ballot"}},
-    {quadControl, {"shaderQuadControl"}},
+    {simulator::newer::CapabilityQuadControlKHR, {"shaderQuadControl"}},
 
     {spv::CapabilityExpectAssumeKHR, {"shaderExpectAssume"}},
     {spv::CapabilityShaderClockKHR, {"VK_KHR_shader_clock"}},
@@ -185,19 +165,6 @@ std::optional<AnyOf> needsOfCapability(std::uint32_t capability) {
 
 std::optional<AnyOf> needsOfExtension(const std::string& extension) {
   return lookUp(extensions, extension);
-}
-
-std::string nameOfCapability(std::uint32_t capability) {
-  if (newerNames.contains(capability)) return newerNames.at(capability);
-  const std::vector<std::uint32_t> module{
-      spv::MagicNumber, spv::Version, 0, 1, 0, 2 << spv::WordCountShift | spv::OpCapability,
-      capability};
-  std::string text;  // "OpCapability NAME\n"
-  if (!spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_6)
-           .Disassemble(module, &text, SPV_BINARY_TO_TEXT_OPTION_NO_HEADER))
-    return std::to_string(capability);
-  const std::size_t start = text.find(' ') + 1;
-  return text.substr(start, text.find('\n') - start);
 }
 
 }  // namespace ulpine::shader

@@ -16,7 +16,4 @@ using AnyOf = std::vector<std::string>;
 std::optional<AnyOf> needsOfCapability(std::uint32_t capability);
 std::optional<AnyOf> needsOfExtension(const std::string& extension);
 
-/// "Float16", or else its number.
-std::string nameOfCapability(std::uint32_t capability);
-
 }  // namespace ulpine::shader

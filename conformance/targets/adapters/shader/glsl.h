@@ -5,8 +5,8 @@
 
 namespace ulpine::shader {
 
-/// Throws InputError with glslc's messages, or Unavailable if glslc is missing or lacks an
-/// extension.
-std::string compileGlsl(Pass pass, const Compiler& compiler);
+/// Throws InputError with glslc's messages, or Unavailable if there is no glslc that has the
+/// source's extensions. The module has names and lines.
+Module compileGlsl(Pass pass, const Compiler& compiler);
 
 }  // namespace ulpine::shader

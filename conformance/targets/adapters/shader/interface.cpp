@@ -77,15 +77,17 @@ void traceUses(const std::vector<const Instruction*>& code, std::vector<View>& v
       if (!roots.contains(id)) continue;
       View& view = *roots.at(id);
       view.used = true;
-      switch (instruction->op) {
+      switch (unsigned(instruction->op)) {
         case spv::OpAccessChain:
         case spv::OpInBoundsAccessChain:
         case spv::OpPtrAccessChain:
         case spv::OpCopyObject: roots[instruction->result] = &view; break;
         case spv::OpArrayLength: view.measured = true; break;
         case spv::OpLoad:
+        case simulator::newer::OpCooperativeMatrixLoadKHR:
         case spv::OpAtomicLoad: view.read = true; break;
         case spv::OpStore:
+        case simulator::newer::OpCooperativeMatrixStoreKHR:
         case spv::OpAtomicStore: view.written = true; break;
         default: view.read = true; view.written = view.written || !view.readOnly;
       }
@@ -117,6 +119,7 @@ Interface reflect(const Module& module, const std::string& entry, const Override
   for (const Instruction& global : module.instructions) {
     if (global.op == spv::OpFunction) break;
     const Id id = global.result;
+    if (id == 0) continue;
     if (const auto number = module.decoration(id, spv::DecorationSpecId)) {
       Field constant = fieldOf(module.definitionOf(global.type), module.nameOf(id));
       if (interface.constants[*number].name.empty()) interface.constants[*number] = constant;

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "conformance/data/errors.h"
-
 namespace ulpine::shader {
 namespace {
 
@@ -59,8 +57,6 @@ class Flattener {
         layout_.stride = arrayStride();
         return;
       }
-      case spv::OpTypePointer:
-        throw InputError("'" + name + "' is a buffer's address, which a manifest cannot give");
       default: layout_.fields.emplace_back(fieldOf(type, name)).offset = offset;
     }
   }
@@ -109,6 +105,9 @@ std::vector<Field> Layout::atLeast(std::size_t count) const {
 Field fieldOf(const Instruction& type, std::string name) {
   using enum Value::Kind;
   if (type.op == spv::OpTypeBool) return {std::move(name)};
+  if (type.op == spv::OpTypePointer) return {std::move(name), unsignedInteger, 8};
+  if (type.op == spv::OpTypeFloat && type.operands.size() > 1)
+    return {std::move(name), unsignedInteger, type.operands[0] / 8};
   const auto kind = type.op == spv::OpTypeFloat ? floating
                     : type.operands.at(1) != 0  ? signedInteger
                                                 : unsignedInteger;

@@ -28,10 +28,9 @@ struct Layout {
   std::vector<Field> atLeast(std::size_t count) const;
 };
 
-/// `type` is a number's, or a boolean's, which counts as u32.
+/// `type` is a number's. A boolean counts as u32, an address as u64, and bf16 as u16.
 Field fieldOf(const Instruction& type, std::string name);
 
-/// Throws InputError if the block holds a buffer's address.
 Layout layoutOf(const Module& module, Id block, const Overrides& overrides);
 
 }  // namespace ulpine::shader

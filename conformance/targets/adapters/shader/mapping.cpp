@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <cstring>
 
 #include "conformance/data/errors.h"
 #include "conformance/data/files/names.h"
-#include "conformance/targets/adapters/compiler.h"
 #include "conformance/targets/adapters/launch.h"
 #include "conformance/targets/adapters/shader/operands.h"
 
@@ -28,8 +28,7 @@ void requireCompilerKeysUsed(const KernelSpec& kernel, const Pass& pass) {
   }
 }
 
-Mapping openShader(const Pass& pass) {
-  Mapping mapping{moduleOf(pass, compile)};
+Mapping withInterface(Mapping mapping, const Pass& pass) {
   try {
     mapping.interface = reflect(mapping.module, pass.entry);
   } catch (const InputError& error) {
@@ -132,14 +131,15 @@ void requireKnownConstants(const KernelSpec& kernel, const std::vector<Mapping>&
 
 }  // namespace
 
-std::vector<Mapping> mapPasses(const KernelSpec& kernel) {
+std::vector<Mapping> mapPasses(const KernelSpec& kernel,
+ const std::function<Mapping(const Pass&)>& compile) {
   std::vector<Mapping> mappings;
   for (const Pass& pass : kernel.passes) {
     requireCompilerKeysUsed(kernel, pass);
-    mappings.push_back(openShader(pass));
+    mappings.push_back(withInterface(compile(pass), pass));
     requireGroups(kernel, pass);
   }
-  requireKnownConstants(kernel, mappings);
+  if (!mappings.front().fromWgsl) requireKnownConstants(kernel, mappings);
   requireOperandsFit(kernel, mappings);
   for (std::size_t i = 0; i < mappings.size(); ++i) {
     mapBindings(kernel.passes[i], mappings[i]);
@@ -147,6 +147,19 @@ std::vector<Mapping> mapPasses(const KernelSpec& kernel) {
     mapConstants(kernel.passes[i], mappings[i]);
   }
   return mappings;
+}
+
+Overrides overridesOf(const Mapping& mapping, const Variables& variables) {
+  Overrides values;
+  for (const auto& [number, value] : mapping.constants)
+    std::memcpy(&values[number], value->evaluate(variables).data(), value->bytes);
+  return values;
+}
+
+Words valuesOf(const Slot& slot, const Variables& variables) {
+  Words words = slot.packing ? slot.packing->evaluate(variables) : Words(nullBytes / 4);
+  if (!slot.measured) words.resize((words.size() + 3) / 4 * 4);  // A block's size is in vec4s.
+  return words;
 }
 
 }  // namespace ulpine::shader

@@ -23,41 +23,68 @@ Words wordsOf(const std::string& bytes, const std::string& shownAs) {
   }
   if (words.empty() || words.front() != spv::MagicNumber)
     throw InputError(shownAs + " is not SPIR-V: it does not start with the magic number");
-  if (bytes.size() % 4 != 0 || words.size() < headerWords)
+  if (bytes.size() % 4 != 0 || words.size() < simulator::headerWords)
     throw InputError(fmt::format("{} is truncated SPIR-V, of {} bytes", shownAs, bytes.size()));
   return words;
 }
 
-spv_result_t append(void* module, const spv_parsed_instruction_t* parsed) {
-  const std::size_t skipped = 1 + (parsed->type_id != 0) + (parsed->result_id != 0);
-  Instruction instruction{spv::Op(parsed->opcode), parsed->type_id, parsed->result_id,
-                          Words(parsed->words + skipped, parsed->words + parsed->num_words)};
-  for (const spv_parsed_operand_t& operand : std::span(parsed->operands, parsed->num_operands)) {
-    if (operand.type == SPV_OPERAND_TYPE_ID)
-      instruction.ids.push_back(parsed->words[operand.offset]);
-  }
-  static_cast<Module*>(module)->instructions.push_back(std::move(instruction));
-  return SPV_SUCCESS;
+/// Less the source's text and language, which may be one that SPIRV-Tools has not heard of.
+Words withoutSource(const Words& words) {
+  auto instructions = simulator::split(words);
+  if (!instructions) return words;
+  std::erase_if(*instructions, [](const Instruction& one) {
+    return one.op == spv::OpSource || one.op == spv::OpSourceContinued;
+  });
+  return Module{words[1], words[3], *instructions}.words();
 }
 
-/// Where a declaration belongs: a module lists its capabilities, then its extensions, and its
-/// execution modes after its entry points.
-void putBack(std::vector<Instruction>& instructions, const Instruction& declaration) {
-  const auto comesBefore = [&](const Instruction& other) {
-    if (declaration.op == spv::OpCapability || declaration.op == spv::OpExtension)
-      return other.op == spv::OpCapability || other.op == declaration.op;
-    return other.op == spv::OpEntryPoint;
+/// The ids of each instruction up to the first that SPIRV-Tools cannot read.
+std::vector<std::vector<Id>> idsByGrammar(const Words& words) {
+  std::vector<std::vector<Id>> all;
+  const auto append = [](void* to, const spv_parsed_instruction_t* parsed) {
+    std::vector<Id>& ids = static_cast<decltype(all)*>(to)->emplace_back();
+    for (const spv_parsed_operand_t& operand : std::span(parsed->operands, parsed->num_operands)) {
+      if (operand.type == SPV_OPERAND_TYPE_ID) ids.push_back(parsed->words[operand.offset]);
+    }
+    return SPV_SUCCESS;
   };
-  instructions.insert(std::find_if(instructions.rbegin(), instructions.rend(), comesBefore).base(),
-                      declaration);
+  spvBinaryParse(spvtools::Context(environment).CContext(), &all, words.data(), words.size(),
+                 nullptr, append, nullptr);
+  return all;
 }
 
-Module parse(Words words, const std::string& shownAs) {
-  const std::vector<Instruction> newer = validateAndSetAside(words, shownAs);
-  Module module{.version = words[1], .bound = words[3]};
-  spvBinaryParse(spvtools::Context(environment).CContext(), &module, words.data(), words.size(),
-                 nullptr, append, nullptr);
-  for (const Instruction& declaration : newer) putBack(module.instructions, declaration);
+/// Sets the ids of an instruction that may be newer than SPIRV-Tools. False if it is none such.
+bool readNewer(Instruction& one) {
+  const std::size_t skipped = one.op == spv::OpSpecConstantOp;
+  const auto count = simulator::newer::leadingIds(skipped ? spv::Op(one.operands[0]) : one.op);
+  if (count) {
+    const auto rest = std::span(one.operands).subspan(skipped);
+    one.ids.assign(rest.begin(), rest.begin() + std::ptrdiff_t(std::min(*count, rest.size())));
+  }
+  // Nothing asks for the ids of a declaration.
+  return count || one.op == spv::OpCapability || one.op == spv::OpExecutionMode ||
+         one.op == spv::OpExecutionModeId || one.op == spv::OpDecorate ||
+         one.op == spv::OpMemberDecorate;
+}
+
+Module parse(const Words& given, const std::string& shownAs) {
+  const Words words = withoutSource(given);
+  validate(words, shownAs);
+  Module module{words[1], words[3], simulator::split(words).value()};
+  Module older{std::min(module.version, spv::Version), module.bound};
+  std::vector<Instruction*> originals;
+  for (Instruction& one : module.instructions) {
+    if (readNewer(one)) continue;
+    originals.push_back(&one);
+    older.instructions.push_back(one);
+    if (one.op == spv::OpTypeFloat) older.instructions.back().operands.resize(1);  // Its encoding.
+  }
+  std::vector<std::vector<Id>> ids = idsByGrammar(older.words());
+  if (ids.size() != originals.size()) {
+    throw Unavailable(
+        fmt::format("{} uses {}, which ulpine cannot read", shownAs, newerPartsOf(module)));
+  }
+  for (std::size_t i = 0; i < ids.size(); ++i) originals[i]->ids = std::move(ids[i]);
   return module;
 }
 
@@ -149,7 +176,7 @@ Module moduleOf(const Pass& pass, const Compiler& compiler) {
   if (pass.sources.size() != 1)
     throw InputError(pass.where("source") + ": a shader has one source; #include the others");
   const std::filesystem::path& source = pass.sources.front();
-  return parseModule(isCompiled(pass) ? readSource(source) : compileGlsl(pass, compiler), source);
+  return isCompiled(pass) ? parseModule(readSource(source), source) : compileGlsl(pass, compiler);
 }
 
 }  // namespace ulpine::shader

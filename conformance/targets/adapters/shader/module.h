@@ -3,30 +3,15 @@
 
 #include <cstdint>
 #include <span>
-#include <spirv/unified1/spirv.hpp>
 #include <string>
 #include <vector>
 
 #include "conformance/targets/adapters/manifest/manifest.h"
+#include "conformance/targets/simulator/instruction.h"
 
 namespace ulpine::shader {
 
-using Id = std::uint32_t;
-using Words = std::vector<std::uint32_t>;
-
-inline constexpr std::size_t headerWords = 5;
-
-struct Instruction {
-  spv::Op op;
-  Id type = 0, result = 0;  ///< 0 if it has none.
-  Words operands;           ///< The words after those two.
-  std::vector<Id> ids;      ///< Those of `operands` that name something.
-
-  /// The string that starts at this operand.
-  std::string text(std::size_t operand) const {
-    return reinterpret_cast<const char*>(&operands.at(operand));
-  }
-};
+using simulator::Id, simulator::Instruction, simulator::Words;
 
 struct Module {
   std::uint32_t version = 0;  ///< 0x10500 for SPIR-V 1.5.

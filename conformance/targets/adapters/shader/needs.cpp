@@ -62,7 +62,7 @@ class Audit {
   void checkDeclaration(const Instruction& declared) {
     if (declared.op == spv::OpCapability) {
       const std::uint32_t capability = declared.operands[0];
-      need("the capability " + nameOfCapability(capability), needsOfCapability(capability));
+      need("the capability " + simulator::nameOfCapability(capability), needsOfCapability(capability));
     } else if (declared.op == spv::OpExtension) {
       need(declared.text(0), needsOfExtension(declared.text(0)));
     }
@@ -126,9 +126,7 @@ class Audit {
   void checkLayouts() {
     const auto check = [&](const std::string& feature, Layouts without) {
       if (!unmet_.empty() || abilities_.contains(feature)) return;
-      Words words = module_.words();
-      validateAndSetAside(words, "the shader");
-      if (!complaintAbout(words, without).empty()) lack("a scalar layout (" + feature + ")");
+      if (needsMoreThan(without, module_)) lack("a scalar layout (" + feature + ")");
     };
     check("scalarBlockLayout", {.scalar = false});
     if (abilities_.contains("workgroupMemoryExplicitLayout"))

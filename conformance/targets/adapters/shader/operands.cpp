@@ -28,6 +28,9 @@ class OperandCheck {
   }
 
   void run(const Pass& pass, const Interface& interface) {
+    for (const std::string& name : addressedBy(pass)) {
+      if (aliases_.contains(name)) declared_ = read_ = written_ = true;
+    }
     for (const auto& [number, argument] : pass.bindings) {
       if (!aliases_.contains(argument.name)) continue;
       const bool declared = std::ranges::count(interface.views, number, &View::binding) != 0;
@@ -87,7 +90,7 @@ void requireOperandsFit(const KernelSpec& kernel, const std::vector<Mapping>& ma
     OperandCheck& check = checks.emplace_back(kernel, operand);
     for (std::size_t i = 0; i < mappings.size(); ++i)
       check.run(kernel.passes[i], mappings[i].interface);
-    check.requireDeclared();
+    if (operand.isWritten() || !mappings.front().fromWgsl) check.requireDeclared();
   }
   // Outputs come last, and say most about a swap.
   std::for_each(checks.rbegin(), checks.rend(), std::mem_fn(&OperandCheck::requireRole));

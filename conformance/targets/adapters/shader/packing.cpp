@@ -11,10 +11,11 @@ namespace ulpine::shader {
 namespace {
 
 bool isPadding(const Value& value) {
-  return std::ranges::none_of(value.expression.text(), [](unsigned char c) { return isalpha(c); });
+  return value.addressOf.empty() && std::ranges::none_of(value.expression.text(), [](unsigned char c) { return isalpha(c); });
 }
 
 std::string describe(const Value& value) {
+  if (!value.addressOf.empty()) return Value::addressVariable(value.addressOf);
   return value.typeName() + ' ' + value.expression.text();
 }
 std::string describe(const Field& field) {

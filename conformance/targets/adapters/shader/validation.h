@@ -1,4 +1,5 @@
-// Whether SPIR-V is valid for Vulkan, as far as the SPIRV-Tools that ulpine is built with can tell.
+// Whether SPIR-V is valid for Vulkan. A module may be newer than the SPIRV-Tools that ulpine is
+// built with.
 #pragma once
 
 #include <spirv-tools/libspirv.h>
@@ -14,12 +15,14 @@ struct Layouts {
   bool scalar = true, scalarInWorkgroup = true;
 };
 
-/// "at instruction 7: ...", or empty if the module is valid.
-std::string complaintAbout(const Words& module, Layouts layouts = {});
+/// Whether a valid module is so only with more than `layouts`.
+bool needsMoreThan(Layouts layouts, const Module& module);
 
-/// Takes the declarations that are newer than SPIRV-Tools out of `words`, so that the rest can be
-/// parsed, and gives them. If the rest is not valid it throws, starting with `shownAs`: Unavailable
-/// if something newer may be the cause, and otherwise InputError.
-std::vector<Instruction> validateAndSetAside(Words& words, const std::string& shownAs);
+/// What the module declares that SPIRV-Tools does not know, as "the capability X and Y"; or empty.
+std::string newerPartsOf(const Module& module);
+
+/// Where more than declarations are newer, it asks a newer spirv-val. Throws, starting with
+/// `shownAs`: Unavailable if there is none, and InputError if the module is not valid.
+void validate(const Words& words, const std::string& shownAs);
 
 }  // namespace ulpine::shader

@@ -65,6 +65,7 @@ Observations Machine::run() && {
     observations_.finding = std::move(finding);
   }
   observations_.cost = double(cost_);
+  observations_.dependsOnSubgroups = code_.dependsOnSubgroups;
   return std::move(observations_);
 }
 
@@ -220,11 +221,15 @@ std::uint32_t Machine::beginDetour(std::uint32_t from, Lane lane, std::uint32_t 
   cost_ += stepCost * detour->slots.size();
   Doubt& doubt = doubts_.emplace_back(Doubt{&*detour, lane, shadow.origin});
   if (!detour->onlySide) return target;
-  for (const Slot slot : detour->slots) doubt.before.push_back(registers_.cell(slot, lane));
+  for (const Slot slot : detour->slots) {
+    const auto other = detour->otherwise.find(slot);
+    doubt.before.push_back(
+        registers_.cell(other == detour->otherwise.end() ? slot : other->second, lane));
+  }
   return *detour->onlySide;
 }
 
-// A slot that the only side has left as it was is the same either way.
+// A slot that the only side has left as the other way would have is the same either way.
 void Machine::endDetours(std::uint32_t join) {
   const auto ends = [&](const Doubt& doubt) { return doubt.detour->join == join; };
   for (auto doubt = doubts_.rbegin(); doubt != doubts_.rend(); ++doubt) {

@@ -16,6 +16,19 @@ bool addAssigned(const Code& code, const Step& step, std::set<Slot>& slots) {
   return step.kind <= load || step.kind == leave;
 }
 
+/// Nothing unless the block does no more than assign, and go on to `join`.
+std::optional<std::map<Slot, Slot>> assignmentsOf(const Code& code, std::uint32_t at,
+                                                  std::uint32_t join) {
+  const Block& block = code.blocks[at];
+  if (block.targets != std::vector{join}) return std::nullopt;
+  std::map<Slot, Slot> assignments;
+  for (std::uint32_t step = block.first; step < block.last; ++step) {
+    if (code.steps[step].kind != Step::Kind::assign) return std::nullopt;
+    assignments[code.steps[step].out] = code.steps[step].in[0];
+  }
+  return assignments;
+}
+
 }  // namespace
 
 std::optional<Detour> detourFrom(const Code& code, std::uint32_t block) {
@@ -34,9 +47,14 @@ std::optional<Detour> detourFrom(const Code& code, std::uint32_t block) {
     }
   }
   if (*ahead.begin() <= block) return std::nullopt;
-  Detour detour{*ahead.begin(), std::nullopt, {slots.begin(), slots.end()}};
-  if (ways.size() == 2 && (ways[0] == detour.join || ways[1] == detour.join))
-    detour.onlySide = ways[0] == detour.join ? ways[1] : ways[0];
+  Detour detour{.join = *ahead.begin(), .slots = {slots.begin(), slots.end()}};
+  for (std::size_t i = 0; ways.size() == 2 && i < 2 && !detour.onlySide; ++i) {
+    const auto assignments = ways[i] == detour.join ? std::map<Slot, Slot>()
+                                                    : assignmentsOf(code, ways[i], detour.join);
+    if (!assignments) continue;
+    detour.onlySide = ways[1 - i];
+    detour.otherwise = *assignments;
+  }
   return detour;
 }
 

@@ -10,8 +10,9 @@ namespace ulpine::simulator {
 /// The blocks between a branch and the one in which all its ways meet again.
 struct Detour {
   std::uint32_t join;
-  /// The one way that does not go straight to `join`, if there is just one.
+  /// Of two ways, if the other goes straight to `join` or only makes the assignments `otherwise`.
   std::optional<std::uint32_t> onlySide;
+  std::map<Slot, Slot> otherwise;
   /// All that those blocks may assign.
   std::vector<Slot> slots;
 };

@@ -46,7 +46,7 @@ class Machine {
     /// Of an index that is undefined, but inside its array whatever it is.
     Shadow doubt;
   };
-  /// A lane on a detour, and its slots as they were if it was sent down the only side.
+  /// A lane on a detour, and if it was sent down the only side, what the other leaves in its slots.
   struct Doubt {
     const Detour* detour;
     Lane lane;

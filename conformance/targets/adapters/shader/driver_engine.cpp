@@ -1,29 +1,28 @@
-// Compute shaders in GLSL or SPIR-V, on a Vulkan device.
+// A manifest's shaders, on a Vulkan device.
 #include <fmt/core.h>
 #include <algorithm>
-#include <cstring>
 
 #include "conformance/targets/adapters/driver.h"
-#include "conformance/targets/adapters/includes.h"
 #include "conformance/targets/adapters/launch.h"
 #include "conformance/targets/adapters/shader/gpu.h"
-#include "conformance/targets/adapters/shader/mapping.h"
+#include "conformance/targets/adapters/shader/language.h"
 #include "conformance/targets/adapters/shader/needs.h"
 #include "conformance/targets/adapters/shader/subgroups.h"
 
 namespace ulpine::shader {
 namespace {
 
-/// What a "null" binding holds. Every device can bind this much as a uniform buffer.
-constexpr std::size_t nullBytes = 16384;
-
 class Shader final : public Program {
  public:
-  Shader(Gpu& gpu, const KernelSpec& kernel, const Pass& pass, Mapping mapping)
-      : gpu_(gpu), kernel_(kernel), pass_(pass), mapping_(std::move(mapping)) {
+  Shader(Gpu& gpu, const KernelSpec& kernel, const Pass& pass, const Mapping& mapping)
+      : gpu_(gpu), kernel_(kernel), pass_(pass), mapping_(mapping) {
     const Interface& interface = mapping_.interface;
     const std::string missing = missingFeature(mapping_.module, interface.function, gpu.device);
-    if (!missing.empty()) throw Unavailable(missing);
+    if (!missing.empty()) throw Lacking(missing);
+    if (!addressedBy(pass).empty())
+      throw Lacking("the kernel needs a buffer's address, which ulpine has only on the simulator");
+    if (pass.robustAccess == 2 && !gpu.device.features().extended.contains("robustBufferAccess2"))
+      throw Lacking("the kernel needs robustBufferAccess2, which the device lacks");
     for (const Slot& slot : mapping_.slots) {
       source_.bindings.push_back({slot.number, slot.uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
                                                             : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER});
@@ -68,13 +67,12 @@ class Shader final : public Program {
   };
 
   Variant& variantFor(const Variables& variables) {
-    Overrides values;
-    std::vector<vulkan::Constant> constants;
-    for (const auto& [number, value] : mapping_.constants) {
-      std::memcpy(&values[number], value->evaluate(variables).data(), value->bytes);
-      constants.push_back({number, values[number], value->bytes});
-    }
+    const Overrides values = overridesOf(mapping_, variables);
     if (variants_.contains(values)) return variants_.at(values);
+    std::vector<vulkan::Constant> constants;
+    constants.reserve(values.size());
+    for (const auto& [number, bits] : values)
+      constants.push_back({number, bits, mapping_.constants.at(number)->bytes});
     const Interface specialised = reflect(mapping_.module, mapping_.interface.entry, values);
     if (std::ranges::count(specialised.localSize, 0) != 0)
       throw InputError(pass_.where("constants") + ": the local size comes to 0");
@@ -91,17 +89,19 @@ class Shader final : public Program {
   }
 
   /// A driver drops what strays outside a binding, so a tensor's runs on over the judge's canaries,
-  /// unless the shader takes its length from it.
+  /// unless the shader takes its length from it, or counts on zeros there. WebGPU binds whole words.
   vulkan::Range bindTensor(const Slot& slot, Region region) const {
     const std::uint64_t room = gpu_.buffers.at(region.buffer).bytes() - region.offset;
-    region.bytes = slot.measured ? std::max<std::uint64_t>(region.bytes, 1)
-                                 : std::min(room, largestBinding(slot));
+    const bool exact = slot.measured && !mapping_.fromWgsl;
+    if (!exact) region.bytes = (region.bytes + 3) / 4 * 4;
+    region.bytes = slot.measured || pass_.robustAccess == 2
+                       ? std::max<std::uint64_t>(region.bytes, 1)
+                       : std::min(room, largestBinding(slot));
     return gpu_.rangeOf(region);
   }
 
   vulkan::Range bindValues(const Slot& slot, const Variables& variables) {
-    Words words = slot.packing ? slot.packing->evaluate(variables) : Words(nullBytes / 4);
-    if (!slot.measured) words.resize((words.size() + 3) / 4 * 4);  // A block's size is in vec4s.
+    const Words words = valuesOf(slot, variables);
     vulkan::Range range = ownBuffers_.at(slot.number).range(0, 4 * words.size());
     gpu_.stream.upload(range, words.data());
     return range;
@@ -150,7 +150,7 @@ class Shader final : public Program {
   Gpu& gpu_;
   const KernelSpec& kernel_;
   const Pass& pass_;
-  Mapping mapping_;
+  const Mapping& mapping_;
   std::optional<std::uint32_t> loopLimit_;  // Set if the shader has a loop guard.
   Words spirv_;
   vulkan::PipelineSource source_;
@@ -158,16 +158,17 @@ class Shader final : public Program {
   std::map<Overrides, Variant> variants_;
 };
 
-class ShaderEngine final : public Engine {
+class DriverEngine final : public Engine {
  public:
-  explicit ShaderEngine(const std::string& selector) : gpu_(selector) {}
+  DriverEngine(const std::string& selector, std::unique_ptr<Language> language)
+      : gpu_(selector), language_(std::move(language)) {}
 
   DeviceInfo info() const override {
     const VkPhysicalDeviceLimits& limits = gpu_.device.limits();
     constexpr VkDeviceSize vec4Bytes = 16;
     return {.name = gpu_.device.adapter().properties.deviceName,
             .driver = gpu_.device.adapter().driver(),
-            .profile = "vulkan",
+            .profile = language_->profile(),
             .alignment = std::max({vec4Bytes, limits.minStorageBufferOffsetAlignment,
                                    limits.minUniformBufferOffsetAlignment})};
   }
@@ -184,25 +185,22 @@ class ShaderEngine final : public Engine {
   }
 
   std::unique_ptr<Program> load(const KernelSpec& kernel, const Pass& pass) override {
-    return loadOrRefuse([&] {
-      if (!mappings_.contains(&kernel)) mappings_[&kernel] = mapPasses(kernel);
-      const Mapping& mapping = mappings_.at(&kernel).at(&pass - kernel.passes.data());
+    const auto prepare = [this, &kernel, &pass](const Mapping& mapping) {
       return translating([&] { return std::make_unique<Shader>(gpu_, kernel, pass, mapping); });
-    });
+    };
+    return loadOrRefuse([&] { return language_->load(kernel, pass, prepare); });
   }
 
  private:
   Gpu gpu_;
-  std::map<const KernelSpec*, std::vector<Mapping>> mappings_;
+  std::unique_ptr<Language> language_;
 };
 
-const EngineKind shaders(
-    {".comp", ".glsl", ".spv"},
-    {"include", "defines", "flags", "bindings", "push", "constants", "groups"},
-    [](const std::string& selector) -> std::unique_ptr<Engine> {
-      return translating([&] { return std::make_unique<ShaderEngine>(selector); });
-    },
-    traceIncludes);
-
 }  // namespace
+
+std::unique_ptr<Engine> openDriver(const std::string& selector,
+                                   std::unique_ptr<Language> language) {
+  return translating([&] { return std::make_unique<DriverEngine>(selector, std::move(language)); });
+}
+
 }  // namespace ulpine::shader

@@ -1,0 +1,18 @@
+// Finding a newer glslc or spirv-val than the system's.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ulpine::shader {
+
+/// How to get them, for the end of a message.
+inline constexpr const char* newerToolsAdvice =
+    "install newer tools with `micromamba create -p ~/.cache/ulpine/shaderc -c conda-forge shaderc "
+    "spirv-tools`, or put the Vulkan SDK's on PATH";
+
+/// The paths of all programs of this name: on PATH, in $VULKAN_SDK, in $CONDA_PREFIX, and where the
+/// advice puts them.
+std::vector<std::string> everyProgram(const std::string& name);
+
+}  // namespace ulpine::shader
