@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "kernels/backend.h"
-#include "kernels/vulkan/op.h"
+#include "kernels/vulkan/launch.h"
 #include "kernels/vulkan/runtime/stream.h"
 
 struct ulpine_buffer : ulpine::kernels::vulkan::Buffer {};
@@ -29,9 +29,7 @@ class Executor {
   Stream& stream() { return stream_; }
 
  private:
-  enum class Type : uint32_t { f32, f16, bf16 };  // The shaders' TYPE.
-
-  Type typeOf(const ulpine_call& call) const;
+  Storage typeOf(const ulpine_call& call) const;
   Plan makePlan(const ulpine_call& call) const;
   const Pipeline& pipelineFor(const Dispatch& dispatch, const ulpine_call& call);
   void record(const Dispatch& dispatch, const ulpine_call& call,
@@ -42,7 +40,7 @@ class Executor {
   Size groupsPerAxis_;
   Allocator allocator_;
   Buffer placeholder_;  // Vulkan cannot bind an empty range.
-  std::map<std::tuple<std::string, Type, uint32_t>, Pipeline> pipelines_;
+  std::map<std::tuple<std::string, Storage, uint32_t>, Pipeline> pipelines_;
   Stream stream_;
 };
 

@@ -7,23 +7,46 @@
 #include "conformance/judge/check/targets.h"
 #include "conformance/judge/probe/shaders/shader_device.h"
 #include "conformance/targets/adapters/load.h"
+#include "conformance/targets/adapters/opencl/oclgrind.h"
 #include "conformance/targets/worker/python_process.h"
 #include "conformance/targets/worker/serve.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/vulkan/vulkan.h"
 #include "tools/cli/command.h"
+#include "tools/cli/simulated_vulkan.h"
 
 namespace ulpine::cli::worker_command {
 namespace {
 
-DeviceSource load(const std::string& backend, const std::vector<std::string>& definitions) {
-  if (backend == "cpu") return sourceOf(*kernels::cpuBackend());
-  if (backend == "vulkan") return sourceOf(*kernels::vulkanBackend());
-  if (backend == probe::shaderBackend) return probe::shaderSource();
-  if (backend == "opencl") {  // A plug-in like any other, which the build puts beside the program.
+DeviceSource builtInVulkan() {
+  DeviceSource source = sourceOf(*kernels::vulkanBackend());
+  source.open = [open = source.open](const std::string& selector, unsigned threads) {
+    const auto choice = SimulatorChoice::parse(selector);
+    return choice ? openSimulatedVulkan(*choice) : open(selector, threads);
+  };
+  return source;
+}
+
+/// A plug-in like any other, which the build puts beside the program. It is loaded late, since
+/// Oclgrind has to come before it.
+DeviceSource builtInOpenCl() {
+  const auto plugIn = [] {
     const auto program = std::filesystem::read_symlink("/proc/self/exe");
     return loadTarget(program.parent_path() / "libulpine_opencl.so");
-  }
+  };
+  const auto open = [=](const std::string& selector, unsigned threads) {
+    if (!SimulatorChoice::parse(selector)) return plugIn().open(selector, threads);
+    opencl::loadOclgrind();
+    return opencl::watchedByOclgrind(plugIn().open("", threads));
+  };
+  return {[=] { return plugIn().list(); }, open, [=] { return plugIn().ingredients(); }};
+}
+
+DeviceSource load(const std::string& backend, const std::vector<std::string>& definitions) {
+  if (backend == "cpu") return sourceOf(*kernels::cpuBackend());
+  if (backend == "vulkan") return builtInVulkan();
+  if (backend == probe::shaderBackend) return probe::shaderSource();
+  if (backend == "opencl") return builtInOpenCl();
   if (std::filesystem::is_regular_file(backend)) return loadTarget(backend, definitions);
   if (backend.find_first_of("./") != std::string::npos)
     throw InputError("there is no file " + backend);

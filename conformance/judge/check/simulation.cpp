@@ -109,12 +109,14 @@ class Simulation {
     parts_.resize(1 + others.size());
     candidates_.resize(parts_.size());
     runPart(0, dut_, budget);
-    if (parts_[0].standsForAll() || parts_[0].result.skippedCases != 0) parts_.resize(1);
+    if (parts_[0].standsForAll() || parts_[0].result.skippedCases != 0 || hasRace(0))
+      parts_.resize(1);
     // A kernel that is not for the first size may be for just one other.
     const double share = parts_[0].isOutOfScope() ? budget / 2 : budget / 4;
     reference::parallelFor(parts_.size() - 1, [&](std::size_t i) {
       runPart(i + 1, dut_.sibling(others[i].selector()), share);
     });
+    excuseHalfEmpty();
     const auto failed = [](const auto& candidate) { return candidate && candidate->found(); };
     const std::size_t first = std::ranges::find_if(candidates_, failed) - candidates_.begin();
     if (first < parts_.size()) {
@@ -161,6 +163,29 @@ class Simulation {
     return plan;
   }
 
+  bool hasRace(std::size_t index) const {
+    const std::optional<Counterexample>& found = candidates_[index]->found();
+    return found && found->trial.measurement.fault->where == "race";
+  }
+
+  /// Subgroups of 128 are for the workgroups that can fill more than half of one. The few devices
+  /// that have them are outside what a smaller workgroup is written for, so its failure is a note.
+  void excuseHalfEmpty() {
+    const auto widest = std::ranges::find(parts_, 128, &Part::size);
+    const auto other = std::ranges::find_if(parts_, [](const Part& part) {
+      return part.size() != 128 && !part.isOutOfScope();
+    });
+    if (widest == parts_.end() || other == parts_.end() || options_.strict) return;
+    std::optional<Candidate>& candidate = candidates_[widest - parts_.begin()];
+    if (!candidate->found() || widest->observed.invocations > 64) return;
+    const Fault& fault = *candidate->found()->trial.measurement.fault;
+    other->observed.notes.push_back(
+        fmt::format("it fails with subgroups of 128, which its workgroups of {} cannot fill: {}: {}",
+                    widest->observed.invocations, fault.where, fault.what));
+    widest->result.cases = widest->result.failedCases = 0;
+    candidate.reset();
+  }
+
   /// Whether the failure of a part goes away on a simulator that is kinder in one way.
   bool isCuredBy(std::size_t index, bool SimulatorChoice::*kindness) const {
     DeviceUnderTest& failing = *parts_[index].dut;
@@ -184,7 +209,7 @@ class Simulation {
                                  fmt::join(failing, ", "), fmt::join(passing, ", "))};
     // A workgroup that is one subgroup hides a race, but that is no reason to blame the size.
     if (const auto& finding = candidates_[index]->found()->trial.measurement.fault->finding)
-      return passing.empty() || finding->kind == "race" ? Cause{finding->kind} : assumedSize;
+      return passing.empty() || hasRace(index) ? Cause{finding->kind} : assumedSize;
     if (isCuredBy(index, &SimulatorChoice::ieee)) {
       return Cause{"friendly-driver",
                    "it leans on a friendly driver: it passes if division and built-in functions are "

@@ -8,6 +8,7 @@
 #include "conformance/targets/adapters/engine.h"
 #include "conformance/targets/adapters/host/library.h"
 #include "conformance/targets/adapters/manifest/strays.h"
+#include "conformance/targets/adapters/opencl/oclgrind.h"
 #include "conformance/targets/worker/memory_file.h"
 
 namespace ulpine {
@@ -40,7 +41,10 @@ DeviceSource sourceOf(const Manifest& manifest) {
   };
   return {list,
           [manifest](const std::string& selector, unsigned /*threads*/) {
-            return openManifest(manifest, selector);
+            auto device = openManifest(manifest, selector);
+            // Our own simulator speaks for itself.
+            const bool onOclgrind = SimulatorChoice::parse(selector) && device->info().checks.empty();
+            return onOclgrind ? opencl::watchedByOclgrind(std::move(device)) : std::move(device);
           },
           ingredients};
 }

@@ -58,6 +58,8 @@ class ManifestDevice final : public Device {
       requireEveryOperand(kernel, kind);
       declaredAlignment_ = std::max(declaredAlignment_, kernel.alignment);
     }
+    if (SimulatorChoice::parse(selector) && !kind.hasSimulator())
+      throw InputError(first.where("source") + ": only shaders and OpenCL C have a simulator");
     engine_ = kind.open(selector);
     for (const KernelSpec& kernel : manifest_.kernels) {
       for (const Pass& pass : kernel.passes)

@@ -1,6 +1,7 @@
 // What a simulated device sees of a call, beyond its outputs.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -38,6 +39,18 @@ struct Observations {
   double cost = 0;
   /// Whether another size of subgroup could have made any difference.
   bool dependsOnSubgroups = false;
+  /// Of the largest workgroup.
+  std::uint32_t invocations = 0;
+
+  /// Counts another dispatch or call, but for its finding.
+  void add(const Observations& more) {
+    for (const std::string& note : more.notes) {
+      if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+    }
+    cost += more.cost;
+    dependsOnSubgroups = dependsOnSubgroups || more.dependsOnSubgroups;
+    invocations = std::max(invocations, more.invocations);
+  }
 };
 
 }  // namespace ulpine::simulator

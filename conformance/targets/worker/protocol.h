@@ -59,9 +59,12 @@ auto fieldsOf(T& value) {
   } else if constexpr (OneOf<T, Claim, DeviceEntry, Region>) {
     auto& [a, b, c] = value;
     return std::tie(a, b, c);
-  } else if constexpr (OneOf<T, Call, simulator::Event, simulator::Finding, simulator::Observations>) {
+  } else if constexpr (OneOf<T, Call, simulator::Event, simulator::Finding>) {
     auto& [a, b, c, d] = value;
     return std::tie(a, b, c, d);
+  } else if constexpr (OneOf<T, simulator::Observations>) {
+    auto& [a, b, c, d, e] = value;
+    return std::tie(a, b, c, d, e);
   } else if constexpr (OneOf<T, Support>) {
     auto& [a, b, c, d, e, f] = value;
     return std::tie(a, b, c, d, e, f);

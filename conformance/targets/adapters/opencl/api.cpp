@@ -9,6 +9,8 @@
 namespace ulpine::opencl {
 namespace {
 
+void* chosenLibrary = nullptr;
+
 void* openLoader() {
   // Otherwise PoCL compiles a kernel again for every workgroup size, and for small and large grids.
   setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", /*overwrite=*/0);
@@ -19,9 +21,11 @@ void* openLoader() {
 
 }  // namespace
 
+void useLibrary(void* library) { chosenLibrary = library; }
+
 void* lookUp(const char* name) {
-  static void* const loader = openLoader();
-  if (void* function = dlsym(loader, name)) return function;
+  if (!chosenLibrary) chosenLibrary = openLoader();
+  if (void* function = dlsym(chosenLibrary, name)) return function;
   throw Unavailable(fmt::format("this OpenCL loader lacks {}; {}", name, advice));
 }
 

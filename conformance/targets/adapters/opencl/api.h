@@ -19,6 +19,9 @@ inline constexpr const char* advice =
 /// A function of the installable client driver loader. Throws Unavailable.
 void* lookUp(const char* name);
 
+/// Has `lookUp` use this implementation of OpenCL, from dlopen, in the place of the loader.
+void useLibrary(void* library);
+
 /// The loader's function `name`, with the type that the header gives it.
 #define ULPINE_CL(name) reinterpret_cast<decltype(&::name)>(::ulpine::opencl::lookUp(#name))
 

@@ -8,6 +8,7 @@
 #include "conformance/targets/adapters/includes.h"
 #include "conformance/targets/adapters/launch.h"
 #include "conformance/targets/adapters/opencl/build.h"
+#include "conformance/targets/adapters/opencl/oclgrind.h"
 #include "conformance/targets/adapters/opencl/parameters.h"
 
 namespace ulpine::opencl {
@@ -57,13 +58,14 @@ class Kernel final : public Program {
                                               global.data(), local.data(), 0, nullptr, nullptr),
             "starting the kernel");
     requireOfKernels(ULPINE_CL(clFinish)(session_.queue()), "running the kernel");
+    for (const auto& [key, view] : views.regions) session_.takeBack(view.first, view.second.get());
   }
 
  private:
   /// The memory objects of one call. A region that is passed twice has one, since OpenCL leaves
   /// overlapping sub-buffers undefined.
   struct Views {
-    std::map<std::pair<BufferId, std::uint64_t>, Owned<cl_mem>> regions;
+    std::map<std::pair<BufferId, std::uint64_t>, std::pair<Region, Owned<cl_mem>>> regions;
     std::vector<Owned<cl_mem>> lists;
   };
 
@@ -120,13 +122,8 @@ class Kernel final : public Program {
   cl_mem viewOf(const Region& region, Views& views) const {
     if (region.bytes == 0) return nullptr;
     const std::pair key(region.buffer, region.offset);
-    if (!views.regions.contains(key)) {
-      const cl_buffer_region part{region.offset, region.bytes};
-      views.regions.emplace(key, create("making a sub-buffer", ULPINE_CL(clReleaseMemObject),
-                                        ULPINE_CL(clCreateSubBuffer), session_.whole(region.buffer),
-                                        CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &part));
-    }
-    return views.regions.at(key).get();
+    if (!views.regions.contains(key)) views.regions.try_emplace(key, region, session_.view(region));
+    return views.regions.at(key).second.get();
   }
 
   void set(cl_uint index, const Invocation& invocation, Views& views) const {
@@ -184,12 +181,8 @@ class OpenClEngine final : public Engine {
     return session_.allocate(bytes, options.fence);
   }
   void release(BufferId buffer) override { session_.release(buffer); }
-  void upload(const Region& to, const std::byte* from) override {
-    copy(ULPINE_CL(clEnqueueWriteBuffer), to, from);
-  }
-  void download(const Region& from, std::byte* to) override {
-    copy(ULPINE_CL(clEnqueueReadBuffer), from, to);
-  }
+  void upload(const Region& to, const std::byte* from) override { session_.upload(to, from); }
+  void download(const Region& from, std::byte* to) override { session_.download(from, to); }
   void finish() override {}  // Every command has been waited for.
 
   std::unique_ptr<Program> load(const KernelSpec& kernel, const Pass& pass) override {
@@ -205,19 +198,13 @@ class OpenClEngine final : public Engine {
            (arithmetic & CL_FP_ROUND_TO_NEAREST ? "" : ",rounding=directed");
   }
 
-  void copy(auto enqueue, const Region& region, auto* host) const {
-    if (region.bytes == 0) return;
-    requireOfKernels(enqueue(session_.queue(), session_.whole(region.buffer), CL_TRUE,
-                             region.offset, region.bytes, host, 0, nullptr, nullptr),
-                     "copying a tensor");
-  }
-
   Session session_;
 };
 
 const EngineKind openCl(
     {".cl"}, {"include", "defines", "flags", "args", "groups", "local"},
     [](const std::string& selector) -> std::unique_ptr<Engine> {
+      if (SimulatorChoice::parse(selector)) loadOclgrind();
       return std::make_unique<OpenClEngine>(selector);
     },
     traceIncludes);

@@ -1,12 +1,14 @@
 #include "conformance/targets/adapters/opencl/session.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 #include <array>
 #include <sstream>
 #include <vector>
 
 #include "conformance/data/errors.h"
 #include "conformance/targets/adapters/launch.h"
+#include "conformance/targets/devices/simulated.h"
 
 namespace ulpine::opencl {
 namespace {
@@ -43,10 +45,19 @@ cl_device_id choose(const std::string& selector) {
   return devices[selectDevice("OpenCL", names, selector)];
 }
 
+std::uint64_t wholeWords(std::uint64_t bytes) { return (bytes + 3) / 4 * 4; }
+
+void copy(auto enqueue, cl_command_queue queue, cl_mem buffer, const Region& region, auto* host) {
+  if (region.bytes == 0) return;
+  requireOfKernels(enqueue(queue, buffer, CL_TRUE, region.offset, region.bytes, host, 0, nullptr, nullptr),
+                   "copying a tensor");
+}
+
 }  // namespace
 
 Session::Session(const std::string& selector)
-    : device_(choose(selector)),
+    : simulated_(SimulatorChoice::parse(selector).has_value()),
+      device_(choose(simulated_ ? "" : selector)),
       context_(create("opening the device", ULPINE_CL(clReleaseContext), ULPINE_CL(clCreateContext),
                       nullptr, 1, &device_, nullptr, nullptr)),
       queue_(create("making a queue", ULPINE_CL(clReleaseCommandQueue),
@@ -74,6 +85,11 @@ std::set<std::string> Session::features() const {
 bool Session::onHost() const { return (typeOf(device_) & CL_DEVICE_TYPE_CPU) != 0; }
 
 BufferId Session::allocate(std::uint64_t bytes, Fence fence) {
+  if (simulated_) {
+    buffers_.emplace(nextId_, Buffer{std::make_unique<FencedMemory>(wholeWords(bytes), Fence::before),
+                                     Owned<cl_mem>(nullptr, nullptr)});
+    return nextId_++;
+  }
   auto memory =
       onHost() && fence != Fence::none ? std::make_unique<FencedMemory>(bytes, fence) : nullptr;
   auto handle = create("making a buffer", ULPINE_CL(clReleaseMemObject), ULPINE_CL(clCreateBuffer),
@@ -81,6 +97,38 @@ BufferId Session::allocate(std::uint64_t bytes, Fence fence) {
                        memory ? memory->data() : nullptr);
   buffers_.emplace(nextId_, Buffer{std::move(memory), std::move(handle)});
   return nextId_++;
+}
+
+void Session::upload(const Region& to, const std::byte* from) {
+  if (simulated_) {
+    std::copy_n(from, to.bytes, bytesOf(to));
+  } else {
+    copy(ULPINE_CL(clEnqueueWriteBuffer), queue(), buffers_.at(to.buffer).handle.get(), to, from);
+  }
+}
+
+void Session::download(const Region& from, std::byte* to) const {
+  if (simulated_) {
+    std::copy_n(bytesOf(from), from.bytes, to);
+  } else {
+    copy(ULPINE_CL(clEnqueueReadBuffer), queue(), buffers_.at(from.buffer).handle.get(), from, to);
+  }
+}
+
+Owned<cl_mem> Session::view(const Region& region) const {
+  if (simulated_) {
+    return create("making a buffer", ULPINE_CL(clReleaseMemObject), ULPINE_CL(clCreateBuffer),
+                  context(), CL_MEM_COPY_HOST_PTR, wholeWords(region.bytes), bytesOf(region));
+  }
+  const cl_buffer_region part{region.offset, region.bytes};
+  return create("making a sub-buffer", ULPINE_CL(clReleaseMemObject), ULPINE_CL(clCreateSubBuffer),
+                buffers_.at(region.buffer).handle.get(), CL_MEM_READ_WRITE,
+                CL_BUFFER_CREATE_TYPE_REGION, &part);
+}
+
+void Session::takeBack(const Region& region, cl_mem view) const {
+  if (simulated_)
+    copy(ULPINE_CL(clEnqueueReadBuffer), queue(), view, {.bytes = wholeWords(region.bytes)}, bytesOf(region));
 }
 
 }  // namespace ulpine::opencl

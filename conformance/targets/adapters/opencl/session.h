@@ -12,7 +12,8 @@ namespace ulpine::opencl {
 
 class Session {
  public:
-  /// `selector` counts the devices of all platforms from 0, GPUs first; "" is the first.
+  /// `selector` counts the devices of all platforms from 0, GPUs first; "" is the first. For a
+  /// simulator that is Oclgrind, and the tensors stay on the host between calls.
   explicit Session(const std::string& selector);
 
   cl_device_id device() const { return device_; }
@@ -29,7 +30,14 @@ class Session {
 
   BufferId allocate(std::uint64_t bytes, Fence fence);
   void release(BufferId buffer) { buffers_.erase(buffer); }
-  cl_mem whole(BufferId buffer) const { return buffers_.at(buffer).handle.get(); }
+  void upload(const Region& to, const std::byte* from);
+  void download(const Region& from, std::byte* to) const;
+
+  /// What a kernel is given for a region. Oclgrind checks no bounds of a sub-buffer, so it gets a
+  /// copy in a buffer of its own, in whole words.
+  Owned<cl_mem> view(const Region& region) const;
+  /// Once the kernel has run.
+  void takeBack(const Region& region, cl_mem view) const;
 
  private:
   struct Buffer {
@@ -37,6 +45,11 @@ class Session {
     Owned<cl_mem> handle;
   };
 
+  std::byte* bytesOf(const Region& region) const {
+    return buffers_.at(region.buffer).memory->data() + region.offset;
+  }
+
+  bool simulated_;
   cl_device_id device_;
   Owned<cl_context> context_;
   Owned<cl_command_queue> queue_;

@@ -7,7 +7,7 @@
 #include "conformance/data/errors.h"
 #include "conformance/data/files/files.h"
 #include "conformance/targets/adapters/compiler.h"
-#include "conformance/targets/adapters/shader/tools.h"
+#include "conformance/targets/adapters/programs.h"
 #include "conformance/targets/worker/memory_file.h"
 
 namespace ulpine::shader {

@@ -43,10 +43,9 @@ void SimulatedGpu::dispatch(const simulator::Kernel& kernel, simulator::Dispatch
   for (const simulator::Binding& binding : dispatch.bindings) bytes += binding.bytes;
   dispatch.backwards = !choice_.inOrder && std::popcount(bytes * 0x9e3779b97f4a7c15) % 2 == 1;
   simulator::Observations seen = kernel.run(dispatch);
+  seen_.add(seen);
+  seen_.dependsOnSubgroups |= dependsOnSubgroups;
   seen_.finding = std::move(seen.finding);
-  std::ranges::move(seen.notes, std::back_inserter(seen_.notes));
-  seen_.cost += seen.cost;
-  seen_.dependsOnSubgroups |= dependsOnSubgroups || seen.dependsOnSubgroups;
 }
 
 }  // namespace ulpine::shader

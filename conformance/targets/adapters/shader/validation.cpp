@@ -7,7 +7,7 @@
 
 #include "conformance/data/errors.h"
 #include "conformance/targets/adapters/compiler.h"
-#include "conformance/targets/adapters/shader/tools.h"
+#include "conformance/targets/adapters/programs.h"
 #include "conformance/targets/worker/memory_file.h"
 #include "conformance/targets/worker/process.h"
 

@@ -66,6 +66,7 @@ Observations Machine::run() && {
   }
   observations_.cost = double(cost_);
   observations_.dependsOnSubgroups = code_.dependsOnSubgroups;
+  observations_.invocations = code_.lanes();
   return std::move(observations_);
 }
 

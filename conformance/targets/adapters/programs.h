@@ -1,12 +1,12 @@
-// Finding a newer glslc or spirv-val than the system's.
+// Finding tools, also where a newer one than the system's may be.
 #pragma once
 
 #include <string>
 #include <vector>
 
-namespace ulpine::shader {
+namespace ulpine {
 
-/// How to get them, for the end of a message.
+/// How to get a newer glslc and spirv-val, for the end of a message.
 inline constexpr const char* newerToolsAdvice =
     "install newer tools with `micromamba create -p ~/.cache/ulpine/shaderc -c conda-forge shaderc "
     "spirv-tools`, or put the Vulkan SDK's on PATH";
@@ -15,4 +15,4 @@ inline constexpr const char* newerToolsAdvice =
 /// advice puts them.
 std::vector<std::string> everyProgram(const std::string& name);
 
-}  // namespace ulpine::shader
+}  // namespace ulpine

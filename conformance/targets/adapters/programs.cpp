@@ -1,4 +1,4 @@
-#include "conformance/targets/adapters/shader/tools.h"
+#include "conformance/targets/adapters/programs.h"
 
 #include <unistd.h>
 #include <cstdlib>
@@ -6,7 +6,7 @@
 #include <set>
 #include <sstream>
 
-namespace ulpine::shader {
+namespace ulpine {
 
 std::vector<std::string> everyProgram(const std::string& name) {
   const auto variable = [](const char* key) {
@@ -32,4 +32,4 @@ std::vector<std::string> everyProgram(const std::string& name) {
   return programs;
 }
 
-}  // namespace ulpine::shader
+}  // namespace ulpine
