@@ -80,7 +80,7 @@ class SimulatedVulkan final : public Device {
   DeviceInfo info_ = gpu_.info("ieee");
   /// Of a GPU that has what Vulkan promises.
   vulkan::PlanLimits limits_ = vulkan::planLimitsOf({1 << 27, vulkan::mostBindings, 1 << 30, false});
-  vulkan::Size groupsPerAxis_ = vulkan::groupsPerAxisOf(simulator::mostWorkgroupsOnAxis);
+  vulkan::Size groupsPerAxis_ = vulkan::groupsPerAxisOf(65535);
   std::map<std::tuple<std::string, vulkan::Storage, std::uint32_t>, simulator::Kernel> kernels_;
 };
 

@@ -16,7 +16,7 @@
 namespace ulpine {
 namespace {
 
-/// For the first subgroup size. Each further one gets a quarter. With no driver beside it, the
+/// For the first subgroup size. Each further one gets an eighth. With no driver beside it, the
 /// simulator is all the evidence there is.
 double budgetFor(Effort effort, bool alone) {
   return (effort == Effort::quick ? 0x1p27 : effort == Effort::normal ? 0x1p29 : 0x1p32) *
@@ -112,7 +112,7 @@ class Simulation {
     if (parts_[0].standsForAll() || parts_[0].result.skippedCases != 0 || hasRace(0))
       parts_.resize(1);
     // A kernel that is not for the first size may be for just one other.
-    const double share = parts_[0].isOutOfScope() ? budget / 2 : budget / 4;
+    const double share = parts_[0].isOutOfScope() ? budget / 2 : budget / 8;
     reference::parallelFor(parts_.size() - 1, [&](std::size_t i) {
       runPart(i + 1, dut_.sibling(others[i].selector()), share);
     });
@@ -175,7 +175,9 @@ class Simulation {
     const auto other = std::ranges::find_if(parts_, [](const Part& part) {
       return part.size() != 128 && !part.isOutOfScope();
     });
-    if (widest == parts_.end() || other == parts_.end() || options_.strict) return;
+    const auto failures = std::ranges::count_if(
+        parts_, [](const Part& part) { return part.result.failedCases != 0; });
+    if (widest == parts_.end() || other == parts_.end() || failures > 1 || options_.strict) return;
     std::optional<Candidate>& candidate = candidates_[widest - parts_.begin()];
     if (!candidate->found() || widest->observed.invocations > 64) return;
     const Fault& fault = *candidate->found()->trial.measurement.fault;

@@ -13,8 +13,7 @@
 
 namespace ulpine::simulator {
 
-inline constexpr std::uint32_t mostInvocations = 1024, mostSharedBytes = 65536,
-                               mostWorkgroupsOnAxis = 65535;
+inline constexpr std::uint32_t mostInvocations = 1024, mostSharedBytes = 65536;
 
 /// What becomes of an access outside a binding.
 enum class Robustness {

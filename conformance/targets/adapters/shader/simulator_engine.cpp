@@ -29,9 +29,10 @@ class SimulatedShader final : public Program {
   }
 
   void run(const Invocation& invocation) override {
-    constexpr std::uint32_t most = simulator::mostWorkgroupsOnAxis;
+    // Those of most GPUs. A lower limit shows only at sizes that a driver alone can reach.
+    constexpr Axes most{INT32_MAX, 65535, 65535};
     Variables variables = invocation.variables;
-    simulator::Dispatch dispatch{.groups = groupsOf(kernel_, pass_, variables, {most, most, most})};
+    simulator::Dispatch dispatch{.groups = groupsOf(kernel_, pass_, variables, most)};
     for (const std::string& name : addressedBy(pass_)) {
       variables[Value::addressVariable(name)] = double(simulator::addressOf(dispatch.bindings.size()));
       dispatch.bindings.push_back(bindTensor(std::nullopt, name, invocation, true));
