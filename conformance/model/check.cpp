@@ -152,7 +152,13 @@ void checkModel(DevicesUnderTest duts, const std::string& name, const Model& mod
   }
   if (!selects(selection.types, Type::f32)) return;
   std::vector<DeviceUnderTest*> all;
-  for (const auto& dut : duts) all.push_back(dut.get());
+  for (const auto& dut : duts) {
+    if (!dut->isSimulator()) {
+      all.push_back(dut.get());
+    } else {
+      report.omissions.push_back({dut->label, "a simulator is too slow for a model", true});
+    }
+  }
   checkEach(all, name, model, prompt, selection, options, report);
 }
 
@@ -163,7 +169,7 @@ void checkSeededModel(DevicesUnderTest duts, const Selection& selection,
   std::vector<DeviceUnderTest*> able;
   for (const auto& dut : duts) {
     try {
-      if (runsAnyModel(*dut)) able.push_back(dut.get());
+      if (!dut->isSimulator() && runsAnyModel(*dut)) able.push_back(dut.get());
     } catch (const KernelFault& crash) {
       dut->harness.restart();
       Result& logits = report.results.emplace_back(newLogitsResult(*dut));

@@ -125,8 +125,7 @@ Json toJson(const Result& result, bool inShard) {
   }
   if (const auto& coverage = result.coverage) {
     json["simulated"] = {{"checks", coverage->checks},
-                         {"subgroup_sizes", coverage->subgroupSizes},
-                         {"largest", coverage->largest}};
+                         {"subgroup_sizes", coverage->subgroupSizes}};
   }
   const Digits digits = inShard ? figure : briefly;
   if (result.sweep) json["sweep"] = toJson(result.type, *result.sweep, digits);

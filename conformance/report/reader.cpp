@@ -102,14 +102,10 @@ std::optional<simulator::Finding> findingOf(const Field& result) {
 }
 
 Coverage coverageOf(const Field& stored) {
-  stored.allowOnly({"checks", "subgroup_sizes", "largest"});
+  stored.allowOnly({"checks", "subgroup_sizes"});
   Coverage coverage{stored["checks"].texts()};
   for (const Field& size : stored["subgroup_sizes"].items())
     coverage.subgroupSizes.push_back(size.whole(UINT_MAX));
-  const Field largest = stored["largest"];
-  if (!largest.value().is_object()) largest.refuse("an object");
-  for (const auto& entry : largest.value().items())
-    coverage.largest[entry.key()] = largest[entry.key()].whole();
   return coverage;
 }
 
@@ -117,7 +113,7 @@ Failure failureOf(const Field& stored) {
   std::vector<std::string> gates;
   for (int gate = 0; gate <= int(Gate::working); ++gate) gates.emplace_back(nameOf(Gate(gate)));
   return {
-      Fault{Gate(stored["gate"].oneOf(gates)), stored["element"].text(), stored["detail"].text(), findingOf(stored)},
+      Fault{Gate(stored["gate"].oneOf(gates)), stored["element"].text(), stored["detail"].text(), {}, findingOf(stored)},
       stored["case"].text(),
       textIfAny(stored, "cause"),
       textIfAny(stored, "replay"),

@@ -97,14 +97,11 @@ std::string failedShare(const Result& result) {
                      result.failedCases, result.cases, result.sweep ? "inputs" : "cases");
 }
 
-std::string coverageText(const Coverage& coverage) {
-  std::vector<std::string> limits;
-  limits.reserve(coverage.largest.size());
-  for (const auto& [name, most] : coverage.largest) limits.push_back(fmt::format("{}={}", name, most));
-  const auto& sizes = coverage.subgroupSizes;
-  return fmt::format("{}{}; up to {}", fmt::join(coverage.checks, ", "),
+std::string coverageText(const Result& result) {
+  const auto& [checks, sizes] = *result.coverage;
+  return fmt::format("{}{}{}", fmt::join(checks, ", "),
                      sizes.empty() ? "" : fmt::format("; subgroups of {}", fmt::join(sizes, ", ")),
-                     fmt::join(limits, " "));
+                     result.failure || result.reach.empty() ? "" : "; up to " + reachOf({&result})[0]);
 }
 
 std::string closingLine(const Report& report) {
@@ -130,7 +127,10 @@ std::string closingLine(const Report& report) {
 std::vector<std::string> reachOf(const std::vector<const Result*>& results) {
   std::vector<Reach> least;
   double resolution = 0;
+  const bool onDriver =
+      std::ranges::any_of(results, [](auto* one) { return !one->coverage && !one->reach.empty(); });
   for (const Result* result : results) {
+    if (onDriver && result->coverage) continue;  // A simulator's smaller sizes have their own line.
     for (const Reach& reach : result->reach) {
       auto same = std::ranges::find(least, reach.size, &Reach::size);
       if (same == least.end()) same = least.insert(same, reach);
@@ -175,7 +175,7 @@ std::string remarks(const Report& report) {
       addOnce(backendsOf[line], result.backend);
     };
     for (const std::string& restriction : result.restrictions) add("only", restriction);
-    if (result.coverage) add("sees", coverageText(*result.coverage));
+    if (result.coverage) add("sees", coverageText(result));
     for (const std::string& note : result.notes) add("note", note);
     if (result.repeatable == false) add("note", "the same call can give different bits");
     if (result.roundsOnce && result.verdict() == Verdict::pass)

@@ -33,7 +33,7 @@ class SimulatedVulkan final : public Device {
   void release(BufferId buffer) override { gpu_.release(buffer); }
   void upload(const Region& to, const std::byte* from) override { gpu_.upload(to, from); }
   void download(const Region& from, std::byte* to) override { gpu_.download(from, to); }
-  void finish() override {}
+  void finish() override { gpu_.finish(); }
   simulator::Observations observe() override { return gpu_.observe(); }
 
   void run(const Call& call, std::span<const Region> operands) override {

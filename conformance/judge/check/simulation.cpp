@@ -43,7 +43,6 @@ struct Part {
   DeviceUnderTest* dut = nullptr;
   Result result;
   simulator::Observations observed;
-  Sizes largest;
 
   unsigned size() const { return result.device.subgroupSize; }
   /// Whether the kernel is not meant for this size.
@@ -58,15 +57,19 @@ void absorb(Result& whole, const Result& part) {
   whole.skippedCases += part.skippedCases;
   whole.maxUlp = worse(whole.maxUlp, part.maxUlp);
   whole.ofBound = worse(whole.ofBound, part.ofBound);
+  whole.ofLimit = worse(whole.ofLimit, part.ofLimit);
   if (part.ofTypical) whole.ofTypical = worse(whole.ofTypical.value_or(0), *part.ofTypical);
   whole.evidence += part.evidence;
   whole.closeCalls += part.closeCalls;
   if (part.repeatable == false) whole.repeatable = false;
   if (part.batchInvariant == false) whole.batchInvariant = false;
+  // What is said to be reached, is at every subgroup size.
+  for (std::size_t axis = 0; axis < std::min(whole.reach.size(), part.reach.size()); ++axis)
+    whole.reach[axis] = std::ranges::min(whole.reach[axis], part.reach[axis], {}, &Reach::largest);
 }
 
 /// The first part that has failed speaks for all, or else the first that is in scope.
-Result combined(const std::vector<Part>& parts, const Op& op) {
+Result combined(const std::vector<Part>& parts) {
   auto lead = std::ranges::find_if(parts, [](auto& part) { return part.result.failure.has_value(); });
   if (lead == parts.end()) lead = std::ranges::find_if_not(parts, &Part::isOutOfScope);
   Result whole = (lead == parts.end() ? parts.front() : *lead).result;
@@ -80,10 +83,6 @@ Result combined(const std::vector<Part>& parts, const Op& op) {
     if (&part != &*lead) absorb(whole, part.result);
     if (part.result.cases == 0) continue;
     if (hasSubgroups(*part.dut)) coverage.subgroupSizes.push_back(part.size());
-    for (std::size_t axis = 0; axis < part.largest.size(); ++axis) {
-      std::uint64_t& most = coverage.largest[op.sizes[axis].name];
-      most = std::max(most, part.largest[axis]);
-    }
     for (const std::string& note : part.observed.notes) {
       if (std::ranges::count(whole.notes, note) == 0) whole.notes.push_back(note);
     }
@@ -98,13 +97,15 @@ Result combined(const std::vector<Part>& parts, const Op& op) {
 
 class Simulation {
  public:
-  Simulation(DeviceUnderTest& dut, const Op& op, Type type, CheckOptions options)
-      : dut_(dut), op_(op), type_(type), options_(std::move(options)) {
+  /// It is `alone` if no driver runs the kernel.
+  Simulation(DeviceUnderTest& dut, const Op& op, Type type, CheckOptions options, bool alone)
+      : dut_(dut), op_(op), type_(type), options_(std::move(options)), alone_(alone) {
     options_.failFast = true;
   }
 
   /// `explained` says that a driver has failed the kernel, and its cause has been looked for.
-  Result run(double budget, bool explained) {
+  Result run(bool explained) {
+    const double budget = budgetFor(options_.effort, alone_);
     const std::vector<SimulatorChoice> others = otherSizesOf(dut_);
     parts_.resize(1 + others.size());
     candidates_.resize(parts_.size());
@@ -123,12 +124,12 @@ class Simulation {
       const std::optional<Cause> cause = causeOf(first, explained);
       parts_[first].result = std::move(*candidates_[first]).finish(cause);
     }
-    return combined(parts_, op_);
+    return combined(parts_);
   }
 
  private:
   void runPart(std::size_t index, DeviceUnderTest& dut, double budget) {
-    Part& part = parts_[index] = {.dut = &dut, .largest = Sizes(op_.sizes.size())};
+    Part& part = parts_[index] = {.dut = &dut};
     Candidate& candidate = candidates_[index].emplace(dut, op_, type_, options_);
     dut.harness.observed = {};
     const auto runCase = [&](const PlannedCase& planned) -> std::optional<double> {
@@ -137,30 +138,34 @@ class Simulation {
       const double before = dut.harness.observed.cost;
       candidate.run(options_.recordCases ? fingerprintOf(testCase) : "", planned, testCase,
                     testCase.expect(profile, options_.oracle));
-      const double cost = dut.harness.observed.cost - before;
-      for (std::size_t axis = 0; cost > 0 && axis < part.largest.size(); ++axis)
-        part.largest[axis] = std::max(part.largest[axis], planned.recipe.sizes[axis]);
       if (!candidate.active() || candidate.result().skippedCases != 0) return std::nullopt;
-      return cost;
+      return dut.harness.observed.cost - before;
     };
-    if (candidate.active()) visitSmallCases(op_, planFor(candidate), candidate.restriction(), budget, runCase);
+    if (candidate.active()) visit(candidate, budget, runCase);
     part.observed = dut.harness.observed;
     part.result = candidate.result();
     if (candidate.isExcluded()) {
       part.result.skippedCases = 0;
     } else if (!candidate.found() && !part.isOutOfScope()) {
+      const std::size_t refused = part.result.skippedCases;
       part.result = std::move(candidate).finish();
+      // Blind sizes and untested claims are gaps in the numbers, which a driver's result answers for.
+      if (!alone_) part.result.skippedCases = refused;
     }
   }
 
-  /// What a kernel does outside the domain is a note, and the driver's result has it.
-  std::vector<PlannedCase> planFor(const Candidate& candidate) const {
-    auto plan = planCases(op_, options_.seed, options_.effort, candidate.restriction(),
-                          candidate.conditions());
+  void visit(const Candidate& candidate, double budget, const Costed& runCase) const {
+    const bool narrowSums = candidate.profile().accumulator != Precision::f32;
+    auto plan = planCases(op_, candidate.shapes(), options_.seed, options_.effort, narrowSums).cases;
+    // What a kernel does outside the domain would only be a note.
     std::erase_if(plan, [&](const PlannedCase& one) {
-      return op_.families[one.recipe.family].inputs == Inputs::special && !options_.strict;
+      return one.optional || one.layout.spread ||
+             (op_.families[one.recipe.family].inputs == Inputs::special && !options_.strict);
     });
-    return plan;
+    std::vector<std::size_t> families{0};
+    const auto sparse = std::ranges::find(op_.families, true, &Family::sparse);
+    if (narrowSums && sparse != op_.families.end()) families.push_back(sparse - op_.families.begin());
+    visitSmallCases(op_, candidate.shapes(), std::move(plan), families, budget, runCase);
   }
 
   bool hasRace(std::size_t index) const {
@@ -230,6 +235,7 @@ class Simulation {
   const Op& op_;
   Type type_;
   CheckOptions options_;
+  bool alone_;
   std::vector<Part> parts_;
   std::deque<std::optional<Candidate>> candidates_;
 };
@@ -237,7 +243,7 @@ class Simulation {
 }  // namespace
 
 Result simulateAlone(DeviceUnderTest& dut, const Op& op, Type type, const CheckOptions& options) {
-  return Simulation(dut, op, type, options).run(budgetFor(options.effort, true), false);
+  return Simulation(dut, op, type, options, true).run(false);
 }
 
 void addWithSimulation(DeviceUnderTest& dut, const Op& op, Result onDriver,
@@ -247,8 +253,7 @@ void addWithSimulation(DeviceUnderTest& dut, const Op& op, Result onDriver,
   const bool replaced = dut.harness.device().supports({op.name, type}).declined;
   Result simulated;
   try {
-    simulated = Simulation(dut.sibling(selector), op, type, options)
-                    .run(budgetFor(options.effort, replaced), onDriver.failure.has_value());
+    simulated = Simulation(dut.sibling(selector), op, type, options, replaced).run(onDriver.failure.has_value());
   } catch (const Unavailable& reason) {
     simulated = dut.newResult(op, type, {}, options);
     simulated.backend += ':' + selector;
@@ -271,14 +276,14 @@ Result replayOnSimulator(const Replay& replay, DeviceUnderTest& dut, const Check
     one.harness.observed = {};
     Result result = runReplay(replay, one, options);
     if (one.harness.device().supports(last.call).declined) result.skippedCases = 0;
-    parts.push_back({&one, std::move(result), one.harness.observed, last.call.sizes});
+    parts.push_back({&one, std::move(result), one.harness.observed});
   };
   runOn(dut);
   for (const SimulatorChoice& other : otherSizesOf(dut)) {
     if (parts.front().standsForAll() || parts.back().result.failure) break;
     runOn(dut.sibling(other.selector()));
   }
-  return combined(parts, *last.op);
+  return combined(parts);
 }
 
 }  // namespace ulpine

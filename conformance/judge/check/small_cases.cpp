@@ -4,8 +4,6 @@
 #include <bit>
 #include <set>
 
-#include "conformance/cases/shapes.h"
-
 namespace ulpine {
 namespace {
 
@@ -16,9 +14,9 @@ constexpr std::uint64_t farthestEdge = 1 << 14;
 
 class Visitor {
  public:
-  Visitor(const Op& op, std::vector<PlannedCase> plan, const Restriction& restriction,
-          const Costed& run)
-      : op_(op), plan_(std::move(plan)), shapes_(op, restriction), run_(run) {
+  Visitor(const Op& op, const ShapeSpace& shapes, std::vector<PlannedCase> plan,
+          const std::vector<std::size_t>& families, const Costed& run)
+      : op_(op), shapes_(shapes), plan_(std::move(plan)), families_(families), run_(run) {
     std::ranges::stable_sort(plan_, {}, [&](auto& one) { return op.work(one.recipe.sizes); });
   }
 
@@ -40,9 +38,9 @@ class Visitor {
     return std::max<std::uint64_t>(least_[axis], 1) * ((std::uint64_t(1) << step) + 1);
   }
 
-  std::optional<Sizes> admitted(Sizes sizes) const {
+  std::optional<Sizes> admitted(Sizes sizes, std::optional<std::size_t> pinned = {}) const {
     op_.reconcile(sizes);
-    return shapes_.admits(sizes) ? std::optional(sizes) : std::nullopt;
+    return shapes_.nearest(sizes, pinned);
   }
 
   /// Gives the first value at which the cost has risen by half.
@@ -62,11 +60,11 @@ class Visitor {
       if (lean && (edge || rung(axis, step) > farthestEdge + 1)) break;
       if (lean && step % 2 == 1) continue;
       others[axis] = rung(axis, step);
-      const std::optional<Sizes> sizes = admitted(others);
-      if (!sizes) continue;
+      const std::optional<Sizes> sizes = admitted(others, axis);
+      if (!sizes || (step > 0 && costs_.contains(*sizes))) continue;
       last = visitShape(*sizes);
       if (first == 0) first = last;
-      if (!edge && last > 1.5 * first) edge = others[axis];
+      if (!edge && last > 1.5 * first) edge = (*sizes)[axis];
     }
     return edge.value_or(least_[axis]);
   }
@@ -124,12 +122,16 @@ class Visitor {
     return judgingACase + judgingAnElement * op_.work(sizes);
   }
 
-  /// With the first family, and with seeds and surroundings that the plan has drawn.
+  /// With seeds and surroundings that the plan has drawn. Gives the cost of the dearest case.
   double visitShape(const Sizes& sizes) {
-    PlannedCase made = plan_[visits_ % plan_.size()];
-    made.recipe.sizes = sizes;
-    made.recipe.family = 0;
-    return visitCase(made);
+    double most = 0;
+    for (const std::size_t family : families_) {
+      const PlannedCase& drawn = plan_[visits_ % plan_.size()];
+      const std::uint64_t seed = drawn.recipe.scalarSeed;
+      const Recipe recipe{sizes, family, drawn.recipe.valueSeed, seed, shapes_.alternativeAt(sizes, seed)};
+      most = std::max(most, visitCase({recipe, drawn.layout}));
+    }
+    return most;
   }
 
   double visitCase(const PlannedCase& planned) {
@@ -143,8 +145,9 @@ class Visitor {
   }
 
   const Op& op_;
+  const ShapeSpace& shapes_;
   std::vector<PlannedCase> plan_;
-  ShapeSpace shapes_;
+  const std::vector<std::size_t>& families_;
   const Costed& run_;
   Sizes least_;
   std::map<Sizes, std::pair<double, double>> costs_;
@@ -155,9 +158,9 @@ class Visitor {
 
 }  // namespace
 
-void visitSmallCases(const Op& op, std::vector<PlannedCase> plan, const Restriction& restriction,
-                     double budget, const Costed& run) {
-  Visitor(op, std::move(plan), restriction, run).visit(budget);
+void visitSmallCases(const Op& op, const ShapeSpace& shapes, std::vector<PlannedCase> plan,
+                     const std::vector<std::size_t>& families, double budget, const Costed& run) {
+  Visitor(op, shapes, std::move(plan), families, run).visit(budget);
 }
 
 }  // namespace ulpine

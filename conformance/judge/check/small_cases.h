@@ -12,7 +12,8 @@ using Costed = std::function<std::optional<double>(const PlannedCase&)>;
 /// Grows each size alone and then all together, and spends the rest of `budget` on those cases of
 /// `plan` that are least like the earlier ones. A size grows beyond the budget until the cost has
 /// risen, which shows that it has crossed an edge. The same costs always lead to the same cases.
-void visitSmallCases(const Op& op, std::vector<PlannedCase> plan, const Restriction& restriction,
-                     double budget, const Costed& run);
+/// Each shape that it makes meets all of `families`.
+void visitSmallCases(const Op& op, const ShapeSpace& shapes, std::vector<PlannedCase> plan,
+                     const std::vector<std::size_t>& families, double budget, const Costed& run);
 
 }  // namespace ulpine

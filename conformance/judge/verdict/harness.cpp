@@ -138,6 +138,15 @@ void Harness::releaseLargeBuffers() {
   });
 }
 
+void Harness::observe(Outcome& outcome) {
+  const simulator::Observations seen = device().observe();
+  observed.add(seen);
+  if (const auto& finding = seen.finding) {
+    outcome = {.kind = finding->kind == "hang" ? Outcome::Kind::hung : Outcome::Kind::flagged,
+               .fault = Fault{Gate::behaviour, finding->kind, finding->text, {}, finding}};
+  }
+}
+
 Outcome Harness::run(const Case& testCase, const Placement& layout) {
   Outcome outcome;
   try {
@@ -156,6 +165,7 @@ Outcome Harness::run(const Case& testCase, const Placement& layout) {
     collect(testCase, images, outcome);
     outcome.seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    if (!device().info().checks.empty()) observe(outcome);
     releaseLargeBuffers();
   } catch (const KernelFault& fault) {
     const bool hung = dynamic_cast<const KernelHang*>(&fault) != nullptr;

@@ -58,7 +58,8 @@ class Harness {
   Image place(const Case& testCase, std::size_t operand, const Placement& layout);
   void collect(const Case& testCase, std::span<const Image> images, Outcome& outcome);
   void releaseLargeBuffers();
-  std::optional<simulator::Finding> observe();
+  /// A finding takes the place of all else.
+  void observe(Outcome& outcome);
 
   std::function<std::unique_ptr<Device>()> open_;
   std::unique_ptr<Device> device_;

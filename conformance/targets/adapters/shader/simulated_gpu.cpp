@@ -37,7 +37,7 @@ void SimulatedGpu::download(const Region& from, std::byte* to) {
 
 void SimulatedGpu::dispatch(const simulator::Kernel& kernel, simulator::Dispatch dispatch,
                             bool dependsOnSubgroups) {
-  if (seen_.finding) return;
+  if (stopped_) return;
   // Either order for about half of all shapes, and always the same for one.
   std::uint64_t bytes = 0;
   for (const simulator::Binding& binding : dispatch.bindings) bytes += binding.bytes;
@@ -45,7 +45,8 @@ void SimulatedGpu::dispatch(const simulator::Kernel& kernel, simulator::Dispatch
   simulator::Observations seen = kernel.run(dispatch);
   seen_.add(seen);
   seen_.dependsOnSubgroups |= dependsOnSubgroups;
-  seen_.finding = std::move(seen.finding);
+  stopped_ = seen.finding.has_value();
+  if (!seen_.finding) seen_.finding = std::move(seen.finding);
 }
 
 }  // namespace ulpine::shader

@@ -23,10 +23,11 @@ class SimulatedGpu {
   void release(BufferId buffer) { buffers_.erase(buffer); }
   void upload(const Region& to, const std::byte* from);
   void download(const Region& from, std::byte* to);
+  void finish() { stopped_ = false; }
   simulator::Observations observe() { return std::exchange(seen_, {}); }
 
   simulator::Buffer& bufferOf(const Region& region) { return buffers_.at(region.buffer); }
-  /// Does nothing once there is a finding. `dependsOnSubgroups` is for a host that itself does.
+  /// Does nothing from a finding until `finish`. `dependsOnSubgroups` is for a host that itself does.
   void dispatch(const simulator::Kernel& kernel, simulator::Dispatch dispatch,
                 bool dependsOnSubgroups = false);
 
@@ -34,6 +35,7 @@ class SimulatedGpu {
   SimulatorChoice choice_;
   std::map<BufferId, simulator::Buffer> buffers_;
   BufferId nextId_ = 0;
+  bool stopped_ = false;
   simulator::Observations seen_;
 };
 

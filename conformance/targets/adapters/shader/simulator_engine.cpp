@@ -116,7 +116,7 @@ class SimulatorEngine final : public Engine {
   void release(BufferId buffer) override { gpu_.release(buffer); }
   void upload(const Region& to, const std::byte* from) override { gpu_.upload(to, from); }
   void download(const Region& from, std::byte* to) override { gpu_.download(from, to); }
-  void finish() override {}
+  void finish() override { gpu_.finish(); }
   void forget(const Region& region) override {
     gpu_.bufferOf(region).forget(region.offset, region.bytes);
   }

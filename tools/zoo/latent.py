@@ -1,0 +1,97 @@
+#!/usr/bin/env python3
+"""The faults that a friendly driver may hide: those of conformance/zoo/simulated/faults.toml, and
+each right kernel less one barrier. Run as a program, it counts how many the driver alone finds."""
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+import tomllib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from zoo.zoo import ZOO, Verdict, judge, kernels
+
+FAULTS = ZOO / "simulated" / "faults.toml"
+# Each language's barrier, and what it has that orders memory but makes nobody wait.
+BARRIERS = {
+    r"\b(barrier|subgroupBarrier)\(\);": ["{}", "memoryBarrierShared();"],
+    r"\b(workgroup|storage)Barrier\(\);": ["{}"],
+    r"\bbarrier\(CLK_\w+\);": ["{}", "mem_fence(CLK_LOCAL_MEM_FENCE);"],
+}
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    manifest: Path
+    file: Path
+    text: str
+    """What `file` holds instead."""
+    kind: str
+
+    def judge(self, selector: str = "", *flags: str) -> Verdict:
+        with tempfile.TemporaryDirectory() as folder:
+            for path in [self.manifest, *sources(self.manifest)]:
+                copy = folder / path.relative_to(ZOO)
+                copy.parent.mkdir(exist_ok=True)
+                shutil.copy(path, copy)
+            (folder / self.file.relative_to(ZOO)).write_text(self.text)
+            return judge(Path(f"{folder / self.manifest.relative_to(ZOO)}{selector}"), *flags)
+
+
+def sources(manifest: Path) -> list[Path]:
+    source = manifest.parent / tomllib.loads(manifest.read_text())["source"]
+    included = re.findall(r'#include "(.+)"', source.read_text())
+    return [source, *((source.parent / name).resolve() for name in included)]
+
+
+def close_calls() -> list[Path]:
+    """Right kernels that a careless simulator would fail."""
+    return [kernel for kernel in kernels("simulated") if kernel != FAULTS]
+
+
+def right_shaders() -> list[Path]:
+    manifests = [kernel for kernel in kernels("right") if kernel.suffix == ".toml"]
+    return [k for k in manifests if sources(k)[0].suffix != ".c"] + close_calls()
+
+
+def listed_faults() -> Iterator[Fault]:
+    for fault in tomllib.loads(FAULTS.read_text())["fault"]:
+        manifest = FAULTS.with_name(f"{fault['kernel']}.toml")
+        (file,) = (f for f in (manifest, sources(manifest)[0]) if fault["old"] in f.read_text())
+        text = file.read_text().replace(fault["old"], fault["new"], 1)
+        yield Fault(f"{fault['kernel']}: {fault['why']}", manifest, file, text, fault["kind"])
+
+
+def lost_barriers() -> Iterator[Fault]:
+    for manifest in right_shaders():
+        for file in sources(manifest):
+            text = file.read_text()
+            for pattern, replacements in BARRIERS.items():
+                for found in re.finditer(pattern, text):
+                    line = 1 + text.count("\n", 0, found.start())
+                    for new in replacements:
+                        name = f"{manifest.stem}: {new} at {file.name}:{line}"
+                        changed = text[: found.start()] + new + text[found.end() :]
+                        yield Fault(name, manifest, file, changed, "race")
+
+
+def main() -> None:
+    def codes(fault: Fault) -> tuple[int, int]:
+        return fault.judge(":0", "--fail-fast").exit_code, fault.judge("", "--fail-fast").exit_code
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for title, faults in ("listed", listed_faults()), ("lost barriers", lost_barriers()):
+            judged = list(pool.map(codes, faults))
+            alone, both = (sum(pair[i] == 1 for pair in judged) for i in (0, 1))
+            print(f"{title}: of {len(judged)}, the driver fails {alone}; with the simulator, {both}")
+
+
+if __name__ == "__main__":
+    main()
