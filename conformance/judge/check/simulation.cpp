@@ -193,22 +193,28 @@ class Simulation {
     candidate.reset();
   }
 
-  /// Whether the failure of a part goes away on a simulator that is kinder in one way.
+  /// The failing case of a part, on another simulator.
+  Trial retry(std::size_t index, DeviceUnderTest& other) const {
+    const Candidate& candidate = *candidates_[index];
+    return tryCase(other.harness, candidate.found()->testCase, candidate.found()->layout,
+                   candidate.profile());
+  }
+
+  /// Whether that failure goes away on a simulator that is kinder in one way.
   bool isCuredBy(std::size_t index, bool SimulatorChoice::*kindness) const {
     DeviceUnderTest& failing = *parts_[index].dut;
     SimulatorChoice choice = choiceOf(failing);
     if (!hasSubgroups(failing) || std::exchange(choice.*kindness, true)) return false;
-    const Candidate& candidate = *candidates_[index];
-    return tryCase(dut_.sibling(choice.selector()).harness, candidate.found()->testCase,
-                   candidate.found()->layout, candidate.profile())
-        .passed();
+    return retry(index, dut_.sibling(choice.selector())).passed();
   }
 
   /// Nothing leaves it to the usual hypotheses.
   std::optional<Cause> causeOf(std::size_t index, bool explained) const {
     std::set<unsigned> failing, passing;
     for (const Part& part : parts_) {
-      if (part.result.cases != 0) (part.result.failedCases != 0 ? failing : passing).insert(part.size());
+      if (part.result.cases == 0) continue;
+      const bool fails = part.result.failedCases != 0 || retry(index, *part.dut).failed();
+      (fails ? failing : passing).insert(part.size());
     }
     const Cause assumedSize{
         "subgroups", fmt::format("it assumes a subgroup size: it fails with subgroups of {}, and passes "
@@ -222,10 +228,10 @@ class Simulation {
                    "it leans on a friendly driver: it passes if division and built-in functions are "
                    "correctly rounded, mediump is f32 and subnormals are kept, and none of that is promised"};
     }
-    if (isCuredBy(index, &SimulatorChoice::inOrder)) {
+    if (isCuredBy(index, &SimulatorChoice::inStep)) {
       return Cause{"race",
-                   "the order of its atomics matters: it passes only if workgroups and subgroups run "
-                   "from the first to the last"};
+                   "the order of its atomics matters, as when a barrier is missing: it passes if invocations "
+"keep in step and workgroups run from the first to the last"};
     }
     if (!passing.empty()) return assumedSize;
     return explained ? std::optional(Cause()) : std::nullopt;

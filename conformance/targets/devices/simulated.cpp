@@ -7,7 +7,7 @@ namespace ulpine {
 std::optional<SimulatorChoice> SimulatorChoice::parse(const std::string& selector) {
   if (!selector.starts_with("sim")) return std::nullopt;
   SimulatorChoice choice{.ieee = selector.find("-ieee") != std::string::npos,
-                         .inOrder = selector.ends_with("-inorder")};
+                         .inStep = selector.ends_with("-instep")};
   if (choice.selector() == selector) return choice;
   for (const unsigned size : subgroupSizes) {
     choice.subgroupSize = size;
@@ -19,7 +19,7 @@ std::optional<SimulatorChoice> SimulatorChoice::parse(const std::string& selecto
 
 std::string SimulatorChoice::selector() const {
   return "sim" + (subgroupSize ? std::to_string(*subgroupSize) : "") + (ieee ? "-ieee" : "") +
-         (inOrder ? "-inorder" : "");
+         (inStep ? "-instep" : "");
 }
 
 }  // namespace ulpine

@@ -55,12 +55,18 @@ constexpr std::uint64_t addressOf(std::size_t binding) {
   return std::uint64_t(binding + 1) << addressShift;
 }
 
+/// In which order workgroups run. Only atomics can make it matter, with no race.
+enum class Order {
+  forwards,   ///< And in each, a subgroup runs as far ahead of the next as barriers let it.
+  backwards,  ///< The same, from the last to the first.
+  inStep      ///< Forwards, and all of a workgroup's invocations take each step together.
+};
+
 struct Dispatch {
   std::vector<Binding> bindings;
   std::span<const std::byte> push;
   std::array<std::uint32_t, 3> groups{1, 1, 1};
-  /// Whether the last workgroup, and in each the last subgroup, goes first.
-  bool backwards = false;
+  Order order = Order::forwards;
   /// The cost at which the simulator gives up: some seconds. From a quarter of it on, a loop that
   /// has run longer than its data can explain is a hang.
   double mostCost = 0x1p32;

@@ -11,15 +11,15 @@ namespace {
 /// What a step costs beyond a unit for each lane.
 constexpr std::uint64_t stepCost = 12;
 
-/// Races show in any order, so the whole workgroup runs as one. But the order of atomics can change
-/// a result with no race, and then a subgroup runs ahead as far as barriers let it.
-std::vector<std::vector<Lane>> teamsOf(const Code& code, bool backwards) {
+/// Without atomics the order cannot matter, and one team is the quickest.
+std::vector<std::vector<Lane>> teamsOf(const Code& code, Order order) {
+  const bool bySubgroup = code.hasAtomics && order != Order::inStep;
   std::vector<std::vector<Lane>> teams;
   for (std::uint32_t lane = 0; lane < code.lanes(); ++lane) {
-    if (lane == 0 || (code.hasAtomics && lane % code.subgroupSize == 0)) teams.emplace_back();
+    if (lane == 0 || (bySubgroup && lane % code.subgroupSize == 0)) teams.emplace_back();
     teams.back().push_back(lane);
   }
-  if (backwards) std::ranges::reverse(teams);
+  if (order == Order::backwards) std::ranges::reverse(teams);
   return teams;
 }
 
@@ -45,7 +45,7 @@ Machine::Machine(const Code& code, const Dispatch& dispatch)
       dispatch_(dispatch),
       registers_(code),
       ordering_(code),
-      teams_(teamsOf(code, dispatch.backwards)),
+      teams_(teamsOf(code, dispatch.order)),
       waiting_(code.blocks.size()),
       trips_(teams_.size(), std::vector<std::uint64_t>(code.blocks.size())),
       shared_(code.sharedBytes),
@@ -59,7 +59,7 @@ Observations Machine::run() && {
   const auto [x, y, z] = dispatch_.groups;
   const std::uint64_t count = std::uint64_t(x) * y * z;
   try {
-    for (std::uint64_t i = 0; i < count; ++i) runWorkgroup(dispatch_.backwards ? count - 1 - i : i);
+    for (std::uint64_t i = 0; i < count; ++i) runWorkgroup(dispatch_.order == Order::backwards ? count - 1 - i : i);
     leaveStains();
   } catch (Finding& finding) {
     observations_.finding = std::move(finding);
