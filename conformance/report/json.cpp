@@ -124,8 +124,7 @@ Json toJson(const Result& result, bool inShard) {
     if (failure->fault.finding) json["finding"] = toJson(*failure->fault.finding);
   }
   if (const auto& coverage = result.coverage) {
-    json["simulated"] = {{"checks", coverage->checks},
-                         {"subgroup_sizes", coverage->subgroupSizes}};
+    json["simulated"] = {{"checks", coverage->checks}, {"subgroup_sizes", coverage->subgroupSizes}};
   }
   const Digits digits = inShard ? figure : briefly;
   if (result.sweep) json["sweep"] = toJson(result.type, *result.sweep, digits);

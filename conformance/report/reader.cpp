@@ -112,13 +112,16 @@ Coverage coverageOf(const Field& stored) {
 Failure failureOf(const Field& stored) {
   std::vector<std::string> gates;
   for (int gate = 0; gate <= int(Gate::working); ++gate) gates.emplace_back(nameOf(Gate(gate)));
-  return {
-      Fault{Gate(stored["gate"].oneOf(gates)), stored["element"].text(), stored["detail"].text(), {}, findingOf(stored)},
-      stored["case"].text(),
-      textIfAny(stored, "cause"),
-      textIfAny(stored, "replay"),
-      textIfAny(stored, "cause_kind"),
-      textIfAny(stored, "weakest_profile")};
+  return {Fault{Gate(stored["gate"].oneOf(gates)),
+                stored["element"].text(),
+                stored["detail"].text(),
+                {},
+                findingOf(stored)},
+          stored["case"].text(),
+          textIfAny(stored, "cause"),
+          textIfAny(stored, "replay"),
+          textIfAny(stored, "cause_kind"),
+          textIfAny(stored, "weakest_profile")};
 }
 
 CaseRecord recordOf(const Field& stored, const Definition& op, bool inShard) {
@@ -156,7 +159,8 @@ Result resultOf(const Field& stored, bool inShard) {
                     "replay",        "sweep",
                     "each_case",     "definition",
                     "of_limit",      "reach",
-                    "rounds_once", "finding", "simulated"});
+                    "rounds_once",   "finding",
+                    "simulated"});
   Result result{
       .backend = stored["backend"].text(),
       .device =

@@ -99,9 +99,10 @@ std::string failedShare(const Result& result) {
 
 std::string coverageText(const Result& result) {
   const auto& [checks, sizes] = *result.coverage;
-  return fmt::format("{}{}{}", fmt::join(checks, ", "),
-                     sizes.empty() ? "" : fmt::format("; subgroups of {}", fmt::join(sizes, ", ")),
-                     result.failure || result.reach.empty() ? "" : "; up to " + reachOf({&result})[0]);
+  return fmt::format(
+      "{}{}{}", fmt::join(checks, ", "),
+      sizes.empty() ? "" : fmt::format("; subgroups of {}", fmt::join(sizes, ", ")),
+      result.failure || result.reach.empty() ? "" : "; up to " + reachOf({&result})[0]);
 }
 
 std::string closingLine(const Report& report) {

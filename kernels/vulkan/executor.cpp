@@ -7,7 +7,8 @@ namespace ulpine::kernels::vulkan {
 namespace {
 
 PlanLimits limitsOf(const Device& device) {
-  return {device.limits().maxStorageBufferRange, device.limits().maxPerStageDescriptorStorageBuffers,
+  return {device.limits().maxStorageBufferRange,
+          device.limits().maxPerStageDescriptorStorageBuffers,
           device.adapter().properties11.maxMemoryAllocationSize,
           device.adapter().properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU};
 }

@@ -64,7 +64,8 @@ void requireCount(Size given, Size expected, const char* op, const std::string& 
                                   ", not " + std::to_string(given));
 }
 
-Plan planOf(const char* op, std::span<const Size> sizes, Storage storage, const PlanLimits& limits) {
+Plan planOf(const char* op, std::span<const Size> sizes, Storage storage,
+            const PlanLimits& limits) {
   requireCount(sizes.size(), findOp(op).sizes, op, "sizes");
   for (const Size size : sizes)
     Plan::requireSupported(size <= largestSize, "the shaders take sizes below 2^31");

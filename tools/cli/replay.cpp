@@ -35,7 +35,8 @@ ExitCode run(const Arguments& arguments, CheckOptions options) {
   for (const auto& dut :
        openTargets({sameTarget ? replay.target : arguments.target}, worker, report.omissions)) {
     // A driver alone would pass what only the simulator can see.
-    const bool simulated = SimulatorChoice::parse(Target::parse(replay.target).selector).has_value();
+    const bool simulated =
+        SimulatorChoice::parse(Target::parse(replay.target).selector).has_value();
     DeviceUnderTest& chosen =
         simulated && dut->withSimulator ? dut->sibling(SimulatorChoice().selector()) : *dut;
     report.results.push_back(chosen.isSimulator() ? replayOnSimulator(replay, chosen, options)

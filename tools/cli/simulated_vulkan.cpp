@@ -60,7 +60,8 @@ class SimulatedVulkan final : public Device {
 
  private:
   vulkan::Plan planOf(const Call& call) const {
-    return vulkan::planOf(call.op.c_str(), call.sizes, vulkan::storageNamed(nameOf(call.type)), limits_);
+    return vulkan::planOf(call.op.c_str(), call.sizes, vulkan::storageNamed(nameOf(call.type)),
+                          limits_);
   }
 
   const simulator::Kernel& kernelFor(const vulkan::Dispatch& step, const Call& call) {
@@ -70,8 +71,8 @@ class SimulatedVulkan final : public Device {
     if (!kernels_.contains(key)) {
       simulator::Settings settings = gpu_.settings();
       settings.constants = {{0, std::uint32_t(storage)}, {1, step.variant}};
-      kernels_.try_emplace(key, vulkan::spirvFor(shader.c_str(), vulkan::bitsOf(storage), {true, true}),
-                           settings);
+      kernels_.try_emplace(
+          key, vulkan::spirvFor(shader.c_str(), vulkan::bitsOf(storage), {true, true}), settings);
     }
     return kernels_.at(key);
   }
@@ -79,7 +80,8 @@ class SimulatedVulkan final : public Device {
   shader::SimulatedGpu gpu_;
   DeviceInfo info_ = gpu_.info("ieee");
   /// Of a GPU that has what Vulkan promises.
-  vulkan::PlanLimits limits_ = vulkan::planLimitsOf({1 << 27, vulkan::mostBindings, 1 << 30, false});
+  vulkan::PlanLimits limits_ =
+      vulkan::planLimitsOf({1 << 27, vulkan::mostBindings, 1 << 30, false});
   vulkan::Size groupsPerAxis_ = vulkan::groupsPerAxisOf(65535);
   std::map<std::tuple<std::string, vulkan::Storage, std::uint32_t>, simulator::Kernel> kernels_;
 };

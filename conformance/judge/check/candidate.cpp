@@ -116,7 +116,8 @@ void Candidate::tryWithoutIntermediates(const Case& testCase, const Trial& trial
 }
 
 bool Candidate::active() const {
-  return support_.supported && !isExcluded() && crashes_ < mostCrashes && !(found_ && options_.failFast);
+  return support_.supported && !isExcluded() && crashes_ < mostCrashes &&
+         !(found_ && options_.failFast);
 }
 
 void Candidate::run(const std::string& id, const PlannedCase& planned, const Case& testCase,

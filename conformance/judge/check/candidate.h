@@ -4,8 +4,8 @@
 #include <set>
 
 #include "conformance/judge/check/dut.h"
-#include "conformance/judge/reach.h"
 #include "conformance/judge/diagnosis/diagnose.h"
+#include "conformance/judge/reach.h"
 
 namespace ulpine {
 

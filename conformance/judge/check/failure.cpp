@@ -12,7 +12,7 @@ namespace ulpine {
 Failure explainFailure(DeviceUnderTest& dut, Counterexample found, const Recipe& recipe,
                        const History& history, const Profile& profile,
                        const Restriction& restriction, const CheckOptions& options,
- const std::optional<Cause>& known) {
+                       const std::optional<Cause>& known) {
   // Shrinking and diagnosis judge one call at a time.
   if (const Fault& fault = *found.trial.measurement.fault; needsRepetition(fault)) {
     const Replay replay{{{found.testCase, found.layout}}, raceRounds, dut.label, profile.name()};

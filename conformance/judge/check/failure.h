@@ -11,7 +11,7 @@ namespace ulpine {
 Failure explainFailure(DeviceUnderTest& dut, Counterexample found, const Recipe& recipe,
                        const History& history, const Profile& profile,
                        const Restriction& restriction, const CheckOptions& options,
- const std::optional<Cause>& known = {});
+                       const std::optional<Cause>& known = {});
 
 /// Saves `replay` where the options say, and gives the path; empty if they name no folder. A file
 /// that cannot be written costs a warning, and not the verdict.

@@ -19,7 +19,9 @@ namespace {
 /// For the first subgroup size. Each further one gets an eighth. With no driver beside it, the
 /// simulator is all the evidence there is.
 double budgetFor(Effort effort, bool alone) {
-  return (effort == Effort::quick ? 0x1p27 : effort == Effort::normal ? 0x1p29 : 0x1p32) *
+  return (effort == Effort::quick    ? 0x1p27
+          : effort == Effort::normal ? 0x1p29
+                                     : 0x1p32) *
          (alone ? 4 : 1);
 }
 
@@ -70,7 +72,8 @@ void absorb(Result& whole, const Result& part) {
 
 /// The first part that has failed speaks for all, or else the first that is in scope.
 Result combined(const std::vector<Part>& parts) {
-  auto lead = std::ranges::find_if(parts, [](auto& part) { return part.result.failure.has_value(); });
+  auto lead =
+      std::ranges::find_if(parts, [](auto& part) { return part.result.failure.has_value(); });
   if (lead == parts.end()) lead = std::ranges::find_if_not(parts, &Part::isOutOfScope);
   Result whole = (lead == parts.end() ? parts.front() : *lead).result;
   whole.backend = parts.front().dut->label;
@@ -149,14 +152,16 @@ class Simulation {
     } else if (!candidate.found() && !part.isOutOfScope()) {
       const std::size_t refused = part.result.skippedCases;
       part.result = std::move(candidate).finish();
-      // Blind sizes and untested claims are gaps in the numbers, which a driver's result answers for.
+      // Blind sizes and untested claims are gaps in the numbers, which a driver's result answers
+      // for.
       if (!alone_) part.result.skippedCases = refused;
     }
   }
 
   void visit(const Candidate& candidate, double budget, const Costed& runCase) const {
     const bool narrowSums = candidate.profile().accumulator != Precision::f32;
-    auto plan = planCases(op_, candidate.shapes(), options_.seed, options_.effort, narrowSums).cases;
+    auto plan =
+        planCases(op_, candidate.shapes(), options_.seed, options_.effort, narrowSums).cases;
     // What a kernel does outside the domain would only be a note.
     std::erase_if(plan, [&](const PlannedCase& one) {
       return one.optional || one.layout.spread ||
@@ -164,7 +169,8 @@ class Simulation {
     });
     std::vector<std::size_t> families{0};
     const auto sparse = std::ranges::find(op_.families, true, &Family::sparse);
-    if (narrowSums && sparse != op_.families.end()) families.push_back(sparse - op_.families.begin());
+    if (narrowSums && sparse != op_.families.end())
+      families.push_back(sparse - op_.families.begin());
     visitSmallCases(op_, candidate.shapes(), std::move(plan), families, budget, runCase);
   }
 
@@ -177,18 +183,17 @@ class Simulation {
   /// that have them are outside what a smaller workgroup is written for, so its failure is a note.
   void excuseHalfEmpty() {
     const auto widest = std::ranges::find(parts_, 128, &Part::size);
-    const auto other = std::ranges::find_if(parts_, [](const Part& part) {
-      return part.size() != 128 && !part.isOutOfScope();
-    });
+    const auto other = std::ranges::find_if(
+        parts_, [](const Part& part) { return part.size() != 128 && !part.isOutOfScope(); });
     const auto failures = std::ranges::count_if(
         parts_, [](const Part& part) { return part.result.failedCases != 0; });
     if (widest == parts_.end() || other == parts_.end() || failures > 1 || options_.strict) return;
     std::optional<Candidate>& candidate = candidates_[widest - parts_.begin()];
     if (!candidate->found() || widest->observed.invocations > 64) return;
     const Fault& fault = *candidate->found()->trial.measurement.fault;
-    other->observed.notes.push_back(
-        fmt::format("it fails with subgroups of 128, which its workgroups of {} cannot fill: {}: {}",
-                    widest->observed.invocations, fault.where, fault.what));
+    other->observed.notes.push_back(fmt::format(
+        "it fails with subgroups of 128, which its workgroups of {} cannot fill: {}: {}",
+        widest->observed.invocations, fault.where, fault.what));
     widest->result.cases = widest->result.failedCases = 0;
     candidate.reset();
   }
@@ -217,21 +222,25 @@ class Simulation {
       (fails ? failing : passing).insert(part.size());
     }
     const Cause assumedSize{
-        "subgroups", fmt::format("it assumes a subgroup size: it fails with subgroups of {}, and passes "
-                                 "with {} (if your host code makes sure of the size, say so in `requires`)",
-                                 fmt::join(failing, ", "), fmt::join(passing, ", "))};
+        "subgroups",
+        fmt::format("it assumes a subgroup size: it fails with subgroups of {}, and passes "
+                    "with {} (if your host code makes sure of the size, say so in `requires`)",
+                    fmt::join(failing, ", "), fmt::join(passing, ", "))};
     // A workgroup that is one subgroup hides a race, but that is no reason to blame the size.
     if (const auto& finding = candidates_[index]->found()->trial.measurement.fault->finding)
       return passing.empty() || hasRace(index) ? Cause{finding->kind} : assumedSize;
     if (isCuredBy(index, &SimulatorChoice::ieee)) {
-      return Cause{"friendly-driver",
-                   "it leans on a friendly driver: it passes if division and built-in functions are "
-                   "correctly rounded, mediump is f32 and subnormals are kept, and none of that is promised"};
+      return Cause{
+          "friendly-driver",
+          "it leans on a friendly driver: it passes if division and built-in functions are "
+          "correctly rounded, mediump is f32 and subnormals are kept, and none of that is "
+          "promised"};
     }
     if (isCuredBy(index, &SimulatorChoice::inStep)) {
       return Cause{"race",
-                   "the order of its atomics matters, as when a barrier is missing: it passes if invocations "
-"keep in step and workgroups run from the first to the last"};
+                   "the order of its atomics matters, as when a barrier is missing: it passes if "
+                   "invocations "
+                   "keep in step and workgroups run from the first to the last"};
     }
     if (!passing.empty()) return assumedSize;
     return explained ? std::optional(Cause()) : std::nullopt;
@@ -259,7 +268,8 @@ void addWithSimulation(DeviceUnderTest& dut, const Op& op, Result onDriver,
   const bool replaced = dut.harness.device().supports({op.name, type}).declined;
   Result simulated;
   try {
-    simulated = Simulation(dut.sibling(selector), op, type, options, replaced).run(onDriver.failure.has_value());
+    simulated = Simulation(dut.sibling(selector), op, type, options, replaced)
+                    .run(onDriver.failure.has_value());
   } catch (const Unavailable& reason) {
     simulated = dut.newResult(op, type, {}, options);
     simulated.backend += ':' + selector;

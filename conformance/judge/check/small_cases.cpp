@@ -128,7 +128,8 @@ class Visitor {
     for (const std::size_t family : families_) {
       const PlannedCase& drawn = plan_[visits_ % plan_.size()];
       const std::uint64_t seed = drawn.recipe.scalarSeed;
-      const Recipe recipe{sizes, family, drawn.recipe.valueSeed, seed, shapes_.alternativeAt(sizes, seed)};
+      const Recipe recipe{sizes, family, drawn.recipe.valueSeed, seed,
+                          shapes_.alternativeAt(sizes, seed)};
       most = std::max(most, visitCase({recipe, drawn.layout}));
     }
     return most;

@@ -35,7 +35,8 @@ std::pair<std::vector<Target>, bool> expand(const Target& target, const WorkerOp
   bool simulated = false;
   for (const DeviceEntry& entry : listInWorker(target.backend, options)) {
     if (entry.judgedByDefault) devices.push_back({target.backend, entry.selector});
-    simulated = simulated || (!entry.judgedByDefault && entry.selector == SimulatorChoice().selector());
+    simulated =
+        simulated || (!entry.judgedByDefault && entry.selector == SimulatorChoice().selector());
   }
   return {devices.size() > 1 ? devices : std::vector{target}, simulated};
 }
@@ -89,7 +90,8 @@ std::vector<std::unique_ptr<DeviceUnderTest>> openTargets(const std::vector<std:
       if (std::ranges::count(duts, target.label(), &DeviceUnderTest::label) != 0) return;
       duts.emplace_back(openTarget(target, own))->withSimulator = withSimulator;
     };
-    const Target named = Target::parse(text), simulator{named.backend, SimulatorChoice().selector()};
+    const Target named = Target::parse(text),
+                 simulator{named.backend, SimulatorChoice().selector()};
     bool simulated = false;
     const bool opened = open([&] {
       std::vector<Target> devices;

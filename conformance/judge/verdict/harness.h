@@ -14,7 +14,16 @@ namespace ulpine {
 
 /// What a call did.
 struct Outcome {
-  enum class Kind { returned, unsupported, declined, wroteOutside, changedInput, crashed, hung, flagged };
+  enum class Kind {
+    returned,
+    unsupported,
+    declined,
+    wroteOutside,
+    changedInput,
+    crashed,
+    hung,
+    flagged
+  };
 
   Kind kind = Kind::returned;
   /// Why the call is unsupported or declined; see `Support`.

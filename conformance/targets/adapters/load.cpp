@@ -43,7 +43,8 @@ DeviceSource sourceOf(const Manifest& manifest) {
           [manifest](const std::string& selector, unsigned /*threads*/) {
             auto device = openManifest(manifest, selector);
             // Our own simulator speaks for itself.
-            const bool onOclgrind = SimulatorChoice::parse(selector) && device->info().checks.empty();
+            const bool onOclgrind =
+                SimulatorChoice::parse(selector) && device->info().checks.empty();
             return onOclgrind ? opencl::watchedByOclgrind(std::move(device)) : std::move(device);
           },
           ingredients};

@@ -18,7 +18,8 @@ std::vector<std::string> everyProgram(const std::string& name) {
   for (std::string folder; std::getline(path, folder, ':');) folders.emplace_back(folder);
   const auto cache =
       variable("XDG_CACHE_HOME").empty() ? variable("HOME") / ".cache" : variable("XDG_CACHE_HOME");
-  for (const auto& prefix : {variable("VULKAN_SDK"), variable("CONDA_PREFIX"), cache / "ulpine/shaderc"})
+  for (const auto& prefix :
+       {variable("VULKAN_SDK"), variable("CONDA_PREFIX"), cache / "ulpine/shaderc"})
     folders.push_back(prefix / "bin");
 
   std::vector<std::string> programs;

@@ -45,8 +45,8 @@ struct Support {
   /// Limits that the kernel declares, for the report.
   std::vector<std::string> restrictions;
   /// Whether it is one of those limits that excludes the call, which is then out of scope. Any
-  /// other refusal skips the case. Beside `supported`, and of a call with no sizes, it says that the
-  /// kernel is for another kind of device.
+  /// other refusal skips the case. Beside `supported`, and of a call with no sizes, it says that
+  /// the kernel is for another kind of device.
   bool declined = false;
 };
 

@@ -124,7 +124,8 @@ struct Step {
     meet,       ///< A subgroup's control barrier.
     scan,       ///< out = `scans[detail]` of in[0], by `operation`.
     shuffle,    ///< out = in[0] of the subgroup's lane in[1].
-    cooperate,  ///< Whole subgroups agree on the address in[0] and stride in[1], aligned to `detail`.
+    cooperate,  ///< Whole subgroups agree on the address in[0] and stride in[1], aligned to
+                ///< `detail`.
     multiply,   ///< `products[detail]`.
     leave       ///< Does nothing, and stands for its block's exit.
   };
@@ -140,7 +141,8 @@ struct Step {
 };
 
 /// Blocks are in structured order: all of a selection or loop comes before its merge block, and all
-/// of a loop's body before its continue target. So lanes reconverge if the earliest always go first.
+/// of a loop's body before its continue target. So lanes reconverge if the earliest always go
+/// first.
 struct Block {
   enum class Exit : std::uint8_t { branch, barrier, end, unreachable };
 

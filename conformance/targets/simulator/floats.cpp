@@ -11,13 +11,13 @@ namespace ulpine::simulator {
 namespace {
 
 // Each is a function of the operands' bits a, b and c, or of their values x, y and z in `type`.
-#define OF_FLOATS(expression)                                                             \
-  [](Form form, Bits a, Bits b, Bits c) {                                                \
-    const Number type = form.operand;                                                     \
-    [[maybe_unused]] const auto x = [&] { return type.decode(a); };                       \
-    [[maybe_unused]] const auto y = [&] { return type.decode(b); };                       \
-    [[maybe_unused]] const auto z = [&] { return type.decode(c); };                       \
-    return expression;                                                                    \
+#define OF_FLOATS(expression)                                       \
+  [](Form form, Bits a, Bits b, Bits c) {                           \
+    const Number type = form.operand;                               \
+    [[maybe_unused]] const auto x = [&] { return type.decode(a); }; \
+    [[maybe_unused]] const auto y = [&] { return type.decode(b); }; \
+    [[maybe_unused]] const auto z = [&] { return type.decode(c); }; \
+    return expression;                                              \
   }
 #define ROUNDED(expression) OF_FLOATS(form.result.encode(expression))
 
@@ -45,8 +45,8 @@ int binadeOf(double x) { return x == 0 || !std::isfinite(x) ? 0 : std::ilogb(x) 
 constexpr Number flushingHalf{16, Number::Kind::ieee, true};
 
 constexpr auto pastUnsigned = OF_FLOATS(!(x() > -1 && x() < 2 * double(form.result.signBit())));
-constexpr auto pastSigned = OF_FLOATS(!(std::trunc(x()) >= -double(form.result.signBit()) &&
-                                        x() < double(form.result.signBit())));
+constexpr auto pastSigned = OF_FLOATS(
+    !(std::trunc(x()) >= -double(form.result.signBit()) && x() < double(form.result.signBit())));
 constexpr auto lacksPower = OF_FLOATS(x() < 0 || (x() == 0 && y() <= 0));
 
 constexpr auto conversion = "converts a float to an integer that cannot hold it",

@@ -80,8 +80,9 @@ std::optional<std::vector<Instruction>> split(std::span<const std::uint32_t> mod
 
 std::string nameOfCapability(std::uint32_t capability) {
   if (newerCapabilities.contains(capability)) return newerCapabilities.at(capability);
-  const Words module{spv::MagicNumber, spv::Version, 0, 1, 0,
-                     2 << spv::WordCountShift | spv::OpCapability, capability};
+  const Words module{
+      spv::MagicNumber, spv::Version, 0, 1, 0, 2 << spv::WordCountShift | spv::OpCapability,
+      capability};
   std::string text;  // "OpCapability NAME\n"
   if (!spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_6)
            .Disassemble(module, &text, SPV_BINARY_TO_TEXT_OPTION_NO_HEADER))

@@ -7,11 +7,11 @@ namespace ulpine::simulator {
 namespace {
 
 // Each is a function of the operands' bits a, b and c, or of x and y, which are a and b with sign.
-#define OF_BITS(expression)                                         \
+#define OF_BITS(expression)                                                 \
   []([[maybe_unused]] Form form, Bits a, Bits b, [[maybe_unused]] Bits c) { \
-    [[maybe_unused]] const std::int64_t x = form.operand.withSign(a),        \
-                                        y = form.operand.withSign(b);        \
-    return expression;                                              \
+    [[maybe_unused]] const std::int64_t x = form.operand.withSign(a),       \
+                                        y = form.operand.withSign(b);       \
+    return expression;                                                      \
   }
 
 __extension__ using Wide = __int128;
@@ -26,7 +26,8 @@ Bits reversed(Bits bits, unsigned width) {
 // No device makes anything but 0 of 0.
 constexpr auto shiftsTooFar = OF_BITS(b >= form.operand.width && a != 0);
 constexpr auto dividesByZero = OF_BITS(b == 0);
-constexpr auto overflowsQuotient = OF_BITS(y == 0 || (y == -1 && x == form.operand.withSign(form.operand.signBit())));
+constexpr auto overflowsQuotient =
+    OF_BITS(y == 0 || (y == -1 && x == form.operand.withSign(form.operand.signBit())));
 // Vulkan defines no remainder of a negative number, unless maintenance8 is enabled.
 constexpr auto lacksRemainder = OF_BITS(x < 0 || y <= 0);
 

@@ -24,8 +24,8 @@ Names operator+(Names left, const Names& right) {
   return left;
 }
 
-const Names passKeys{"source", "entry",    "include", "defines",   "flags",  "link",
-                     "args",   "bindings", "push",    "constants", "groups", "local", "robust_access"};
+const Names passKeys{"source",   "entry", "include",   "defines", "flags", "link",         "args",
+                     "bindings", "push",  "constants", "groups",  "local", "robust_access"};
 const Names kernelKeys = passKeys + definitionKeys +
                          Names{"type",     "pass",    "scratch",    "requires",        "alignment",
                                "in_place", "max_ulp", "repeatable", "batch_invariant", "profile"};

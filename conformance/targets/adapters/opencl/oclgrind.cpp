@@ -16,7 +16,8 @@ namespace {
 /// Oclgrind writes its reports and its counts of instructions to the C++ streams, and nothing else
 /// in a worker uses those.
 std::stringbuf& oclgrindsOutput() {
-  static auto* const output = new std::stringbuf;  // The streams are flushed after all is destroyed.
+  static auto* const output =
+      new std::stringbuf;  // The streams are flushed after all is destroyed.
   return *output;
 }
 
@@ -63,10 +64,15 @@ class Watched final : public Device {
 void loadOclgrind() {
   // Optimised code has lost its uninitialised variables, and gained instructions that Oclgrind
   // lacks. The limits are high, since it is a real device's that count.
-  for (const auto& [name, value] :
-       {std::pair{"BUILD_OPTIONS", "-cl-opt-disable"}, {"DATA_RACES", "1"}, {"UNINITIALIZED", "1"},
-        {"INST_COUNTS", "1"}, {"NUM_THREADS", "1"}, {"MAX_ERRORS", "2000000000"},
-        {"MAX_WGSIZE", "4096"}, {"LOCAL_MEM_SIZE", "1048576"}, {"CONSTANT_MEM_SIZE", "134217728"}})
+  for (const auto& [name, value] : {std::pair{"BUILD_OPTIONS", "-cl-opt-disable"},
+                                    {"DATA_RACES", "1"},
+                                    {"UNINITIALIZED", "1"},
+                                    {"INST_COUNTS", "1"},
+                                    {"NUM_THREADS", "1"},
+                                    {"MAX_ERRORS", "2000000000"},
+                                    {"MAX_WGSIZE", "4096"},
+                                    {"LOCAL_MEM_SIZE", "1048576"},
+                                    {"CONSTANT_MEM_SIZE", "134217728"}})
     setenv((std::string("OCLGRIND_") + name).c_str(), value, /*overwrite=*/1);
   for (const std::string name : {"LOG", "QUICK", "INTERACTIVE", "UNIFORM_WRITES", "CHECK_API"})
     unsetenv(("OCLGRIND_" + name).c_str());

@@ -38,7 +38,8 @@ struct Report {
   bool says(const char* words) const { return headline.find(words) != std::string::npos; }
   /// "local memory"
   std::string memory() const {
-    for (const char* space : {"local memory", "global memory", "private memory", "constant memory"}) {
+    for (const char* space :
+         {"local memory", "global memory", "private memory", "constant memory"}) {
       if (says(space)) return space;
     }
     return "";
@@ -56,23 +57,26 @@ std::string tripleAfter(const std::string& line, const std::string& label) {
 void addDetail(Report& report, const std::string& line) {
   const std::string local = tripleAfter(line, "Local"), group = tripleAfter(line, "Group");
   if (!local.empty() || report.parties.empty()) {
-    if (!report.parties.empty() && report.parties.back().instruction.empty()) report.parties.clear();
+    if (!report.parties.empty() && report.parties.back().instruction.empty())
+      report.parties.clear();
     report.parties.emplace_back();
   }
   Party& party = report.parties.back();
   if (!local.empty()) {
-    party.name = "work-item " + local + (group.empty() || group == "(0,0,0)" ? "" : " of workgroup " + group);
+    party.name = "work-item " + local +
+                 (group.empty() || group == "(0,0,0)" ? "" : " of workgroup " + group);
   } else if (line.find("!dbg") != std::string::npos && party.instruction.empty()) {
     party.instruction = line;
   } else if (line.starts_with("At line ") && party.file.empty()) {
     const std::size_t file = line.find(" of ") + 4;
     party.line = std::strtol(&line[8], nullptr, 10);
-    party.file = std::filesystem::path(line.substr(file, line.size() - 1 - file)).lexically_normal();
+    party.file =
+        std::filesystem::path(line.substr(file, line.size() - 1 - file)).lexically_normal();
   }
 }
 
-/// A float's atomic sum starts from a plain load, and a maximum is often tested before it is raised.
-/// Neither can change a result.
+/// A float's atomic sum starts from a plain load, and a maximum is often tested before it is
+/// raised. Neither can change a result.
 bool isGuess(const Party& load, const Party& atomic) {
   constexpr long nearby = 16;
   return load.reads() && (atomic.has("_cmpxchg") || atomic.has("_max") || atomic.has("_min")) &&
@@ -93,9 +97,12 @@ std::optional<Finding> raceOf(const Report& report) {
 
 std::optional<Finding> findingOf(const Report& report) {
   const Party party = report.parties.empty() ? Party() : report.parties.front();
-  const auto finding = [&](const char* kind, const std::string& action, const std::string& rest = "") {
+  const auto finding = [&](const char* kind, const std::string& action,
+                           const std::string& rest = "") {
     const std::string memory = report.memory();
-    return Finding{kind, memory, (memory.empty() ? "" : memory + ": ") + party.doing(action) + rest,
+    return Finding{kind,
+                   memory,
+                   (memory.empty() ? "" : memory + ": ") + party.doing(action) + rest,
                    {party.event(action)}};
   };
   if (report.says("data race") && !report.parties.empty()) return raceOf(report);
@@ -110,8 +117,10 @@ std::optional<Finding> findingOf(const Report& report) {
   }
   // A copy within local memory stays undefined, and is reported when it matters.
   if (report.says("Uninitialized value written to local")) return std::nullopt;
-  if (report.says("Uninitialized value")) return finding("undefined-value", "writes an undefined value");
-  if (report.says("Controlflow")) return finding("undefined-value", "branches on an undefined value");
+  if (report.says("Uninitialized value"))
+    return finding("undefined-value", "writes an undefined value");
+  if (report.says("Controlflow"))
+    return finding("undefined-value", "branches on an undefined value");
   if (report.says("ninitialized")) return finding("undefined-value", "uses an undefined address");
   throw Unavailable("Oclgrind cannot run the kernel: " + report.headline);
 }
@@ -135,7 +144,8 @@ simulator::Observations readOclgrindLog(const std::string& log) {
     }
   }
   // What a race or a stray access has read is often undefined too, and that is reported first.
-  std::ranges::stable_partition(reports, [](const Report& one) { return !one.says("ninitialized"); });
+  std::ranges::stable_partition(reports,
+                                [](const Report& one) { return !one.says("ninitialized"); });
   for (const Report& report : reports) {
     if ((seen.finding = findingOf(report))) break;
   }

@@ -49,8 +49,9 @@ std::uint64_t wholeWords(std::uint64_t bytes) { return (bytes + 3) / 4 * 4; }
 
 void copy(auto enqueue, cl_command_queue queue, cl_mem buffer, const Region& region, auto* host) {
   if (region.bytes == 0) return;
-  requireOfKernels(enqueue(queue, buffer, CL_TRUE, region.offset, region.bytes, host, 0, nullptr, nullptr),
-                   "copying a tensor");
+  requireOfKernels(
+      enqueue(queue, buffer, CL_TRUE, region.offset, region.bytes, host, 0, nullptr, nullptr),
+      "copying a tensor");
 }
 
 }  // namespace
@@ -86,8 +87,9 @@ bool Session::onHost() const { return (typeOf(device_) & CL_DEVICE_TYPE_CPU) != 
 
 BufferId Session::allocate(std::uint64_t bytes, Fence fence) {
   if (simulated_) {
-    buffers_.emplace(nextId_, Buffer{std::make_unique<FencedMemory>(wholeWords(bytes), Fence::before),
-                                     Owned<cl_mem>(nullptr, nullptr)});
+    buffers_.emplace(nextId_,
+                     Buffer{std::make_unique<FencedMemory>(wholeWords(bytes), Fence::before),
+                            Owned<cl_mem>(nullptr, nullptr)});
     return nextId_++;
   }
   auto memory =
@@ -128,7 +130,8 @@ Owned<cl_mem> Session::view(const Region& region) const {
 
 void Session::takeBack(const Region& region, cl_mem view) const {
   if (simulated_)
-    copy(ULPINE_CL(clEnqueueReadBuffer), queue(), view, {.bytes = wholeWords(region.bytes)}, bytesOf(region));
+    copy(ULPINE_CL(clEnqueueReadBuffer), queue(), view, {.bytes = wholeWords(region.bytes)},
+         bytesOf(region));
 }
 
 }  // namespace ulpine::opencl

@@ -89,7 +89,8 @@ class Shader final : public Program {
   }
 
   /// A driver drops what strays outside a binding, so a tensor's runs on over the judge's canaries,
-  /// unless the shader takes its length from it, or counts on zeros there. WebGPU binds whole words.
+  /// unless the shader takes its length from it, or counts on zeros there. WebGPU binds whole
+  /// words.
   vulkan::Range bindTensor(const Slot& slot, Region region) const {
     const std::uint64_t room = gpu_.buffers.at(region.buffer).bytes() - region.offset;
     const bool exact = slot.measured && !mapping_.fromWgsl;

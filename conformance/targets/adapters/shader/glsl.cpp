@@ -78,7 +78,8 @@ Module compileGlsl(Pass pass, const Compiler& compiler) {
   for (std::filesystem::path& folder : pass.include) {
     if (upsetsGlslc(folder)) folder = forChild(plainNameOf(folder));
   }
-  std::vector<std::string> command{"glslc", "-fshader-stage=compute", "--target-env=vulkan1.2", "-g"};
+  std::vector<std::string> command{"glslc", "-fshader-stage=compute", "--target-env=vulkan1.2",
+                                   "-g"};
   if (pass.flags) command.insert(command.end(), pass.flags->begin(), pass.flags->end());
   addPreprocessorFlags(pass, command);
   command.push_back(copied ? path : asOperand(source));

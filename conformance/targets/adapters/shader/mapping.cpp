@@ -132,7 +132,7 @@ void requireKnownConstants(const KernelSpec& kernel, const std::vector<Mapping>&
 }  // namespace
 
 std::vector<Mapping> mapPasses(const KernelSpec& kernel,
- const std::function<Mapping(const Pass&)>& compile) {
+                               const std::function<Mapping(const Pass&)>& compile) {
   std::vector<Mapping> mappings;
   for (const Pass& pass : kernel.passes) {
     requireCompilerKeysUsed(kernel, pass);

@@ -62,7 +62,8 @@ class Audit {
   void checkDeclaration(const Instruction& declared) {
     if (declared.op == spv::OpCapability) {
       const std::uint32_t capability = declared.operands[0];
-      need("the capability " + simulator::nameOfCapability(capability), needsOfCapability(capability));
+      need("the capability " + simulator::nameOfCapability(capability),
+           needsOfCapability(capability));
     } else if (declared.op == spv::OpExtension) {
       need(declared.text(0), needsOfExtension(declared.text(0)));
     }

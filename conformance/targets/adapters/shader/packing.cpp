@@ -11,7 +11,8 @@ namespace ulpine::shader {
 namespace {
 
 bool isPadding(const Value& value) {
-  return value.addressOf.empty() && std::ranges::none_of(value.expression.text(), [](unsigned char c) { return isalpha(c); });
+  return value.addressOf.empty() &&
+         std::ranges::none_of(value.expression.text(), [](unsigned char c) { return isalpha(c); });
 }
 
 std::string describe(const Value& value) {

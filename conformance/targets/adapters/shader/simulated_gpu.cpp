@@ -18,7 +18,8 @@ DeviceInfo SimulatedGpu::info(const std::string& profile) const {
 }
 
 simulator::Settings SimulatedGpu::settings() const {
-  return {.subgroupSize = choice_.subgroupSize.value_or(subgroupSizes.front()), .ieee = choice_.ieee};
+  return {.subgroupSize = choice_.subgroupSize.value_or(subgroupSizes.front()),
+          .ieee = choice_.ieee};
 }
 
 BufferId SimulatedGpu::allocate(std::uint64_t bytes) {
@@ -41,7 +42,8 @@ void SimulatedGpu::dispatch(const simulator::Kernel& kernel, simulator::Dispatch
   // Either order for about half of all shapes, and always the same for one.
   std::uint64_t bytes = 0;
   for (const simulator::Binding& binding : dispatch.bindings) bytes += binding.bytes;
-  if (std::popcount(bytes * 0x9e3779b97f4a7c15) % 2 == 1) dispatch.order = simulator::Order::backwards;
+  if (std::popcount(bytes * 0x9e3779b97f4a7c15) % 2 == 1)
+    dispatch.order = simulator::Order::backwards;
   if (choice_.inStep) dispatch.order = simulator::Order::inStep;
   simulator::Observations seen = kernel.run(dispatch);
   seen_.add(seen);

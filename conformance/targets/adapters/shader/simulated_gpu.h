@@ -27,7 +27,8 @@ class SimulatedGpu {
   simulator::Observations observe() { return std::exchange(seen_, {}); }
 
   simulator::Buffer& bufferOf(const Region& region) { return buffers_.at(region.buffer); }
-  /// Does nothing from a finding until `finish`. `dependsOnSubgroups` is for a host that itself does.
+  /// Does nothing from a finding until `finish`. `dependsOnSubgroups` is for a host that itself
+  /// does.
   void dispatch(const simulator::Kernel& kernel, simulator::Dispatch dispatch,
                 bool dependsOnSubgroups = false);
 

@@ -16,7 +16,11 @@ class SimulatedShader final : public Program {
  public:
   SimulatedShader(SimulatedGpu& gpu, const KernelSpec& kernel, const Pass& pass,
                   const Mapping& mapping)
-      : gpu_(gpu), kernel_(kernel), pass_(pass), mapping_(mapping), spirv_(mapping.module.words()) {}
+      : gpu_(gpu),
+        kernel_(kernel),
+        pass_(pass),
+        mapping_(mapping),
+        spirv_(mapping.module.words()) {}
 
   std::string refusal(const Invocation& invocation) override {
     return variantFor(invocation.variables).refusal;
@@ -34,7 +38,8 @@ class SimulatedShader final : public Program {
     Variables variables = invocation.variables;
     simulator::Dispatch dispatch{.groups = groupsOf(kernel_, pass_, variables, most)};
     for (const std::string& name : addressedBy(pass_)) {
-      variables[Value::addressVariable(name)] = double(simulator::addressOf(dispatch.bindings.size()));
+      variables[Value::addressVariable(name)] =
+          double(simulator::addressOf(dispatch.bindings.size()));
       dispatch.bindings.push_back(bindTensor(std::nullopt, name, invocation, true));
     }
     std::list<simulator::Buffer> lists;
@@ -46,8 +51,8 @@ class SimulatedShader final : public Program {
       }
       const Words words = valuesOf(slot, variables);
       lists.emplace_back(4 * words.size()).upload(0, std::as_bytes(std::span(words)));
-      dispatch.bindings.push_back(
-          {slot.number, &lists.back(), 0, 4 * words.size(), fmt::format("binding {}", slot.number)});
+      dispatch.bindings.push_back({slot.number, &lists.back(), 0, 4 * words.size(),
+                                   fmt::format("binding {}", slot.number)});
     }
     const Words push = mapping_.push ? mapping_.push->evaluate(variables) : Words();
     dispatch.push = std::as_bytes(std::span(push));

@@ -80,12 +80,12 @@ std::optional<std::string> complaintOfNewerTools(const Words& module) {
   const MemoryFile input({reinterpret_cast<const char*>(module.data()), 4 * module.size()});
   for (const std::string& program : everyProgram("spirv-val")) {
     const MemoryFile messages;
-    Process validator({program, "--target-env", "vulkan1.3", "--scalar-block-layout",
-                       "--workgroup-scalar-block-layout", "--allow-localsizeid",
-                       MemoryFile::pathOf(theirInput)},
-                      {{messages.descriptor(), STDOUT_FILENO},
-                       {messages.descriptor(), STDERR_FILENO},
-                       {input.descriptor(), theirInput}});
+    Process validator(
+        {program, "--target-env", "vulkan1.3", "--scalar-block-layout",
+         "--workgroup-scalar-block-layout", "--allow-localsizeid", MemoryFile::pathOf(theirInput)},
+        {{messages.descriptor(), STDOUT_FILENO},
+         {messages.descriptor(), STDERR_FILENO},
+         {input.descriptor(), theirInput}});
     if (validator.stop(std::chrono::minutes(1)) == 0) return "";
     const std::string said = messages.read();
     const auto says = [&](const char* words) { return said.find(words) != std::string::npos; };

@@ -90,7 +90,9 @@ Source::Source(const std::vector<std::filesystem::path>& files) {
     text_ += readSource(file) + '\n';
   }
   const std::vector<std::string_view> tokens = tokenize(text_);
-  const auto ends = [](std::string_view token) { return token == ";" || token == "{" || token == "}"; };
+  const auto ends = [](std::string_view token) {
+    return token == ";" || token == "{" || token == "}";
+  };
   for (Tokens rest = tokens; !rest.empty();) {
     const std::size_t length = std::ranges::find_if(rest, ends) - rest.begin() + 1;
     const Tokens statement = rest.first(std::min(length, rest.size()));

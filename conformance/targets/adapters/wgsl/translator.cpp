@@ -17,10 +17,15 @@ namespace {
 using nlohmann::json;
 
 /// The specification's extensions that wgpu may not know by name.
-constexpr std::array specified{"subgroup_size_control", "buffer_view", "fragment_depth",
-                               "linear_indexing", "texture_and_sampler_let",
-                               "texture_formats_tier1", "uniform_buffer_standard_layout",
-                               "unrestricted_pointer_parameters", "chromium_"};
+constexpr std::array specified{"subgroup_size_control",
+                               "buffer_view",
+                               "fragment_depth",
+                               "linear_indexing",
+                               "texture_and_sampler_let",
+                               "texture_formats_tier1",
+                               "uniform_buffer_standard_layout",
+                               "unrestricted_pointer_parameters",
+                               "chromium_"};
 
 /// Words of wgpu's, and what they show to be missing.
 constexpr std::array<std::pair<const char*, const char*>, 9> symptoms{
@@ -95,7 +100,8 @@ void renumberBindings(shader::Module& module, const std::vector<std::uint32_t>& 
       bindings.push_back(&one.operands[2]);
   }
   // Older versions of wgpu leave the numbers as they are.
-  if (std::ranges::any_of(bindings, [&](auto* number) { return *number >= numbers.size(); })) return;
+  if (std::ranges::any_of(bindings, [&](auto* number) { return *number >= numbers.size(); }))
+    return;
   for (std::uint32_t* number : bindings) *number = numbers[*number];
 }
 
@@ -136,7 +142,7 @@ void Translator::check(const Source& source) {
 }
 
 std::string Translator::translate(const Source& source, const std::string& entry,
-                                    const Constants& constants) {
+                                  const Constants& constants) {
   const json request{
       {"do", "translate"}, {"code", source.text()}, {"entry", entry}, {"constants", constants}};
   const json made = valueOf(exchange(python(), request), source);

@@ -23,10 +23,9 @@ class Translator {
 
   /// Whether it compiles.
   void check(const Source& source);
-  /// A module's bytes, with the source's own binding numbers, and with workgroup memory that starts at zero, as WGSL
-  /// promises and wgpu does not.
-  std::string translate(const Source& source, const std::string& entry,
-                          const Constants& constants);
+  /// A module's bytes, with the source's own binding numbers, and with workgroup memory that starts
+  /// at zero, as WGSL promises and wgpu does not.
+  std::string translate(const Source& source, const std::string& entry, const Constants& constants);
 
  private:
   /// Started when it is first needed, which takes most of a second.

@@ -59,7 +59,8 @@ Observations Machine::run() && {
   const auto [x, y, z] = dispatch_.groups;
   const std::uint64_t count = std::uint64_t(x) * y * z;
   try {
-    for (std::uint64_t i = 0; i < count; ++i) runWorkgroup(dispatch_.order == Order::backwards ? count - 1 - i : i);
+    for (std::uint64_t i = 0; i < count; ++i)
+      runWorkgroup(dispatch_.order == Order::backwards ? count - 1 - i : i);
     leaveStains();
   } catch (Finding& finding) {
     observations_.finding = std::move(finding);
@@ -111,7 +112,8 @@ void Machine::runWorkgroup(std::uint64_t index) {
   shared_.forget(0, code_.sharedBytes);
   storages_.front().stains.clear();
   for (const Variable& variable : code_.variables) {
-    if (variable.startsAtZero) shared_.upload(variable.start, std::vector<std::byte>(variable.size));
+    if (variable.startsAtZero)
+      shared_.upload(variable.start, std::vector<std::byte>(variable.size));
   }
 
   for (std::uint32_t start = code_.entry;;) {
@@ -248,7 +250,8 @@ void Machine::endDetours(std::uint32_t join) {
 
 void Machine::watchCost(const Step* step, std::uint64_t trips) const {
   if (double(cost_) < dispatch_.mostCost / 4) return;
-  // No loop of a kernel goes round more often than its bindings have bytes, or a few thousand times.
+  // No loop of a kernel goes round more often than its bindings have bytes, or a few thousand
+  // times.
   std::uint64_t mostTrips = 4096;
   for (const Binding& binding : dispatch_.bindings) mostTrips += binding.bytes;
   if (trips > mostTrips) {

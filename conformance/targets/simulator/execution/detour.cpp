@@ -49,8 +49,8 @@ std::optional<Detour> detourFrom(const Code& code, std::uint32_t block) {
   if (*ahead.begin() <= block) return std::nullopt;
   Detour detour{.join = *ahead.begin(), .slots = {slots.begin(), slots.end()}};
   for (std::size_t i = 0; ways.size() == 2 && i < 2 && !detour.onlySide; ++i) {
-    const auto assignments = ways[i] == detour.join ? std::map<Slot, Slot>()
-                                                    : assignmentsOf(code, ways[i], detour.join);
+    const auto assignments =
+        ways[i] == detour.join ? std::map<Slot, Slot>() : assignmentsOf(code, ways[i], detour.join);
     if (!assignments) continue;
     detour.onlySide = ways[1 - i];
     detour.otherwise = *assignments;

@@ -80,10 +80,10 @@ void Machine::reportRace(Touch earlier, Touch later) const {
 
 void Machine::noteTwins(Touch earlier, Touch later) {
   const Event first = eventOf(earlier), second = eventOf(later);
-  observations_.notes.push_back(fmt::format(
-      "{}several invocations write the same value{}{}, with no barrier between",
-      lead(rootOf(code_.accesses[code_.steps[later.step].detail].place)), at(first),
-      first.source == second.source ? "" : " and" + at(second)));
+  observations_.notes.push_back(
+      fmt::format("{}several invocations write the same value{}{}, with no barrier between",
+                  lead(rootOf(code_.accesses[code_.steps[later.step].detail].place)), at(first),
+                  first.source == second.source ? "" : " and" + at(second)));
 }
 
 void Machine::reportStray(const Step& step, Lane lane, bool writes) const {
@@ -108,8 +108,9 @@ Finding Machine::describeOrigin(Origin origin) const {
   const Step& step = code_.steps[origin.step];
   Finding finding{"undefined-value"};
   const char* action = "reads";
-  const char* rest = origin.reason == Origin::stray ? " outside its bounds, which may give any value"
-                                                    : " what nothing has written";
+  const char* rest = origin.reason == Origin::stray
+                         ? " outside its bounds, which may give any value"
+                         : " what nothing has written";
   if (origin.reason == Origin::misuse) {
     rest = "";
     action = step.kind == Step::Kind::shuffle ? "reads a lane that is inactive or does not exist"
@@ -159,9 +160,9 @@ void Machine::leaveStains() {
 }
 
 void Machine::reportDivergence(const Step& step, Lane lane, Lane other, const char* what) const {
-  const Event first = eventOf(
-      step, lane,
-      step.kind == Step::Kind::leave ? "reaches the barrier" : "uses a cooperative matrix");
+  const Event first =
+      eventOf(step, lane,
+              step.kind == Step::Kind::leave ? "reaches the barrier" : "uses a cooperative matrix");
   throw Finding{"divergent-barrier",
                 "",
                 fmt::format("{}, and invocation {} {}", told(first), other, what),

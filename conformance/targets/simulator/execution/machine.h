@@ -1,5 +1,5 @@
-// Runs one dispatch: a workgroup at a time, and each step across all the lanes that have reached it.
-// A finding is thrown from where it is made to `run`.
+// Runs one dispatch: a workgroup at a time, and each step across all the lanes that have reached
+// it. A finding is thrown from where it is made to `run`.
 #pragma once
 
 #include <deque>

@@ -34,7 +34,8 @@ void setBitsAt(void* to, unsigned bytes, Bits bits) {
 
 Machine::Region Machine::regionIn(Buffer& buffer, Space space, std::uint64_t start,
                                   std::uint64_t size, const std::string& name) {
-  if (start + size > buffer.bytes.size()) throw std::logic_error("a binding passes its buffer's end");
+  if (start + size > buffer.bytes.size())
+    throw std::logic_error("a binding passes its buffer's end");
   auto storage = std::ranges::find(storages_, &buffer, &Storage::buffer);
   if (storage == storages_.end()) {
     storages_.push_back({&buffer, space, start, start});
@@ -59,8 +60,9 @@ void Machine::bind() {
     } else if (space == Space::registers) {
       regions_.push_back({nullptr, start, size});
     } else {
-      regions_.push_back(space == Space::shared ? regionIn(shared_, space, start, size, name)
-                                                : regionIn(push_, space, 0, push_.bytes.size(), name));
+      regions_.push_back(space == Space::shared
+                             ? regionIn(shared_, space, start, size, name)
+                             : regionIn(push_, space, 0, push_.bytes.size(), name));
     }
   }
   for (std::size_t i = 0; i < regions_.size(); ++i) {
@@ -83,7 +85,8 @@ void Machine::locateAddresses(const Step& step, Lanes lanes) {
     // The nearest start, which may lie ahead.
     const std::uint64_t index = (((address >> (addressShift - 1)) + 1) >> 1) - 1;
     const bool exists = index < regions_.size() && regions_[index].storage;
-    spots_[lane] = {exists ? &regions_[index] : &nowhere, address - addressOf(index) + place.offset};
+    spots_[lane] = {exists ? &regions_[index] : &nowhere,
+                    address - addressOf(index) + place.offset};
   }
 }
 
@@ -115,17 +118,18 @@ void Machine::locate(const Step& step, Lanes lanes, bool writes) {
   if (step.kind == Step::Kind::address) return;
 
   const bool robust = place.variable && code_.variables[*place.variable].space == Space::buffer;
-  const bool forgiven = writes ? robust && code_.robustness == Robustness::zeroed
-                               : (robust && code_.robustness != Robustness::none) ||
-                                     code_.containsEveryRead;
+  const bool forgiven =
+      writes ? robust && code_.robustness == Robustness::zeroed
+             : (robust && code_.robustness != Robustness::none) || code_.containsEveryRead;
   for (const Lane lane : lanes) {
     Spot& spot = spots_[lane];
     const std::uint64_t size = spot.region->size;
     spot.stray |= spot.offset >= size || access.extent > size - spot.offset;
     if (spot.stray && !forgiven) reportStray(step, lane, writes);
     if ((spot.offset & (access.alignment - 1)) == 0) continue;
-    report("alignment", step, lane, writes ? "writes" : "reads",
-           fmt::format(" at an address that is no multiple of {}, as it promises", access.alignment));
+    report(
+        "alignment", step, lane, writes ? "writes" : "reads",
+        fmt::format(" at an address that is no multiple of {}, as it promises", access.alignment));
   }
 }
 
@@ -186,11 +190,11 @@ inline void Machine::watch(const Access& access, const Spot& spot, const Part& p
   const std::uint64_t last = (at + part.number.bytes() - 1) >> granuleShift_;
   for (std::uint64_t granule = at >> granuleShift_; granule <= last; ++granule) {
     const Touch* twin = nullptr;
-    const Touch* const other =
-        access.atomicity != Scope::invocation ? history.atomic(granule, touch, access.atomicity)
-        : !touch.writes                       ? history.read(granule, touch)
-        : same                                ? history.echo(granule, touch, twin)
-                                              : history.write(granule, touch);
+    const Touch* const other = access.atomicity != Scope::invocation
+                                   ? history.atomic(granule, touch, access.atomicity)
+                               : !touch.writes ? history.read(granule, touch)
+                               : same          ? history.echo(granule, touch, twin)
+                                               : history.write(granule, touch);
     if (other) reportRace(*other, touch);
     if (twin && observations_.notes.empty()) noteTwins(*twin, touch);
   }

@@ -82,7 +82,8 @@ bool Ordering::isAcquired(Touch earlier, Touch later, Space space) const {
     const Time own = (foreign ? one.toDevice : one.toWorkgroup)[int(space)];
     if (earlier.time < one.workgroupStart || own < one.workgroupStart) return false;
     if (!earlier.writes && earlier.time < one.lastBarrier) return true;
-    return earlier.time < (earlier.lane == one.lane ? own : (*one.others)[int(space)][earlier.lane]);
+    return earlier.time <
+           (earlier.lane == one.lane ? own : (*one.others)[int(space)][earlier.lane]);
   };
   return std::any_of(acquisitions_.rbegin(), acquisitions_.rend(), [&](const Acquisition& one) {
     const auto known = std::span(*one.publications).first(one.count);

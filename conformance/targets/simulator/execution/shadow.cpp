@@ -12,8 +12,8 @@ Bits undefinedBits(const Operation& operation, Form form, const std::array<Cell,
   const auto& [a, b, c] = operands;
   const Bits x = widened(a.shadow, form.operand), y = widened(b.shadow, form.operand);
   const auto isZero = [&](const Cell& cell) {
-    return !cell.shadow && (form.operand.isFloat() ? cell.value & ~form.operand.signBit()
-                                                   : cell.value) == 0;
+    return !cell.shadow &&
+           (form.operand.isFloat() ? cell.value & ~form.operand.signBit() : cell.value) == 0;
   };
   // A stray read gives 0 or another element, which is as finite as the inputs are.
   const auto isFinite = [](const Cell& cell) { return cell.shadow.origin.reason == Origin::stray; };

@@ -54,28 +54,30 @@ void Machine::scan(const Step& step, Lanes lanes) {
   cost_ += 16 * lanes.size();
   ordering_.meet(lanes);
   std::vector<Cell> cells;
-  forEachCluster(lanes, std::min(cluster, code_.subgroupSize), [&, kind = kind, cluster = cluster,
-                                                                identity = identity](Lanes some) {
-    const auto combined = [&](const Cell& left, const Cell& right) {
-      return applied(step, some[0], {left, step.operation->arity == 1 ? Cell() : right});
-    };
-    cells.clear();
-    for (const Lane lane : some) cells.push_back(registers_.cell(step.in[0], lane));
-    if (kind == spv::GroupOperationInclusiveScan || kind == spv::GroupOperationExclusiveScan) {
-      for (std::size_t i = 1; i < cells.size(); ++i) cells[i] = combined(cells[i - 1], cells[i]);
-      if (kind == spv::GroupOperationExclusiveScan) cells.insert(cells.begin(), Cell{identity});
-    } else {
-      // By halves, as a butterfly does.
-      for (std::size_t reach = 1; reach < cells.size(); reach *= 2) {
-        for (std::size_t i = 0; i + reach < cells.size(); i += 2 * reach)
-          cells[i] = combined(cells[i], cells[i + reach]);
-      }
-      std::ranges::fill(cells, cluster > code_.subgroupSize
-                                   ? undefined(step, step.form.result, some[0], Origin::misuse)
-                                   : Cell(cells[0]));
-    }
-    for (std::size_t i = 0; i < some.size(); ++i) registers_.set(step.out, some[i], cells[i]);
-  });
+  forEachCluster(
+      lanes, std::min(cluster, code_.subgroupSize),
+      [&, kind = kind, cluster = cluster, identity = identity](Lanes some) {
+        const auto combined = [&](const Cell& left, const Cell& right) {
+          return applied(step, some[0], {left, step.operation->arity == 1 ? Cell() : right});
+        };
+        cells.clear();
+        for (const Lane lane : some) cells.push_back(registers_.cell(step.in[0], lane));
+        if (kind == spv::GroupOperationInclusiveScan || kind == spv::GroupOperationExclusiveScan) {
+          for (std::size_t i = 1; i < cells.size(); ++i)
+            cells[i] = combined(cells[i - 1], cells[i]);
+          if (kind == spv::GroupOperationExclusiveScan) cells.insert(cells.begin(), Cell{identity});
+        } else {
+          // By halves, as a butterfly does.
+          for (std::size_t reach = 1; reach < cells.size(); reach *= 2) {
+            for (std::size_t i = 0; i + reach < cells.size(); i += 2 * reach)
+              cells[i] = combined(cells[i], cells[i + reach]);
+          }
+          std::ranges::fill(cells, cluster > code_.subgroupSize
+                                       ? undefined(step, step.form.result, some[0], Origin::misuse)
+                                       : Cell(cells[0]));
+        }
+        for (std::size_t i = 0; i < some.size(); ++i) registers_.set(step.out, some[i], cells[i]);
+      });
 }
 
 void Machine::shuffle(const Step& step, Lanes lanes) {

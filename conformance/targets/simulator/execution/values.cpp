@@ -11,7 +11,8 @@ Cell Machine::applied(const Step& step, Lane lane, const std::array<Cell, 3>& op
   const auto& [a, b, c] = operands;
   Cell result;
   const bool misused = step.operation->apply(step.form, result.value, a.value, b.value, c.value);
-  if (a.shadow || b.shadow || c.shadow) result.shadow = spread(*step.operation, step.form, operands);
+  if (a.shadow || b.shadow || c.shadow)
+    result.shadow = spread(*step.operation, step.form, operands);
   if (!misused) return result;
   Cell lost = undefined(step, step.form.result, lane, Origin::misuse);
   if (result.shadow) lost.shadow.origin = result.shadow.origin;

@@ -40,7 +40,9 @@ Value Translator::componentwise(const Instruction& instruction, std::size_t firs
   spend(count);
   Value out;
   while (out.size() < count) {
-    const auto pick = [&](const Value& value) { return value.at(value.size() == 1 ? 0 : out.size()); };
+    const auto pick = [&](const Value& value) {
+      return value.at(value.size() == 1 ? 0 : out.size());
+    };
     out.push_back(function(pick(in[0]), pick(in[1]), pick(in[2])));
   }
   return out;
@@ -97,8 +99,9 @@ std::optional<Value> Translator::translateComposite(const Instruction& instructi
     }
     case spv::OpTranspose:
       for (std::uint64_t row = 0; row < resultType().length; ++row) {
-        value = joined(std::move(value), sliceOf(operand(instruction, 0), row,
-                                                 resultType().partAt(0).length, resultType().length));
+        value =
+            joined(std::move(value), sliceOf(operand(instruction, 0), row,
+                                             resultType().partAt(0).length, resultType().length));
       }
       return value;
     default: return std::nullopt;
@@ -187,7 +190,8 @@ std::optional<Value> Translator::translateArithmetic(const Instruction& instruct
     });
   };
   const auto eachPair = [&](const std::function<Scalar(Scalar, Scalar)>& function) {
-    return componentwise(instruction, 0, [&](Scalar a, Scalar b, Scalar) { return function(a, b); });
+    return componentwise(instruction, 0,
+                         [&](Scalar a, Scalar b, Scalar) { return function(a, b); });
   };
   switch (op) {
     case OpBitcast: return recast(operand(instruction, 0), result);

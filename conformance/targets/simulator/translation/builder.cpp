@@ -58,8 +58,8 @@ Scalar Builder::select(Scalar condition, Scalar ifTrue, Scalar ifFalse) {
 }
 
 Scalar Builder::resized(Scalar scalar, Number number, bool withSign) {
-  if (number.width == scalar.number.width || (number.width > scalar.number.width && !withSign &&
-                                              number.width < 64))
+  if (number.width == scalar.number.width ||
+      (number.width > scalar.number.width && !withSign && number.width < 64))
     return {scalar.slot, number};
   return compute(withSign ? spv::OpSConvert : spv::OpUConvert, number, scalar);
 }

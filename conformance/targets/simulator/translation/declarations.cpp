@@ -7,73 +7,76 @@
 namespace ulpine::simulator {
 namespace {
 
-const std::set<std::uint32_t> capabilities{spv::CapabilityMatrix,
-                                           spv::CapabilityShader,
-                                           spv::CapabilityShaderNonUniform,
-                                           spv::CapabilityExpectAssumeKHR,
-                                           newer::CapabilityReplicatedCompositesEXT,
+const std::set<std::uint32_t> capabilities{
+    spv::CapabilityMatrix,
+    spv::CapabilityShader,
+    spv::CapabilityShaderNonUniform,
+    spv::CapabilityExpectAssumeKHR,
+    newer::CapabilityReplicatedCompositesEXT,
 
-                                           spv::CapabilityInt8,
-                                           spv::CapabilityInt16,
-                                           spv::CapabilityInt64,
-                                           spv::CapabilityFloat16,
-                                           spv::CapabilityFloat64,
-                                           newer::CapabilityBFloat16TypeKHR,
-                                           newer::CapabilityBFloat16DotProductKHR,
-                                           newer::CapabilityFMAKHR,
-                                           spv::CapabilityDotProduct,
-                                           spv::CapabilityDotProductInputAll,
-                                           spv::CapabilityDotProductInput4x8Bit,
-                                           spv::CapabilityDotProductInput4x8BitPacked,
-                                           newer::CapabilityCooperativeMatrixKHR,
-                                           newer::CapabilityBFloat16CooperativeMatrixKHR,
+    spv::CapabilityInt8,
+    spv::CapabilityInt16,
+    spv::CapabilityInt64,
+    spv::CapabilityFloat16,
+    spv::CapabilityFloat64,
+    newer::CapabilityBFloat16TypeKHR,
+    newer::CapabilityBFloat16DotProductKHR,
+    newer::CapabilityFMAKHR,
+    spv::CapabilityDotProduct,
+    spv::CapabilityDotProductInputAll,
+    spv::CapabilityDotProductInput4x8Bit,
+    spv::CapabilityDotProductInput4x8BitPacked,
+    newer::CapabilityCooperativeMatrixKHR,
+    newer::CapabilityBFloat16CooperativeMatrixKHR,
 
-                                           spv::CapabilityDenormPreserve,
-                                           spv::CapabilityDenormFlushToZero,
-                                           spv::CapabilitySignedZeroInfNanPreserve,
-                                           spv::CapabilityRoundingModeRTE,
-                                           spv::CapabilityRoundingModeRTZ,
-                                           newer::CapabilityFloatControls2,
+    spv::CapabilityDenormPreserve,
+    spv::CapabilityDenormFlushToZero,
+    spv::CapabilitySignedZeroInfNanPreserve,
+    spv::CapabilityRoundingModeRTE,
+    spv::CapabilityRoundingModeRTZ,
+    newer::CapabilityFloatControls2,
 
-                                           spv::CapabilityStorageBuffer8BitAccess,
-                                           spv::CapabilityStorageBuffer16BitAccess,
-                                           spv::CapabilityUniformAndStorageBuffer8BitAccess,
-                                           spv::CapabilityUniformAndStorageBuffer16BitAccess,
-                                           spv::CapabilityStoragePushConstant8,
-                                           spv::CapabilityStoragePushConstant16,
-                                           spv::CapabilityStorageInputOutput16,
-                                           spv::CapabilityVariablePointers,
-                                           spv::CapabilityVariablePointersStorageBuffer,
-                                           spv::CapabilityPhysicalStorageBufferAddresses,
-                                           spv::CapabilityVulkanMemoryModel,
-                                           spv::CapabilityVulkanMemoryModelDeviceScope,
-                                           spv::CapabilityWorkgroupMemoryExplicitLayoutKHR,
-                                           spv::CapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR,
-                                           spv::CapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR,
+    spv::CapabilityStorageBuffer8BitAccess,
+    spv::CapabilityStorageBuffer16BitAccess,
+    spv::CapabilityUniformAndStorageBuffer8BitAccess,
+    spv::CapabilityUniformAndStorageBuffer16BitAccess,
+    spv::CapabilityStoragePushConstant8,
+    spv::CapabilityStoragePushConstant16,
+    spv::CapabilityStorageInputOutput16,
+    spv::CapabilityVariablePointers,
+    spv::CapabilityVariablePointersStorageBuffer,
+    spv::CapabilityPhysicalStorageBufferAddresses,
+    spv::CapabilityVulkanMemoryModel,
+    spv::CapabilityVulkanMemoryModelDeviceScope,
+    spv::CapabilityWorkgroupMemoryExplicitLayoutKHR,
+    spv::CapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR,
+    spv::CapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR,
 
-                                           spv::CapabilityInt64Atomics,
-                                           spv::CapabilityAtomicFloat16AddEXT,
-                                           spv::CapabilityAtomicFloat32AddEXT,
-                                           spv::CapabilityAtomicFloat64AddEXT,
-                                           spv::CapabilityAtomicFloat16MinMaxEXT,
-                                           spv::CapabilityAtomicFloat32MinMaxEXT,
-                                           spv::CapabilityAtomicFloat64MinMaxEXT,
+    spv::CapabilityInt64Atomics,
+    spv::CapabilityAtomicFloat16AddEXT,
+    spv::CapabilityAtomicFloat32AddEXT,
+    spv::CapabilityAtomicFloat64AddEXT,
+    spv::CapabilityAtomicFloat16MinMaxEXT,
+    spv::CapabilityAtomicFloat32MinMaxEXT,
+    spv::CapabilityAtomicFloat64MinMaxEXT,
 
-                                           spv::CapabilityGroupNonUniform,
-                                           spv::CapabilityGroupNonUniformVote,
-                                           spv::CapabilityGroupNonUniformArithmetic,
-                                           spv::CapabilityGroupNonUniformBallot,
-                                           spv::CapabilityGroupNonUniformShuffle,
-                                           spv::CapabilityGroupNonUniformShuffleRelative,
-                                           spv::CapabilityGroupNonUniformClustered,
-                                           spv::CapabilityGroupNonUniformQuad,
-                                           spv::CapabilityGroupNonUniformRotateKHR,
-                                           spv::CapabilitySubgroupBallotKHR,
-                                           spv::CapabilitySubgroupVoteKHR};
+    spv::CapabilityGroupNonUniform,
+    spv::CapabilityGroupNonUniformVote,
+    spv::CapabilityGroupNonUniformArithmetic,
+    spv::CapabilityGroupNonUniformBallot,
+    spv::CapabilityGroupNonUniformShuffle,
+    spv::CapabilityGroupNonUniformShuffleRelative,
+    spv::CapabilityGroupNonUniformClustered,
+    spv::CapabilityGroupNonUniformQuad,
+    spv::CapabilityGroupNonUniformRotateKHR,
+    spv::CapabilitySubgroupBallotKHR,
+    spv::CapabilitySubgroupVoteKHR};
 
 }  // namespace
 
-void malformed(const std::string& why) { throw InputError("the module is not valid SPIR-V: " + why); }
+void malformed(const std::string& why) {
+  throw InputError("the module is not valid SPIR-V: " + why);
+}
 
 void lacks(const std::string& what) {
   throw Unavailable("the kernel needs " + what + ", which the simulator lacks");
@@ -95,7 +98,8 @@ void Declarations::annotate(const Instruction& instruction) {
   const auto orZero = [&](std::size_t i) { return i < words.size() ? words[i] : 0; };
   switch (instruction.op) {
     case spv::OpCapability:
-      if (!capabilities.contains(words.at(0))) lacks("the capability " + nameOfCapability(words[0]));
+      if (!capabilities.contains(words.at(0)))
+        lacks("the capability " + nameOfCapability(words[0]));
       break;
     case spv::OpName: names_[{words.at(0), whole}] = instruction.text(1); break;
     case spv::OpMemberName: names_[{words.at(0), words.at(1)}] = instruction.text(2); break;

@@ -1,5 +1,5 @@
-// Cooperative matrices, of any shape. Each lane holds its share as an array, so all but their loads,
-// stores and products are instructions like any other.
+// Cooperative matrices, of any shape. Each lane holds its share as an array, so all but their
+// loads, stores and products are instructions like any other.
 #include <fmt/core.h>
 
 #include "conformance/targets/simulator/translation/translator.h"
@@ -49,9 +49,10 @@ std::vector<Pointer> Translator::elementsOf(const Instruction& instruction, std:
         .detail = std::uint32_t(std::min<std::uint64_t>(16, run))});
 
   const Scalar lane = builtIn(BuiltInSubgroupLocalInvocationId);
-  const Scalar scrambled = apply(
-      OpBitwiseAnd, apply(OpIAdd, apply(OpIMul, lane, Matrix::scrambleFactor), Matrix::scrambleOffset),
-      code.subgroupSize - 1);
+  const Scalar scrambled =
+      apply(OpBitwiseAnd,
+            apply(OpIAdd, apply(OpIMul, lane, Matrix::scrambleFactor), Matrix::scrambleOffset),
+            code.subgroupSize - 1);
   start.cursor.type = &type.partAt(0);
   start.place.path = start.place.path.substr(0, start.place.path.find('['));
   std::vector<Pointer> elements(type.length, start);

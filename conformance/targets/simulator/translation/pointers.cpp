@@ -12,7 +12,8 @@ std::uint64_t strideAt(const Cursor& cursor, Space space) {
   const Type& type = *cursor.type;
   if (space == Space::registers) return type.partAt(0).scalars;
   if (cursor.matrixStride == 0) return type.stride;
-  if (type.op == spv::OpTypeMatrix) return cursor.rowMajor ? type.number.bytes() : cursor.matrixStride;
+  if (type.op == spv::OpTypeMatrix)
+    return cursor.rowMajor ? type.number.bytes() : cursor.matrixStride;
   return type.op == spv::OpTypeVector && cursor.rowMajor ? cursor.matrixStride : type.stride;
 }
 
@@ -22,7 +23,8 @@ Cursor partAt(const Declarations& module, Cursor cursor, Space space, std::uint6
     cursor.offset += index * strideAt(cursor, space);
   } else {
     cursor.offset += space == Space::registers ? type.scalarsBefore(index) : type.offsets.at(index);
-    cursor.matrixStride = module.decoration(type.id, spv::DecorationMatrixStride, index).value_or(0);
+    cursor.matrixStride =
+        module.decoration(type.id, spv::DecorationMatrixStride, index).value_or(0);
     cursor.rowMajor = module.decoration(type.id, spv::DecorationRowMajor, index).has_value();
   }
   cursor.type = &type.partAt(index);
@@ -36,8 +38,8 @@ void addParts(const Declarations& module, const Cursor& cursor, Space space, Acc
     addParts(module, partAt(module, cursor, space, i), space, access);
   if (!type.parts.empty()) return;
   access.parts.push_back({cursor.offset, type.number});
-  access.extent =
-      std::max(access.extent, cursor.offset + (space == Space::registers ? 1 : type.number.bytes()));
+  access.extent = std::max(access.extent,
+                           cursor.offset + (space == Space::registers ? 1 : type.number.bytes()));
 }
 
 bool isCoherent(const Declarations& module, Id id, std::uint32_t member = Declarations::whole) {
@@ -164,7 +166,8 @@ Scalar Translator::addressOf(const Pointer& pointer) {
   return emit({Step::Kind::address, {doubleWord}, newSlots(), {}, nullptr, detail});
 }
 
-Access Translator::accessTo(const Pointer& pointer, const Instruction& instruction, std::size_t at) {
+Access Translator::accessTo(const Pointer& pointer, const Instruction& instruction,
+                            std::size_t at) {
   Access access{pointer.place};
   Cursor cursor = pointer.cursor;
   access.place.offset = std::exchange(cursor.offset, 0);
@@ -251,8 +254,10 @@ bool Translator::translateMemory(const Instruction& instruction) {
       if (!block.place.variable) lacks("the length of an array that a variable pointer leads to");
       const Cursor array = partAt(module_, block.cursor, Space::buffer, words.at(1));
       const std::uint32_t detail = add({block.place}, block.space, false);
-      const Scalar bytes = emit({Step::Kind::length, {doubleWord}, newSlots(), {}, nullptr, detail});
-      const Scalar rest = apply(spv::OpISub, apply(GLSLstd450UMax, bytes, array.offset), array.offset);
+      const Scalar bytes =
+          emit({Step::Kind::length, {doubleWord}, newSlots(), {}, nullptr, detail});
+      const Scalar rest =
+          apply(spv::OpISub, apply(GLSLstd450UMax, bytes, array.offset), array.offset);
       define(instruction, {resized(apply(spv::OpUDiv, rest, array.type->stride),
                                    typeOf(instruction.type).number)});
       return true;

@@ -6,23 +6,22 @@
 namespace ulpine::simulator {
 namespace {
 
-const std::map<spv::Op, Opcode> combiners{
-    {spv::OpGroupNonUniformIAdd, spv::OpIAdd},
-    {spv::OpGroupNonUniformFAdd, spv::OpFAdd},
-    {spv::OpGroupNonUniformIMul, spv::OpIMul},
-    {spv::OpGroupNonUniformFMul, spv::OpFMul},
-    {spv::OpGroupNonUniformSMin, GLSLstd450SMin},
-    {spv::OpGroupNonUniformUMin, GLSLstd450UMin},
-    {spv::OpGroupNonUniformFMin, GLSLstd450FMin},
-    {spv::OpGroupNonUniformSMax, GLSLstd450SMax},
-    {spv::OpGroupNonUniformUMax, GLSLstd450UMax},
-    {spv::OpGroupNonUniformFMax, GLSLstd450FMax},
-    {spv::OpGroupNonUniformBitwiseAnd, spv::OpBitwiseAnd},
-    {spv::OpGroupNonUniformBitwiseOr, spv::OpBitwiseOr},
-    {spv::OpGroupNonUniformBitwiseXor, spv::OpBitwiseXor},
-    {spv::OpGroupNonUniformLogicalAnd, spv::OpBitwiseAnd},
-    {spv::OpGroupNonUniformLogicalOr, spv::OpBitwiseOr},
-    {spv::OpGroupNonUniformLogicalXor, spv::OpBitwiseXor}};
+const std::map<spv::Op, Opcode> combiners{{spv::OpGroupNonUniformIAdd, spv::OpIAdd},
+                                          {spv::OpGroupNonUniformFAdd, spv::OpFAdd},
+                                          {spv::OpGroupNonUniformIMul, spv::OpIMul},
+                                          {spv::OpGroupNonUniformFMul, spv::OpFMul},
+                                          {spv::OpGroupNonUniformSMin, GLSLstd450SMin},
+                                          {spv::OpGroupNonUniformUMin, GLSLstd450UMin},
+                                          {spv::OpGroupNonUniformFMin, GLSLstd450FMin},
+                                          {spv::OpGroupNonUniformSMax, GLSLstd450SMax},
+                                          {spv::OpGroupNonUniformUMax, GLSLstd450UMax},
+                                          {spv::OpGroupNonUniformFMax, GLSLstd450FMax},
+                                          {spv::OpGroupNonUniformBitwiseAnd, spv::OpBitwiseAnd},
+                                          {spv::OpGroupNonUniformBitwiseOr, spv::OpBitwiseOr},
+                                          {spv::OpGroupNonUniformBitwiseXor, spv::OpBitwiseXor},
+                                          {spv::OpGroupNonUniformLogicalAnd, spv::OpBitwiseAnd},
+                                          {spv::OpGroupNonUniformLogicalOr, spv::OpBitwiseOr},
+                                          {spv::OpGroupNonUniformLogicalXor, spv::OpBitwiseXor}};
 
 /// Those of SPV_KHR_shader_ballot and SPV_KHR_subgroup_vote, which differ in taking no scope.
 const std::map<spv::Op, spv::Op> successors{
@@ -59,8 +58,12 @@ Scalar Translator::scan(Opcode opcode, Scalar scalar, Scan how) {
   if (how.cluster == 0) how.cluster = code.subgroupSize;
   how.identity = identityOf(opcode, scalar.number);
   code.scans.push_back(how);
-  return emit({Step::Kind::scan, {scalar.number, scalar.number}, newSlots(), {scalar.slot},
-               findOperation(opcode), std::uint32_t(code.scans.size() - 1)});
+  return emit({Step::Kind::scan,
+               {scalar.number, scalar.number},
+               newSlots(),
+               {scalar.slot},
+               findOperation(opcode),
+               std::uint32_t(code.scans.size() - 1)});
 }
 
 Value Translator::shuffled(Value value, Scalar lane) {
@@ -75,7 +78,8 @@ std::optional<Value> Translator::translateBallot(const Instruction& instruction)
   const Op op = instruction.op;
   const unsigned size = code.subgroupSize, words = (size + 31) / 32;
   const auto wordOf = [&](std::size_t at, unsigned i) {
-    return apply(OpBitwiseAnd, operand(instruction, at).at(i), (Bits(1) << std::min(size, 32U)) - 1);
+    return apply(OpBitwiseAnd, operand(instruction, at).at(i),
+                 (Bits(1) << std::min(size, 32U)) - 1);
   };
   Value parts;
   switch (op) {
@@ -141,7 +145,8 @@ std::optional<Value> Translator::translateSubgroup(const Instruction& instructio
     return std::nullopt;
   const Scalar own = builtIn(BuiltInSubgroupLocalInvocationId);
   const auto clusterAt = [&](std::size_t at) {
-    const Bits size = at < instruction.operands.size() ? constantOperand(instruction, at) : code.subgroupSize;
+    const Bits size =
+        at < instruction.operands.size() ? constantOperand(instruction, at) : code.subgroupSize;
     if (!std::has_single_bit(size)) malformed("a cluster's size is no power of two");
     return std::uint32_t(std::min<Bits>(size, 256));
   };
@@ -168,7 +173,8 @@ std::optional<Value> Translator::translateSubgroup(const Instruction& instructio
     case OpGroupNonUniformAllEqual: {
       Value value = operand(instruction, 1);
       for (Scalar& scalar : value)
-        scalar = test(scalar.number.isFloat() ? OpFOrdEqual : OpIEqual, scalar, scan(keepFirst, scalar));
+        scalar =
+            test(scalar.number.isFloat() ? OpFOrdEqual : OpIEqual, scalar, scan(keepFirst, scalar));
       return Value{scan(OpLogicalAnd, folded(OpLogicalAnd, value))};
     }
     case OpGroupNonUniformBroadcast:
@@ -177,7 +183,8 @@ std::optional<Value> Translator::translateSubgroup(const Instruction& instructio
     case OpGroupNonUniformShuffleUp: return from(apply(OpISub, own, given()));
     case OpGroupNonUniformShuffleDown: return from(apply(OpIAdd, own, given()));
     case OpGroupNonUniformQuadBroadcast: return inCluster(4, given());
-    case OpGroupNonUniformQuadSwap: return from(apply(OpBitwiseXor, own, apply(OpIAdd, given(), 1)));
+    case OpGroupNonUniformQuadSwap:
+      return from(apply(OpBitwiseXor, own, apply(OpIAdd, given(), 1)));
     case OpGroupNonUniformRotateKHR: return inCluster(clusterAt(3), apply(OpIAdd, own, given()));
     default: return translateBallot(instruction);
   }

@@ -5,13 +5,13 @@ namespace ulpine::simulator {
 namespace {
 
 const std::map<spv::Op, Opcode> atomicOperations{
-    {spv::OpAtomicExchange, spv::OpUConvert},  {spv::OpAtomicIIncrement, spv::OpIAdd},
-    {spv::OpAtomicIDecrement, spv::OpISub},    {spv::OpAtomicIAdd, spv::OpIAdd},
-    {spv::OpAtomicISub, spv::OpISub},          {spv::OpAtomicSMin, GLSLstd450SMin},
-    {spv::OpAtomicUMin, GLSLstd450UMin},       {spv::OpAtomicSMax, GLSLstd450SMax},
-    {spv::OpAtomicUMax, GLSLstd450UMax},       {spv::OpAtomicAnd, spv::OpBitwiseAnd},
-    {spv::OpAtomicOr, spv::OpBitwiseOr},       {spv::OpAtomicXor, spv::OpBitwiseXor},
-    {spv::OpAtomicFAddEXT, spv::OpFAdd},       {spv::OpAtomicFMinEXT, GLSLstd450FMin},
+    {spv::OpAtomicExchange, spv::OpUConvert}, {spv::OpAtomicIIncrement, spv::OpIAdd},
+    {spv::OpAtomicIDecrement, spv::OpISub},   {spv::OpAtomicIAdd, spv::OpIAdd},
+    {spv::OpAtomicISub, spv::OpISub},         {spv::OpAtomicSMin, GLSLstd450SMin},
+    {spv::OpAtomicUMin, GLSLstd450UMin},      {spv::OpAtomicSMax, GLSLstd450SMax},
+    {spv::OpAtomicUMax, GLSLstd450UMax},      {spv::OpAtomicAnd, spv::OpBitwiseAnd},
+    {spv::OpAtomicOr, spv::OpBitwiseOr},      {spv::OpAtomicXor, spv::OpBitwiseXor},
+    {spv::OpAtomicFAddEXT, spv::OpFAdd},      {spv::OpAtomicFMinEXT, GLSLstd450FMin},
     {spv::OpAtomicFMaxEXT, GLSLstd450FMax}};
 
 }  // namespace
@@ -54,13 +54,17 @@ void Translator::translateAtomic(const Instruction& instruction, const Operation
   if (op == OpAtomicStore) return store(pointer, access, operand(instruction, 3));
 
   const Number number = access.parts[0].number;
-  const bool swaps = operation == nullptr, byOne = op == OpAtomicIIncrement || op == OpAtomicIDecrement;
+  const bool swaps = operation == nullptr,
+             byOne = op == OpAtomicIIncrement || op == OpAtomicIDecrement;
   const Scalar value = byOne ? constant(number, 1) : scalarOperand(instruction, swaps ? 4 : 3),
                expected = swaps ? scalarOperand(instruction, 5) : Scalar();
   access.toleratesGuess = swaps || (op >= OpAtomicSMin && op <= OpAtomicUMax) ||
                           op == OpAtomicFMinEXT || op == OpAtomicFMaxEXT;
-  define(instruction, {emit({Step::Kind::update, {number, number}, newSlots(),
-                             {value.slot, expected.slot}, operation,
+  define(instruction, {emit({Step::Kind::update,
+                             {number, number},
+                             newSlots(),
+                             {value.slot, expected.slot},
+                             operation,
                              add(access, pointer.space, true)})});
 }
 
@@ -87,8 +91,8 @@ bool Translator::translateSynchronisation(const Instruction& instruction) {
 }
 
 // GLSL has no atomic load without an extension, so a compare-and-swap loop starts from a plain one,
-// and a maximum is often tested before it is raised. Neither can change a result. Such a load counts
-// as atomic if the atomic follows it, on the same memory, with no barrier between.
+// and a maximum is often tested before it is raised. Neither can change a result. Such a load
+// counts as atomic if the atomic follows it, on the same memory, with no barrier between.
 void Translator::excuseGuesses() {
   std::set<std::pair<Space, std::uint64_t>> ahead;
   for (auto block = code.blocks.rbegin(); block != code.blocks.rend(); ++block) {

@@ -54,7 +54,8 @@ void Translator::declareMode(const Instruction& mode) {
     code.localSize = {words.at(2), words.at(3), words.at(4)};
   if (words[1] >= spv::ExecutionModeDenormPreserve && words[1] <= spv::ExecutionModeRoundingModeRTZ)
     floatModes_.emplace(words[1], words.at(2));
-  if (floatModes_.contains({spv::ExecutionModeRoundingModeRTZ, 64})) lacks("RoundingModeRTZ for f64");
+  if (floatModes_.contains({spv::ExecutionModeRoundingModeRTZ, 64}))
+    lacks("RoundingModeRTZ for f64");
 }
 
 // A constant marked WorkgroupSize takes precedence over the execution modes, which come earlier.
@@ -73,7 +74,8 @@ void Translator::settleWorkgroup() {
   }
   const auto [x, y, z] = code.localSize;
   if (x == 0 || y == 0 || z == 0) malformed("the local size comes to 0");
-  if (double(x) * y * z > mostInvocations) lacks(fmt::format("a workgroup of {} × {} × {}", x, y, z));
+  if (double(x) * y * z > mostInvocations)
+    lacks(fmt::format("a workgroup of {} × {} × {}", x, y, z));
 }
 
 void Translator::translate(const Instruction& instruction) {

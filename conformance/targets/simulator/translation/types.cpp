@@ -76,7 +76,8 @@ void Translator::declareType(const Instruction& instruction) {
       type.isSigned = words.at(1) != 0;
       break;
     case spv::OpTypeFloat:
-      if (words.size() > 1 && (words[0] != 16 || words[1] != 0)) lacks("floats of another encoding");
+      if (words.size() > 1 && (words[0] != 16 || words[1] != 0))
+        lacks("floats of another encoding");
       makeScalar(type, words.size() > 1 ? Number{16, Number::Kind::brain} : floatOf(width(16)));
       break;
     case spv::OpTypeVector:
