@@ -160,8 +160,7 @@ class Simulation {
 
   void visit(const Candidate& candidate, double budget, const Costed& runCase) const {
     const bool narrowSums = candidate.profile().accumulator != Precision::f32;
-    auto plan =
-        planCases(op_, candidate.shapes(), options_.seed, options_.effort, narrowSums).cases;
+    auto plan = planCases(op_, candidate.shapes(), options_.seed, options_.effort).cases;
     // What a kernel does outside the domain would only be a note.
     std::erase_if(plan, [&](const PlannedCase& one) {
       return one.optional || one.layout.spread ||
