@@ -42,8 +42,9 @@ std::vector<ShapeSpace::Pin> ReachLog::blindSpots() const {
 
 void ReachLog::finish(Result& result) const {
   std::vector<std::string> blind;
+  const bool seen = std::ranges::any_of(axes_, [](auto& axis) { return axis.reach.largest != 0; });
   for (const auto& [reach, bands] : axes_) {
-    result.reach.push_back(reach);
+    if (seen) result.reach.push_back(reach);
     std::optional<std::pair<std::uint64_t, std::uint64_t>> run;
     const auto endRun = [&, name = reach.size] {
       if (run)

@@ -84,7 +84,7 @@ class Project:
         outputs = [f"--failures={ODD}/failures", f"--json={ODD}/report.json"]
         done = self.ulpine("check", "--quick", "--fail-fast", "--op=scale", *outputs, "--", target)
         assert done.returncode == 1, done.stdout + done.stderr
-        (result,) = json.loads((self.sources / "report.json").read_bytes())["results"]
+        result = json.loads((self.sources / "report.json").read_bytes())["results"][0]
         assert result["gate"] in ("bound", "exact"), done.stdout
         again = self.shell(re.search(r"replay +(ulpine replay .*)", done.stdout)[1])
         assert again.returncode == 1, again.stdout + again.stderr

@@ -43,6 +43,7 @@ class Verdict:
     cause_kind: str | None
     seconds: float
     output: str
+    finding_kind: str | None = None
 
 
 def judge(kernel: Path, *flags: str) -> Verdict:
@@ -58,7 +59,14 @@ def judge(kernel: Path, *flags: str) -> Verdict:
         seconds = time.monotonic() - start
         results = json.loads(report.read_text())["results"] if report.exists() else []
     kinds = [result["cause_kind"] for result in results if result["verdict"] == "fail"]
-    return Verdict(done.returncode, kinds[0] if kinds else None, seconds, done.stdout + done.stderr)
+    findings = [result["finding"]["kind"] for result in results if "finding" in result]
+    return Verdict(
+        done.returncode,
+        next(iter(kinds), None),
+        seconds,
+        done.stdout + done.stderr,
+        next(iter(findings), None),
+    )
 
 
 def honest_targets() -> list[str]:

@@ -13,9 +13,10 @@ def name(kernel):
     return kernel.name
 
 
+@pytest.mark.parametrize("flags", [["--quick"], pytest.param([], marks=pytest.mark.full)], ids=str)
 @pytest.mark.parametrize("kernel", kernels("right"), ids=name)
-def test_a_right_kernel_passes(kernel):
-    verdict = judge(kernel)
+def test_a_right_kernel_passes(kernel, flags):
+    verdict = judge(kernel, *flags)
     assert verdict.exit_code == 0, verdict.output
 
 

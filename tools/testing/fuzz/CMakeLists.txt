@@ -2,12 +2,13 @@ option(ULPINE_FUZZERS "Build the libFuzzer programs of docs/fuzzing.md, which ne
 
 add_library(ulpine_fuzz_settings INTERFACE)
 target_include_directories(ulpine_fuzz_settings INTERFACE .)
-target_link_libraries(ulpine_fuzz_settings INTERFACE ulpine_model Eigen3::Eigen)
+target_link_libraries(ulpine_fuzz_settings INTERFACE ulpine_model ulpine_simulator ulpine_vulkan Eigen3::Eigen)
 
 set(targets
   conformance/data/files/safetensors_fuzz.cpp
   conformance/graph/formula_fuzz.cpp
   conformance/model/text/tokenizer_fuzz.cpp
+  conformance/targets/simulator/simulator_fuzz.cpp
   conformance/targets/worker/worker_fuzz.cpp
   golden/runner/runner_fuzz.cpp
   reference/spec/calls_fuzz.cpp)
@@ -23,12 +24,14 @@ endif()
 
 target_link_options(ulpine_fuzz_settings INTERFACE -fsanitize=fuzzer)
 
+find_package(SPIRV-Tools REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 
 # A second copy of the parsers, which counts its branches. The libraries are not slowed by that.
 set(folders reference/spec conformance/data conformance/data/files conformance/graph
-  conformance/oracle/nodes conformance/model/text conformance/targets/devices conformance/targets/worker)
+  conformance/oracle/nodes conformance/model/text conformance/targets/devices conformance/targets/worker
+  conformance/targets/simulator conformance/targets/simulator/translation conformance/targets/simulator/execution)
 list(TRANSFORM folders PREPEND "${PROJECT_SOURCE_DIR}/")
 ulpine_find_sources(${folders})
 set(parsers conformance/model/checkpoint/settings_file.cpp
@@ -36,7 +39,7 @@ set(parsers conformance/model/checkpoint/settings_file.cpp
   golden/runner/suite.c golden/runner/system.c)
 list(TRANSFORM parsers PREPEND "${PROJECT_SOURCE_DIR}/")
 add_library(ulpine_fuzzed STATIC ${parsers} ${sources})
-target_link_libraries(ulpine_fuzzed PUBLIC ulpine_fuzz_settings PRIVATE OpenSSL::Crypto PkgConfig::PCRE2)
+target_link_libraries(ulpine_fuzzed PUBLIC ulpine_fuzz_settings PRIVATE OpenSSL::Crypto PkgConfig::PCRE2 SPIRV-Tools-static)
 target_compile_options(ulpine_fuzzed PRIVATE -fsanitize=fuzzer-no-link)
 
 add_library(ulpine_fuzz_main OBJECT fuzzing.cpp)

@@ -23,6 +23,12 @@ class SimulatedShader final : public Program {
         spirv_(mapping.module.words()) {}
 
   std::string refusal(const Invocation& invocation) override {
+    // Each byte takes several more to watch.
+    constexpr std::uint64_t mostBytes = 1 << 28;
+    for (const auto& [name, region] : invocation.buffers) {
+      if (region.bytes > mostBytes)
+        return fmt::format("'{}' is larger than the simulator's largest binding, of 256 MiB", name);
+    }
     return variantFor(invocation.variables).refusal;
   }
 

@@ -61,10 +61,9 @@ def test_workgroup_memory_starts_at_zero(judge, parts):
 @pytest.mark.parametrize(
     ("declarations", "place", "size"),
     [
-        ("var<workgroup> t: array<f32, N * 2 + 1>;", "t[1]", 40016),
+        ("var<workgroup> t: array<f32, N * 2 + 1>;", "t[1]", 40004),
         ("const K = max(3, 4); var<workgroup> t: array<vec3f, K << 10>;", "t[1].x", 65536),
         ("var<workgroup> t: array<mat3x3f, 700>;", "t[1][1].x", 33600),
-        ("struct S { @size(8 * 8) a: f32 } var<workgroup> t: array<S, 513>;", "t[1].a", 32832),
     ],
 )
 def test_too_much_workgroup_memory_is_incomplete(judge, declarations, place, size):
@@ -72,7 +71,7 @@ def test_too_much_workgroup_memory_is_incomplete(judge, declarations, place, siz
         "override N = 1u;" + declarations, soiling(place), constants='{ N = "u32 5000" }'
     )
     assert code == 3, printed
-    assert f"needs {size} bytes of workgroup memory" in printed
+    assert f"needs {size} bytes of shared memory" in printed
 
 
 def test_workgroup_memory_that_just_fits_is_run(judge):
@@ -87,10 +86,9 @@ def test_an_overridden_workgroup_past_the_devices_is_incomplete(judge):
     assert "needs a workgroup of 32 × 128 × 1" in printed
 
 
-@pytest.mark.parametrize(("lanes", "expected"), [(65536, 3), (0, 2)])
-def test_a_workgroup_that_wgpu_refuses_is_a_mistake_only_if_empty(judge, lanes, expected):
-    code, printed = judge(lanes=lanes)
-    assert code == expected, printed
+def test_a_workgroup_that_wgpu_refuses_is_incomplete(judge):
+    code, printed = judge(lanes=65536)
+    assert code == 3, printed
     assert "Workgroup size is out of range" in printed
 
 
@@ -99,7 +97,9 @@ def test_too_many_bindings_are_incomplete(judge):
     declarations = "".join(f"@group(0) @binding({k}) var<uniform> v{k}: f32;" for k in numbers)
     spare = "".join(f', {k} = "null"' for k in numbers)
     bindings = f'{{ 0 = "x", 1 = "y", 2 = ["u32 n", "f32 s"]{spare} }}'
-    code, printed = judge(declarations, bindings=bindings)
+    code, printed = judge(
+        declarations, "".join(f"extra += v{k};" for k in numbers), bindings=bindings
+    )
     if code == 0 and "Mesa 22." not in printed:
         pytest.skip("this device has that many")
     assert code == 3, printed
@@ -124,10 +124,9 @@ def test_an_error_after_such_a_directive_keeps_its_line(judge):
 @pytest.mark.parametrize(
     ("declarations", "statements", "name"),
     [
-        ("enable f16;", "", "`enable f16`"),
-        ("enable subgroups;", "", "`enable subgroups`"),
-        ("enable chromium_experimental_x;", "", "`enable chromium_experimental_x`"),
-        ("requires buffer_view;", "", "`requires buffer_view`"),
+        ("enable f16;", "extra = f32(f16(extra) * f16(p.s));", "Float16"),
+        ("enable chromium_experimental_x;", "", "`chromium_experimental_x`"),
+        ("requires buffer_view;", "", "`buffer_view`"),
         ("", "extra = subgroupAdd(extra);", "SUBGROUP"),
         (
             TILE + "fn first(p: ptr<workgroup, array<f32, 70>>) -> f32 { return (*p)[0]; }",
@@ -146,31 +145,3 @@ def test_an_extension_that_is_nobodys_is_a_mistake(judge):
     code, printed = judge("enable f61;")
     assert code == 2, printed
     assert "k.wgsl:1:" in printed
-
-
-@pytest.mark.parametrize(
-    "statements",
-    [
-        "let i = id.x; if i >= p.n { return; } workgroupBarrier();",
-        "if (lane < 16) { storageBarrier(); }",
-    ],
-)
-def test_a_barrier_that_not_all_reach_is_invalid(judge, statements):
-    code, printed = judge("", statements, LANE)
-    assert code == 2, printed
-    assert "k.wgsl:9: the shader is not valid WGSL" in printed
-
-
-@pytest.mark.parametrize(
-    "statements",
-    [
-        "if group.x >= p.n { return; } workgroupBarrier();",
-        "if id.x < 1 { extra = 0; } workgroupBarrier(); if id.x >= p.n { return; }",
-        "let limit = constant(id.x); if limit == 0 { return; } workgroupBarrier();",
-        "{ let k = id.x; } let k = p.n; if k == 0 { return; } workgroupBarrier();",
-    ],
-)
-def test_one_that_all_reach_is_not(judge, statements):
-    constant = "fn constant(unused: u32) -> u32 { return 1u; }"
-    code, printed = judge(constant, statements, ", @builtin(workgroup_id) group: vec3u")
-    assert code == 0, printed

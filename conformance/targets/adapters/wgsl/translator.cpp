@@ -28,13 +28,14 @@ constexpr std::array specified{"subgroup_size_control",
                                "chromium_"};
 
 /// Words of wgpu's, and what they show to be missing.
-constexpr std::array<std::pair<const char*, const char*>, 9> symptoms{
+constexpr std::array<std::pair<const char*, const char*>, 10> symptoms{
     {{"which can't be passed into functions", "unrestricted_pointer_parameters"},
      {"identifier: `subgroupElect`", "subgroupElect"},
      {"unknown builtin: `global_invocation_index`", "linear_indexing"},
      {"unknown builtin: `workgroup_index`", "linear_indexing"},
      {"requirements for address space Uniform", "uniform_buffer_standard_layout"},
      {"type is too large", "a variable of more than 1 GiB"},
+     {"Workgroup size is out of range", "a workgroup of that size"},
      {"Capabilities", "a capability"},
      {"not supported in the current environment", "an extension"},
      {"not yet supported", "a part of WGSL"}}};

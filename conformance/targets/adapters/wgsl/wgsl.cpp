@@ -15,15 +15,6 @@ namespace {
 
 using shader::Mapping;
 
-/// Runs `action`, and starts the message of an InputError with `where`.
-auto locating(const std::string& where, auto action) {
-  try {
-    return action();
-  } catch (const InputError& error) {
-    throw InputError(where + ": " + error.what());
-  }
-}
-
 /// Passes inherit their kernel's constants, so one pass that has an override is enough.
 void requireKnownOverrides(const KernelSpec& kernel, const std::vector<Source>& sources) {
   std::vector<std::string> known;
@@ -56,6 +47,16 @@ Constants constantsOf(const Source& source, const Pass& pass, const Variables& v
     constants[one.key] = value.expression.evaluate(variables);
   }
   return constants;
+}
+
+/// Only wgpu knows which overrides an entry point uses, and it names them by their keys.
+void refuseLackingOverride(const Pass& pass, const Source& source, std::string_view refusal) {
+  for (const Override& one : source.overrides()) {
+    if (one.hasDefault || !refusal.ends_with(fmt::format("identifier string: '{}'", one.key)))
+      continue;
+    throw InputError(fmt::format("{}: `{}` has no default, and `constants` leaves it out",
+                                 pass.where("constants"), one.name));
+  }
 }
 
 void refuseAliases(const KernelSpec& kernel, const Mapping& mapping) {
@@ -103,17 +104,29 @@ class Kernel {
   }
 
  private:
+  void requireCompiles(const Pass& pass, const Source& source) {
+    try {
+      translator_.check(source);
+    } catch (const InputError& error) {
+      throw InputError(pass.where("source") + ": " + error.what());
+    }
+  }
+
   Mapping compile(const Pass& pass, const Source& source, const Constants& constants) {
     std::string entry;
     try {
       entry = source.entry(pass.entry);
     } catch (const InputError& error) {
-      locating(pass.where("source"), [&] { translator_.check(source); });  // That says more.
+      requireCompiles(pass, source);  // That says more.
       throw InputError(fmt::format("{}: `entry`: {}", pass.where("entry"), error.what()));
     }
     const auto translate = [&] {
-      return locating(pass.where("source"),
-                      [&] { return translator_.translate(source, entry, constants); });
+      try {
+        return translator_.translate(source, entry, constants);
+      } catch (const InputError& error) {
+        refuseLackingOverride(pass, source, error.what());
+        throw InputError(pass.where("source") + ": " + error.what());
+      }
     };
     // The workers of one target share a module, unless there may be one for each case.
     const std::string bytes =

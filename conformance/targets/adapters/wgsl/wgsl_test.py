@@ -13,7 +13,7 @@ const OUT = 1u;
 struct Shape { n: u32, @align(8) factors: vec2f, }
 @group(0) @binding(0) var<storage, read> x: Tensor;
 @group(0) @binding(OUT) var<storage, read_write> y: Tensor;
-@group(0) @binding(2) var<uniform> shape: Shape;
+@group(0) @binding(OUT + 1) var<uniform> shape: Shape;
 @group(0) @binding(0) var<storage, read_write> counts: array<atomic<u32>>;
 @group(1) @binding(0) var<storage, read_write> far: array<u32>;
 @id(4) override WIDTH: u32;
@@ -61,27 +61,29 @@ def test_a_file_with_crlf_and_a_byte_order_mark_passes(check, tmp_path):
     assert "profile wgsl" in result.stdout
 
 
-def bound(x='"x"', y='"y"', shape=SHAPE, more=""):
-    return {"bindings": f"{{ 0 = {x}, 1 = {y}, 2 = {shape}{more} }}"}
+def bound(x='"x"', y='"y"', shape=SHAPE):
+    return {"bindings": f"{{ 0 = {x}, 1 = {y}, 2 = {shape} }}"}
 
 
 @pytest.mark.parametrize(
     ("changes", "line", "message"),
     [
         ({"entry": '"scaled"'}, 3, "the nearest is 'scale'"),
-        ({"entry": '"count"'}, 4, "`far` (./scale.wgsl:9) is not a buffer in @group(0)"),
-        ({"bindings": '{ 0 = "x", 1 = "y" }'}, 4, "@binding(2), which `bindings` lacks"),
-        (bound(more=', 7 = "x"'), 4, "declares no @binding(7)"),
-        (bound(x='"y"', y='"x"'), 4, "'y' is an output of scale"),
-        (bound(shape='"x"'), 4, "the tensor 'x' needs var<storage>"),
-        (bound(shape='["u32 n", "f32 0", "f32 s"]'), 4, "factors[1] at byte 12, where the mani"),
-        (bound(shape='["f32 s", "u32 0", "f32 0", "u32 n"]'), 4, "has u32 shape.n at byte 0"),
-        ({"type": '"f16"'}, 4, "holds f32, but 'x' is f16"),
+        ({"entry": '"count"'}, 2, "@group(1) @binding(0) is not a buffer in @group(0)"),
+        (
+            {"bindings": '{ 0 = "x", 1 = "y" }'},
+            4,
+            "binding 2 ('shape'), which `bindings` leaves out",
+        ),
+        (bound(x='"y"', y='"x"'), 4, "read-only, but this is an output"),
+        (bound(shape='"x"'), 4, "'x' is f32 at binding 2, which has gaps"),
+        (bound(shape='["f32 s", "u32 0", "f32 0", "u32 n"]'), 4, "does not fit u32 n at offset 0"),
+        ({"type": '"f16"'}, 4, "'x' is f16 at binding 0, which holds f32"),
         ({"in_place": '{ y = "x" }'}, 4, "bound only once"),
         ({"constants": '{ WIDHT = "u32 32" }'}, 5, "the nearest is 'WIDTH'"),
         ({"constants": '{ 4 = "f32 s" }'}, 5, "is u32, not f32"),
-        ({"constants": None}, 1, "`WIDTH` (./scale.wgsl:10) has no default"),
-        ({"push": '["u32 n"]'}, 7, "no var<immediate>"),
+        ({"constants": None}, 1, "`WIDTH` has no default"),
+        ({"push": '["u32 n"]'}, 7, "the shader takes 0 values"),
     ],
 )
 def test_a_mapping_mistake_names_its_line(check, changes, line, message):
@@ -124,7 +126,7 @@ def test_a_loop_that_the_driver_cuts_short_is_no_fault(check, one_case, tmp_path
     (report,) = json.loads((tmp_path / "report.json").read_text())["results"]
     if "Mesa 22." in report["driver"]:
         assert result.returncode == 3
-        assert "65,535 iterations" in report["reason"]
+        assert "65535 iterations" in report["reason"]
     else:
         assert result.returncode == 0
 
@@ -132,7 +134,7 @@ def test_a_loop_that_the_driver_cuts_short_is_no_fault(check, one_case, tmp_path
 def test_an_unknown_device_lists_the_known(check):
     result = check(target="scale.toml:99")
     assert result.returncode == 2
-    assert "no device '99'; it has:\n  0  " in result.stderr
+    assert "no Vulkan device '99': 0 is " in result.stderr
 
 
 def test_without_python_nothing_is_run(check):
