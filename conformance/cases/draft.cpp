@@ -83,6 +83,18 @@ Case makeCase(const Op& op, Type type, const Domain& domain, const Recipe& recip
   Case made = std::move(draft).made();
   made.family = family.name;
   made.inputs = family.inputs;
+  if (recipe.retouched) {
+    Recipe afresh = recipe;
+    afresh.retouched = false;
+    ++afresh.valueSeed;
+    const Case other = makeCase(op, type, domain, afresh);
+    for (std::size_t i = 0; i < op.operands.size(); ++i) {
+      const std::size_t at = made.operands[i].size() * 3 / 7;
+      if (op.operands[i].isFloating() &&
+          std::isfinite(made.operands[i][at] + other.operands[i][at]))
+        made.operands[i].set(at, other.operands[i][at]);
+    }
+  }
   return made;
 }
 

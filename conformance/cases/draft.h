@@ -28,6 +28,8 @@ struct Recipe {
   std::shared_ptr<const Alternative> conditions;
   /// A scalar that a condition names, by its number, with that value.
   std::optional<std::pair<std::size_t, float>> namedScalar;
+  /// Whether one element inside each floating input is drawn afresh.
+  bool retouched = false;
 };
 
 Case makeCase(const Op& op, Type type, const Domain& domain, const Recipe& recipe);

@@ -131,6 +131,14 @@ std::optional<Sizes> hugeShapeOf(const Op& op, const ShapeSpace& shapes, std::si
     if (const auto met = shapes.nearest(sizes, size)) sizes = *met;
     if (!op.admits(sizes)) continue;
     sizes[size] = std::uint64_t(1.03 * elements / widthAt(sizes)) | 1;
+    // Indices into a table are cheap, and it takes many to meet each part of it.
+    for (std::size_t other = 0; other < sizes.size(); ++other) {
+      Sizes more = sizes;
+      more[other] = std::max<std::uint64_t>(sizes[other], 1021);
+      if (op.admits(more) && shapes.admits(more) && op.sizes[other].isExtent &&
+          op.work(more) <= 1.02 * op.work(sizes))
+        sizes = more;
+    }
     const std::optional<Sizes> met = shapes.nearest(sizes, size);
     if (met && op.work(*met) <= 4.5 * elements && widthAt(*met) * double((*met)[size]) > elements &&
         widthAt(*met) <= 0x1p17)

@@ -65,6 +65,7 @@ class Planner {
     visitNamed();
     if (effort_ != Effort::quick) reachOut();
     open();
+    retouch();
     return {std::move(cases_), std::move(unmet_), std::move(notes_)};
   }
 
@@ -267,6 +268,17 @@ class Planner {
     if (chosen == cases_.end() || merit(*chosen) < 0) return;
     add(Sizes(chosen->recipe.sizes), plain_.value_or(0));
     std::rotate(cases_.begin(), cases_.end() - 1, cases_.end());
+  }
+
+  /// A kernel may keep a copy of its weights for as long as a few of their elements stay the same.
+  void retouch() {
+    for (const double budget : {0x1p7, 0x1p12}) {
+      if (!add(shapes_.draw(random_.word(), budget), plain_.value_or(0))) continue;
+      cases_.back().optional = true;
+      if (op_.work(cases_.back().recipe.sizes) > budget_.each) return cases_.pop_back();
+      cases_.push_back(cases_.back());
+      cases_.back().recipe.retouched = true;
+    }
   }
 
   void drawEachFamily(int round) {

@@ -54,7 +54,7 @@ struct Plan {
   /// In order: one large case, since a race at start-up hides behind small calls; every telling
   /// value of each size; the op's fixed shapes; every family at drawn shapes, some followed by a
   /// call with other contents or other scalars; each pair of sizes at once; what the conditions
-  /// name; and the sizes of today's models.
+  /// name; the sizes of today's models; and two calls that differ in one element of each input.
   std::vector<PlannedCase> cases;
   /// What the conditions name and no case has, each with the reason. Any makes the result
   /// incomplete.

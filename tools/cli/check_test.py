@@ -40,6 +40,19 @@ def test_every_built_in_kernel_passes(ulpine, root, tmp_path, flags):
     assert all(r["cases"] > 0 and r["skipped_cases"] == 0 and r["of_bound"] <= 1 for r in generated)
 
 
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    "flags",
+    [["--quick"], pytest.param(["--quick", "--type", "f16,bf16"], marks=pytest.mark.full)],
+    ids=str,
+)
+def test_every_built_in_shader_passes_the_simulator(ulpine, tmp_path, flags):
+    done, report = report_of(ulpine, tmp_path, "vulkan:sim", *flags)
+    assert (done.returncode, len(report["results"]) >= 46) == (0, True), done.stdout
+    for result in report["results"]:
+        assert result["simulated"]["subgroup_sizes"] == [4, 8, 16, 32, 64, 128], result["op"]
+
+
 def test_with_no_driver_asking_for_vulkan_is_incomplete(ulpine, tmp_path):
     done, report = report_of(ulpine, tmp_path, "vulkan", env=NO_VULKAN)
     assert (done.returncode, report["verdict"]) == (3, "incomplete")

@@ -48,6 +48,13 @@ def test_cross_entropy_that_drops_a_row():
     assert "gate: working" in failure(losses[:-1].sum(), "cross_entropy", x, labels)
 
 
+@pytest.mark.parametrize("offset", [3.3, 70.7, 1234.5])
+def test_cross_entropy_may_keep_two_totals(offset):
+    x, labels = np.full((4000, 2), offset, F32), np.zeros(4000, int)
+    totals = in_order(x[:, 0] + np.log(F32(2))), in_order(x[:, 0])
+    ulpine.assert_conforms(totals[0] - totals[1], "cross_entropy", x, labels)
+
+
 @pytest.mark.parametrize(("keys", "lost"), [(4096, 1), (32768, 64)])
 def test_decoding_that_drops_keys(keys, lost):
     q, k, v = normal(1, 2, 128), normal(keys, 2, 128, seed=1), normal(keys, 2, 128, seed=2)

@@ -145,6 +145,7 @@ class Simulation {
       return dut.harness.observed.cost - before;
     };
     if (candidate.active()) visit(candidate, budget, runCase);
+    if (candidate.active() && alone_) candidate.lookIntoBlindSpots();
     part.observed = dut.harness.observed;
     part.result = candidate.result();
     if (candidate.isExcluded()) {

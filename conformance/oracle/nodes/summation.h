@@ -36,13 +36,14 @@ struct Summands {
 
 /// The same with the terms themselves, whose drift can then be measured.
 struct KeptSummands : Summands {
-  std::vector<double> values, errors;
+  std::vector<double> values, errors, magnitudes;
 
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): loops are templates on the two.
   void add(const Cell& term, bool opened = false) {
     Summands::add(term, opened);
     values.push_back(term.value);
     errors.push_back(term.typical);
+    if (opened) magnitudes.push_back(term.magnitude);
   }
 };
 

@@ -128,7 +128,7 @@ def test_an_instruction_that_it_lacks_is_incomplete_by_name(check):
     edits = {"* s;": "* s + determinant(mat2(x[i], 0, 0, 0));"}
     done, results = check(edits)
     assert done.returncode == 3, done.stdout
-    assert "Determinant" in results[-1]["reason"]
+    assert "determinant()" in results[-1]["reason"]
 
 
 def test_it_gives_a_drivers_bits_where_the_arithmetic_is_specified(check, ulpine, tmp_path):
@@ -137,7 +137,7 @@ def test_it_gives_a_drivers_bits_where_the_arithmetic_is_specified(check, ulpine
     assert ulpine(*write).returncode == 0
     hashes = []
     for i, target in enumerate(["k.toml:0", "k.toml:sim32"]):
-        assert ulpine("golden", "run", "suite", target, f"out{i}").returncode == 0
+        assert ulpine("golden", "run", "suite", target, "--out", f"out{i}").returncode == 0
         assert ulpine("golden", "judge", "suite", f"out{i}", "--json", "j.json").returncode == 0
         (result,) = json.loads((tmp_path / "j.json").read_text())["results"]
         hashes.append([case[3] for case in result["each_case"]])

@@ -5,6 +5,19 @@
 #include "conformance/targets/simulator/translation/translator.h"
 
 namespace ulpine::simulator {
+namespace {
+
+std::string nameOfLacking(GLSLstd450 function) {
+  switch (function) {
+    case GLSLstd450Determinant: return "determinant()";
+    case GLSLstd450MatrixInverse: return "inverse()";
+    case GLSLstd450FaceForward: return "faceforward()";
+    case GLSLstd450Refract: return "refract()";
+    default: return fmt::format("function {} of GLSL.std.450", int(function));
+  }
+}
+
+}  // namespace
 
 std::optional<Scalar> Translator::inherited(GLSLstd450 function, Scalar x, Scalar y, Scalar z) {
   using namespace spv;
@@ -144,7 +157,7 @@ Value Translator::translateLibrary(const Instruction& instruction) {
   }
   return componentwise(instruction, 2, [&](Scalar x, Scalar y, Scalar z) {
     if (const auto result = inherited(function, x, y, z)) return *result;
-    if (!findOperation(function)) lacks(fmt::format("function {} of GLSL.std.450", int(function)));
+    if (!findOperation(function)) lacks(nameOfLacking(function));
     return compute(function, typeOf(instruction.type).number, x, y, z);
   });
 }
