@@ -1,22 +1,14 @@
-#!/usr/bin/env python3
 """The faults that a friendly driver may hide: those of conformance/zoo/simulated/faults.toml, and
-each right kernel less one barrier. Run as a program, it counts how many the driver alone finds."""
+each right kernel less one barrier."""
 
-import os
 import re
 import shutil
-import sys
-import tempfile
 import tomllib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
-from zoo.zoo import ZOO, Verdict, judge, kernels
-
+ZOO = Path(__file__).resolve().parents[2] / "conformance" / "zoo"
 FAULTS = ZOO / "simulated" / "faults.toml"
 # Each language's barrier, and what it has that orders memory but makes nobody wait.
 BARRIERS = {
@@ -35,14 +27,14 @@ class Fault:
     """What `file` holds instead."""
     kind: str
 
-    def judge(self, selector: str = "", *flags: str) -> Verdict:
-        with tempfile.TemporaryDirectory() as folder:
-            for path in [self.manifest, *sources(self.manifest)]:
-                copy = folder / path.relative_to(ZOO)
-                copy.parent.mkdir(exist_ok=True)
-                shutil.copy(path, copy)
-            (folder / self.file.relative_to(ZOO)).write_text(self.text)
-            return judge(Path(f"{folder / self.manifest.relative_to(ZOO)}{selector}"), *flags)
+    def write(self, folder: Path) -> Path:
+        """Gives the faulty kernel's manifest."""
+        for path in [self.manifest, *sources(self.manifest)]:
+            copy = folder / path.relative_to(ZOO)
+            copy.parent.mkdir(exist_ok=True)
+            shutil.copy(path, copy)
+        (folder / self.file.relative_to(ZOO)).write_text(self.text)
+        return folder / self.manifest.relative_to(ZOO)
 
 
 def sources(manifest: Path) -> list[Path]:
@@ -53,11 +45,11 @@ def sources(manifest: Path) -> list[Path]:
 
 def close_calls() -> list[Path]:
     """Right kernels that a careless simulator would fail."""
-    return [kernel for kernel in kernels("simulated") if kernel != FAULTS]
+    return sorted({*FAULTS.parent.glob("*.toml")} - {FAULTS})
 
 
 def right_shaders() -> list[Path]:
-    manifests = [kernel for kernel in kernels("right") if kernel.suffix == ".toml"]
+    manifests = sorted((ZOO / "right").glob("*.toml"))
     return [k for k in manifests if sources(k)[0].suffix != ".c"] + close_calls()
 
 
@@ -80,18 +72,3 @@ def lost_barriers() -> Iterator[Fault]:
                         name = f"{manifest.stem}: {new} at {file.name}:{line}"
                         changed = text[: found.start()] + new + text[found.end() :]
                         yield Fault(name, manifest, file, changed, "race")
-
-
-def main() -> None:
-    def codes(fault: Fault) -> tuple[int, int]:
-        return fault.judge(":0", "--fail-fast").exit_code, fault.judge("", "--fail-fast").exit_code
-
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for title, faults in ("listed", listed_faults()), ("lost barriers", lost_barriers()):
-            judged = list(pool.map(codes, faults))
-            alone, both = (sum(pair[i] == 1 for pair in judged) for i in (0, 1))
-            print(f"{title}: of {len(judged)}, the driver fails {alone}; with the simulator, {both}")
-
-
-if __name__ == "__main__":
-    main()

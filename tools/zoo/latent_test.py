@@ -17,15 +17,15 @@ def test_a_close_call_passes(kernel, flags):
 
 
 @pytest.mark.parametrize("fault", list(listed_faults()), ids=name)
-def test_a_latent_fault_is_named(fault):
-    verdict = fault.judge(":sim")
+def test_a_latent_fault_is_named(fault, tmp_path):
+    verdict = judge(f"{fault.write(tmp_path)}:sim")
     kind = verdict.finding_kind or verdict.cause_kind
     assert (verdict.exit_code, kind) == (1, fault.kind), verdict.output
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("fault", list(lost_barriers()), ids=name)
-def test_a_lost_barrier_is_found(fault):
-    verdict = fault.judge(":sim")
+def test_a_lost_barrier_is_found(fault, tmp_path):
+    verdict = judge(f"{fault.write(tmp_path)}:sim")
     kind = verdict.finding_kind or verdict.cause_kind
     assert (verdict.exit_code, kind) in [(1, "race"), (1, "undefined-value")], verdict.output

@@ -3,9 +3,12 @@
 import json
 import os
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from latent import Fault, listed_faults, lost_barriers
 from zoo import PROGRAM, ROOT, Verdict, judge, kernels, labels
 
 
@@ -25,6 +28,21 @@ def print_causes(wrong: list[Path], verdicts: dict[Path, Verdict]) -> None:
         f"Of {len(wrong)} wrong kernels: right cause {len(named) - len(mistaken)},"
         f" wrong cause {len(mistaken)}, none {len(wrong) - len(named)}"
     )
+
+
+def print_latent() -> None:
+    def fails(fault: Fault) -> list[bool]:
+        with TemporaryDirectory() as folder:
+            manifest = fault.write(Path(folder))
+            return [judge(f"{manifest}:{on}", "--fail-fast").exit_code == 1 for on in ("0", "sim")]
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for title, faults in ("listed", listed_faults()), ("lost barriers", lost_barriers()):
+            judged = list(pool.map(fails, faults))
+            driver, simulator = map(sum, zip(*judged, strict=True))
+            print(
+                f"{title}: of {len(judged)}, the driver fails {driver} and the simulator {simulator}"
+            )
 
 
 def main() -> None:
@@ -47,4 +65,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:] == ["--latent"]:
+        print_latent()
+    else:
+        main()

@@ -46,7 +46,7 @@ class Verdict:
     finding_kind: str | None = None
 
 
-def judge(kernel: Path, *flags: str) -> Verdict:
+def judge(kernel: Path | str, *flags: str) -> Verdict:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
         start = time.monotonic()

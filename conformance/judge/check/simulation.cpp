@@ -221,7 +221,7 @@ class Simulation {
       const bool fails = part.result.failedCases != 0 || retry(index, *part.dut).failed();
       (fails ? failing : passing).insert(part.size());
     }
-    const Cause assumedSize{
+    Cause assumedSize{
         "subgroups",
         fmt::format("it assumes a subgroup size: it fails with subgroups of {}, and passes "
                     "with {} (if your host code makes sure of the size, say so in `requires`)",

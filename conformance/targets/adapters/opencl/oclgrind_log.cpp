@@ -147,7 +147,8 @@ simulator::Observations readOclgrindLog(const std::string& log) {
   std::ranges::stable_partition(reports,
                                 [](const Report& one) { return !one.says("ninitialized"); });
   for (const Report& report : reports) {
-    if ((seen.finding = findingOf(report))) break;
+    seen.finding = findingOf(report);
+    if (seen.finding) break;
   }
   return seen;
 }

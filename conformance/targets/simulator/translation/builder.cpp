@@ -14,7 +14,8 @@ constexpr std::uint64_t mostSteps = 1 << stepBits, mostSlots = 1 << 20, mostWork
 }  // namespace
 
 void Builder::spend(std::uint64_t work) {
-  if (work > mostWork || (work_ += work) > mostWork) refuseSize();
+  if (work > mostWork - work_) refuseSize();
+  work_ += work;
 }
 
 Slot Builder::newSlots(std::uint64_t count) {
