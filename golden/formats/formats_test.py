@@ -32,7 +32,9 @@ def part(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("name", ["report-1-shard.json", "report-1-sweep.json"])
+@pytest.mark.parametrize(
+    "name", ["report-1-shard.json", "report-1-sweep.json", "report-1-formula.json"]
+)
 @pytest.mark.parametrize("change", [{}, {"bounds": 0}])
 def test_all_of_a_shard_is_read(ulpine, tmp_path, name, change):
     shard = whole_run(name) | change
@@ -50,6 +52,12 @@ def test_all_of_a_shard_is_read(ulpine, tmp_path, name, change):
         assert result == {key: read[key] for key in result}
     del shard["origin"]
     assert shard == {key: merged[key] for key in shard}
+
+
+def test_a_replay_file_holds_its_own_op(ulpine, root):
+    manifest = root / "docs/examples/fused_norm.toml"
+    done = ulpine("replay", SAMPLES / "replay-1-formula.safetensors", manifest)
+    assert (done.returncode, "FAIL  fused_norm f32" in done.stdout) == (1, True), done.stderr
 
 
 def test_shards_of_different_bounds_do_not_merge(ulpine, tmp_path):

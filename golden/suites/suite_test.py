@@ -19,7 +19,7 @@ OPS = "causal_softmax,sample_top_k,top_k,linear"
 # other expected values a new `boundsVersion`.
 PINNED = {
     "gpt2-2": "6f0e03a3b817a2d5a7c29e8d4cd73c695c39815f0ecb3e6c6ce82a4edd1266ad",
-    "full-2": "df861dcac7c4cf580b744312e8708ec96a59f0ee77798f9fa5d89386122f720d",
+    "full-2": "fed4d7460be719e1865d168202876c2ec87435827af3d31f787d3ccc33261165",
 }
 
 

@@ -1,8 +1,15 @@
 """The simulators, measured on faults that a friendly driver may hide and on close calls."""
 
 import pytest
+from zoo import zoo
 from zoo.latent import close_calls, listed_faults, lost_barriers
-from zoo.zoo import judge
+
+
+def judge(*arguments):
+    verdict = zoo.judge(*arguments)
+    if verdict.exit_code == 3 and "install newer tools" in verdict.output:
+        pytest.skip("it needs conda-forge's shaderc")
+    return verdict
 
 
 def name(kernel_or_fault):

@@ -40,9 +40,7 @@ def print_latent() -> None:
         for title, faults in ("listed", listed_faults()), ("lost barriers", lost_barriers()):
             judged = list(pool.map(fails, faults))
             driver, simulator = map(sum, zip(*judged, strict=True))
-            print(
-                f"{title}: of {len(judged)}, the driver fails {driver} and the simulator {simulator}"
-            )
+            print(f"{title}: of {len(judged)}, the driver fails {driver}, simulators {simulator}")
 
 
 def main() -> None:
