@@ -274,7 +274,6 @@ class Planner {
   void retouch() {
     for (const double budget : {0x1p7, 0x1p12}) {
       if (!add(shapes_.draw(random_.word(), budget), plain_.value_or(0))) continue;
-      cases_.back().optional = true;
       if (op_.work(cases_.back().recipe.sizes) > budget_.each) return cases_.pop_back();
       cases_.push_back(cases_.back());
       cases_.back().recipe.retouched = true;

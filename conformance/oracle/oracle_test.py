@@ -70,3 +70,20 @@ def test_check_under_mpfr_passes_a_right_kernel_and_fails_a_wrong_one(ulpine, ro
 def test_an_unknown_oracle_is_refused(ulpine):
     done = ulpine("check", "--oracle", "mfpr")
     assert (done.returncode, "the nearest is 'mpfr'" in done.stderr) == (2, True)
+
+
+def test_under_vast_scores_any_key_may_win(ulpine, tmp_path, save_replay):
+    # The scores are 8e12 and differ by 4, so binary64 has y to five digits only.
+    (tmp_path / "k.c").write_text(
+        "void attention_f32(float* q, float* k, float* v, float* y) { y[0] = y[1] = y[2] = v[0]; }"
+    )
+    big, sizes = 2.0**20, {"t": 1, "past": 1, "heads": 1, "kv_heads": 1, "dim": 3}
+    tensors = {
+        "q": np.float32([[[big, big, 1]]]),
+        "k": np.float32([[[big, big, -1]], [[big, big, 0]]]),
+        "v": np.float32([[[big] * 3], [[-big] * 3]]),
+    }
+    for scale in (3.854211, 3.1, 2.9, 3.3):
+        replay = save_replay("k.c", "attention", sizes, tensors, scalars={"scale": scale})
+        done = ulpine("replay", replay)
+        assert (done.returncode != 1, done.stderr) == (True, ""), done.stdout

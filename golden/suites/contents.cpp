@@ -19,7 +19,7 @@ std::vector<Recipe> byPriority(const Op& op, const Contents& contents) {
   const double smallWork = contents.effort == Effort::thorough ? 0x1p17 : 0x1p13;
   std::vector<PlannedCase> plan =
       planCases(op, ShapeSpace(op, {}), contents.seed, Effort::normal).cases;
-  std::erase_if(plan, std::mem_fn(&PlannedCase::optional));
+  std::erase_if(plan, [](const PlannedCase& one) { return one.optional || one.recipe.retouched; });
   Random random(contents.seed, op.name);
   for (std::size_t i = plan.size(); i > 1; --i) std::swap(plan[i - 1], plan[random.below(i)]);
 

@@ -73,10 +73,12 @@ class Mixture {
     const double moved = growths_[at] + query.growth * size +
                          (values_.bound ? inherited_[at] + inheritedGrowths_[at] : 0);
     double bound = moved / query.shrinkage;
-    if (!(bound <= size + magnitudes_[at]))
-      bound = std::min(
-          size + largestValue(i, c) * (1 + growthOf((query.seen + 8) * 2 * step + narrowing_)),
-          bound);
+    if (!(bound <= size + magnitudes_[at])) {
+      // The cap is on the distance from the true y. Under such scores, binary64's y may itself be
+      // off by 2⁻¹⁰H, and H is at most 2·max|v|.
+      const double growth = growthOf((query.seen + 8) * 2 * step + narrowing_);
+      bound = std::min(size + largestValue(i, c) * (1 + growth + 0x1p-9), bound);
+    }
     Cell made{y, bound + underflow(y), magnitudes_[at], 0, 1, noFloor};
     if (setting_.withTypical) {
       made.typical =
