@@ -92,7 +92,9 @@ class Op : public std::enable_shared_from_this<Op> {
   /// Whether a family makes every input matter. Zeros or flat rows give outputs that are easily
   /// met.
   bool isTelling(std::size_t family) const {
-    return family == 0 || families[family].sparse || families[family].inputs == Inputs::independent;
+    const Family& one = families[family];
+    return family == 0 || one.sparse || one.inputs == Inputs::independent ||
+           one.name == "unit scale";
   }
   /// The operand that is output number `output`.
   std::size_t writtenOperand(std::size_t output) const;
