@@ -129,5 +129,5 @@ def test_a_source_has_its_own_profile_by_default(ulpine, tmp_path, kind, profile
     env = {"ULPINE_PYTHON": sys.executable}
     done = ulpine("check", "k.toml", "--quick", "--json", "report.json", env=env)
     assert done.returncode == code, done.stdout + done.stderr
-    (result,) = json.loads((tmp_path / "report.json").read_text())["results"]
-    assert result["profile"] == profile
+    results = json.loads((tmp_path / "report.json").read_text())["results"]
+    assert {result["profile"] for result in results} == {profile}

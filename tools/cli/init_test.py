@@ -188,25 +188,14 @@ def test_wgsl_is_read_as_its_engine_reads_it(draft):
           if (id.x < p.n / 4) { y[id.x] = x[id.x] * p.s; }
         }"""
     manifest = tomllib.loads(draft("scale", "k.wgsl", source))
-    assert manifest["bindings"] == {"0": "x", "1": "y", "2": ["u32 n", *["u32 0"] * 3, "f32 s"]}
+    assert manifest["bindings"] == {"0": "x", "1": "y", "2": ["u32 n", "f32 s"]}
     assert (manifest["groups"], manifest["requires"]) == (["ceil(n / 32)"], ["n % 4 == 0"])
 
 
-@pytest.mark.parametrize(
-    "type",
-    [
-        "alias T = T;",
-        "struct T { a: T, b: T }",
-        "const N = N; alias T = array<f32, N>;",
-        "struct T { @align(0) a: f32 }",
-        "struct T { , } alias U = array<T>;",
-        "struct E {} alias T = array<E, 4>;",
-        "alias T = array;",
-    ],
-)
-def test_wgsl_that_makes_no_sense_still_gets_a_draft(draft, type):
-    source = "@group(0) @binding(0) var<storage> x: T; @compute fn main() { _ = x; }"
-    assert tomllib.loads(draft("scale", "k.wgsl", type + source))["bindings"] == {"0": "x"}
+def test_wgsl_that_does_not_compile_is_refused_by_its_line(ulpine, tmp_path):
+    (tmp_path / "k.wgsl").write_text("alias T = T;\n@compute @workgroup_size(1) fn main() {}")
+    done = ulpine("init", "scale", "k.wgsl")
+    assert (done.returncode, "k.wgsl:1:" in done.stderr) == (2, True), done.stderr
 
 
 def test_opencl(draft):

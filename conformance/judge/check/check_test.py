@@ -26,9 +26,7 @@ def matmul(term, skip="0"):
 
 
 # Errors in long, dense sums only: inside H, but far above σ.
-NOISY = (
-    "k > 4000 && t != rintf(t) && a[1] * a[2] * a[3] != 0 ? t * (p % 2 ? 1.00001f : 0.99999f) : t"
-)
+NOISY = "(dense = (!p || dense) && t != rintf(t)) && p > 99 ? t * (p % 2 ? 1.00001f : .99999f) : t"
 RIGHT = add("y[i] = a[i] + b[i]")
 
 
@@ -51,7 +49,7 @@ def check(ulpine, tmp_path):
             None,
         ),
         (add("y[i] = 0"), "exact", None),
-        (matmul(NOISY), "precision", None),
+        ("int dense;" + matmul(NOISY), "precision", None),
         (matmul("t", skip="k == 50257 && p == 12345 && t == rintf(t)"), "exact", None),
         (add("y[i] = a[i] + b[i]", before="if (n == 257) y[-1] = 0"), "behaviour", "stray-write"),
         (add("y[i] = a[i] + b[i]", before="*(volatile float*)(b + n)"), "behaviour", "stray-read"),
