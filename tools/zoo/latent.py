@@ -16,6 +16,11 @@ BARRIERS = {
     r"\b(workgroup|storage)Barrier\(\);": ["{}"],
     r"\bbarrier\(CLK_\w+\);": ["{}", "mem_fence(CLK_LOCAL_MEM_FENCE);"],
 }
+# These sum only once, so nothing has been read yet that the first barrier of share() would protect.
+NEEDLESS = {
+    ("l2_norm--builtin-sqrt-glsl", "rows.glsl", 21),
+    ("rms_norm--f16-inversesqrt-glsl", "rows.glsl", 21),
+}
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,8 @@ def lost_barriers() -> Iterator[Fault]:
             for pattern, replacements in BARRIERS.items():
                 for found in re.finditer(pattern, text):
                     line = 1 + text.count("\n", 0, found.start())
+                    if (manifest.stem, file.name, line) in NEEDLESS:
+                        continue
                     for new in replacements:
                         name = f"{manifest.stem}: {new} at {file.name}:{line}"
                         changed = text[: found.start()] + new + text[found.end() :]
