@@ -208,6 +208,12 @@ def test_eager_admits_roundings_between_steps_and_says_so():
         failure(wrong(x, gain, eps=1e-6), "rms_norm", x, gain, eps=1e-6)
 
 
+@pytest.mark.parametrize("factor", [1 - 2**-15, 1.001, 1.002, 1.003, 1.0038])
+def test_rounding_to_nearest_is_not_taken_for_truncation(factor):
+    x, s = normal(8192).astype(bfloat16), float(F32(factor))
+    ulpine.assert_conforms((x.astype(F32) * F32(s)).astype(bfloat16), "scale", x, s=s)
+
+
 @pytest.mark.parametrize(
     ("kernel", "type", "verdict"),
     [

@@ -28,7 +28,7 @@ def matmul(term, skip="0"):
 # Errors in long, dense sums only: inside H, but far above σ.
 NOISY = (
     "(dense = (!p || dense) && t != rintf(t)) && k > 4000 && p > 999"
-    " ? t * (p % 2 ? 1.000005f : 0.999995f) : t"
+    " ? t * (p % 2 ? 1.00001f : 0.99999f) : t"
 )
 RIGHT = add("y[i] = a[i] + b[i]")
 

@@ -244,8 +244,7 @@ std::string weakestProfile(const Probes& probes, bool failsOnOrdinaryInputs) {
     if (probes.type != Type::f32)
       changes.insert(changes.begin(), {"probabilities=" + stored, "intermediates=" + stored});
     changes.insert(changes.end(), {"probabilities=f16", "probabilities=bf16", "multiplicands=tf32",
-                                   "multiplicands=bf16", "intermediates=f16", "intermediates=bf16",
-                                   "accumulator=f16", "accumulator=bf16"});
+                                   "multiplicands=bf16", "accumulator=f16", "accumulator=bf16"});
   }
   for (const std::string& change : changes) {
     if (probes.explainedByProfile(probes.profile.with(change)))

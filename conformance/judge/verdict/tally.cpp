@@ -182,10 +182,11 @@ void Record::merge(const Record& other) {
 void Truncations::add(double value, double got, double ulp) {
   constexpr double slack = 1.0 / 64;  // For the error of the f32 result.
   const double lost = (value < 0 ? got - value : value - got) / ulp;
-  const std::size_t part = (std::bit_cast<std::uint64_t>(value) >> 48) % all.size();
-  // A result that the type holds says nothing.
   const double steps = std::abs(value) / ulp, fraction = steps - std::floor(steps);
-  if (fraction < 4 * slack) return;
+  // A result that the type holds, or nearly, says nothing.
+  if (fraction < 4 * slack || fraction > 1 - 4 * slack) return;
+  const std::size_t part =
+      (2 * (std::bit_cast<std::uint64_t>(value) >> 48) + (fraction > 0.5)) % all.size();
   ++all[part];
   truncated[part] += lost >= -slack && lost <= 1 + slack;
 }
@@ -198,12 +199,15 @@ void Truncations::merge(const Truncations& other) {
 }
 
 bool Truncations::areTheRule() const {
-  constexpr std::size_t fewestInAPart = 16, fewestParts = 14;
+  constexpr std::size_t fewestInAHalf = 8, fewestParts = 14;
   double parts = 0, shares = 0;
-  for (std::size_t part = 0; part < all.size(); ++part) {
-    if (all[part] < fewestInAPart) continue;
+  // Results below a midpoint are truncated by rounding to nearest too, and those above it by any
+  // factor that is a little too small. Only truncation does both.
+  for (std::size_t below = 0; below < all.size(); below += 2) {
+    if (std::min(all[below], all[below + 1]) < fewestInAHalf) continue;
     parts += 1;
-    shares += double(truncated[part]) / double(all[part]);
+    for (const std::size_t half : {below, below + 1})
+      shares += double(truncated[half]) / double(all[half]) / 2;
   }
   return parts >= fewestParts && shares >= 0.985 * parts;
 }

@@ -32,7 +32,7 @@ struct Record {
 /// Counts, by the leading bits of their significands, the results that lie where a store that
 /// truncates would put them.
 struct Truncations {
-  std::array<std::size_t, 16> all{}, truncated{};
+  std::array<std::size_t, 32> all{}, truncated{};
 
   void add(double value, double got, double ulp);
   void merge(const Truncations& other);
