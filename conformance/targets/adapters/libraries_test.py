@@ -58,12 +58,22 @@ def test_the_faster_tanh_of_sleef_keeps_its_promise(ulpine, check):
     assert check(ulpine, "sleef_u35.toml")[0] == {"f32": {"tanh": "pass"}}
 
 
-def test_pytorch_gets_its_verdicts(python_ulpine, check):
-    verdicts, _ = check(python_ulpine, "pytorch.py", "--quick", "--type", "f32,f16,bf16")
-    assert verdicts == {type: published(f"PyTorch {type}") for type in ("f32", "f16", "bf16")}
+@pytest.mark.parametrize("type", ["f32", "f16", "bf16"])
+def test_pytorch_gets_its_verdicts_and_mpfr_agrees(python_ulpine, check, type):
+    expected = published(f"PyTorch {type}")
+    verdicts = check(python_ulpine, "pytorch.py", "--quick", "--type", type)[0][type]
+    for op in (op for op, verdict in expected.items() if verdict == "fail"):
+        found, (replay,) = check(python_ulpine, "pytorch.py", "--op", op, "--type", type)
+        verdicts |= found[type]
+        target = f"{ADAPTERS}/pytorch.py:type={type}"
+        assert python_ulpine("replay", replay, target, "--oracle", "mpfr").returncode == 1
+    assert verdicts == expected
 
 
 @pytest.mark.parametrize("type", ["f16", "bf16"])
-def test_pytorch_attention_passes_once_its_weights_are_declared(python_ulpine, check, type):
-    flags = ("--quick", "--op", "attention", "--type", type, "--profile", f"probabilities={type}")
-    assert check(python_ulpine, "pytorch.py", *flags)[0] == {type: {"attention": "pass"}}
+def test_pytorch_attention_rounds_its_weights(python_ulpine, check, type):
+    flags = ("--quick", "--op", "attention", "--type", type, "--profile")
+    for profile, verdict in ("ieee", "fail"), (f"ieee,probabilities={type}", "pass"):
+        assert check(python_ulpine, "pytorch.py", *flags, profile)[0] == {
+            type: {"attention": verdict}
+        }
