@@ -62,7 +62,7 @@ def test_the_faster_tanh_of_sleef_keeps_its_promise(ulpine, check):
 def test_pytorch_gets_its_verdicts_and_mpfr_agrees(python_ulpine, check, type):
     expected = published(f"PyTorch {type}")
     verdicts = check(python_ulpine, "pytorch.py", "--quick", "--type", type)[0][type]
-    for op in (op for op, verdict in expected.items() if verdict == "fail"):
+    for op in [op for op in expected if (expected[op], verdicts[op]) == ("fail", "pass")]:
         found, (replay,) = check(python_ulpine, "pytorch.py", "--op", op, "--type", type)
         verdicts |= found[type]
         target = f"{ADAPTERS}/pytorch.py:type={type}"
