@@ -11,16 +11,15 @@ void ReachLog::add(const Case& testCase, const Sizes& sizes, const Measurement& 
   const Op& op = *testCase.op;
   const auto family = std::ranges::find(op.families, testCase.family, &Family::name);
   const bool telling = family == op.families.end() || op.isTelling(family - op.families.begin());
-  const bool sees = !measurement.blindOperand && measurement.evidence > 0;
   axes_.resize(sizes.size());
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     Band& band = axes_[i].bands[(std::bit_width(sizes[i]) + 1) / 2];
     band.least = std::min(band.least, sizes[i]);
     band.largest = std::max(band.largest, sizes[i]);
-    band.sees[telling] |= sees;
+    band.sees[telling] |= sees(measurement);
     Reach& reach = axes_[i].reach;
     reach.size = op.sizes[i].name;
-    if (!sees || sizes[i] < reach.largest) continue;
+    if (!sees(measurement) || sizes[i] < reach.largest) continue;
     // An exact case resolves anything that is done to all of it, and says nothing of lost
     // precision.
     const bool first = sizes[i] > reach.largest || reach.resolution == 0;

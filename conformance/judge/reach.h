@@ -8,6 +8,11 @@
 
 namespace ulpine {
 
+/// Whether a case is evidence for its sizes.
+inline bool sees(const Measurement& measurement) {
+  return !measurement.blindOperand && measurement.evidence > 0;
+}
+
 class ReachLog {
  public:
   /// `sizes` are those of the call, which for a sample are not the case's.

@@ -138,7 +138,10 @@ class Tally {
     }
     if (answer.metadata.contains("untested")) result_.skip(answer.metadata.at("untested"));
     result_.add(measurement);
-    reach_.add(testCase, testCase.call.sizes, measurement);
+    // A suite cannot add a case where one is blind. If it is under any profile, the suite is at
+    // fault and not the answers, and the reach just stays where it was.
+    if (after.empty() || sees(measurement) || sees(judge(testCase, after, Profile(), {})))
+      reach_.add(testCase, testCase.call.sizes, measurement);
     result_.records.push_back(recordOf(entry.id, testCase, measurement, after));
     const double work = testCase.op->work(testCase.call.sizes);
     if (!measurement.fault || work >= leastFailingWork_) return;
