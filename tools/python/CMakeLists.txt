@@ -7,6 +7,8 @@ set(package "${PROJECT_BINARY_DIR}/python/ulpine")
 
 ulpine_find_sources(native)
 nanobind_add_module(ulpine_python NB_SUPPRESS_WARNINGS ${sources})
+# Its assertions would name the folder that pip built in.
+target_compile_options(nanobind-static PUBLIC "-fmacro-prefix-map=${NB_DIR}=nanobind")
 set_target_properties(ulpine_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${package}")
 target_compile_definitions(ulpine_python PRIVATE ULPINE_VERSION="${PROJECT_VERSION}")
