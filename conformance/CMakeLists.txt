@@ -39,7 +39,7 @@ ulpine_room(oracle FOLDERS nodes USES ulpine_graph ulpine_exact)
 ulpine_room(cases FOLDERS families USES ulpine_oracle)
 ulpine_room(ops FOLDERS by_hand SOURCES "${CMAKE_CURRENT_BINARY_DIR}/catalogue_files.cpp" USES ulpine_cases
   TEST_LINK ulpine_cpu ulpine_vulkan)
-ulpine_room(targets FOLDERS devices worker USES ulpine_ops ulpine_backend_header)
+ulpine_room(targets FOLDERS definitions devices worker USES ulpine_ops ulpine_backend_header)
 ulpine_room(judge FOLDERS verdict check diagnosis sweep probe USES ulpine_targets LINK hwy::hwy
   TEST_LINK ulpine_cpu ulpine_vulkan)
 ulpine_room(model FOLDERS audit checkpoint hub text USES ulpine_judge

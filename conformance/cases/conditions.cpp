@@ -4,6 +4,7 @@
 #include <set>
 
 #include "conformance/cases/shapes.h"
+#include "conformance/graph/parser.h"
 
 namespace ulpine {
 namespace {
@@ -216,6 +217,18 @@ std::vector<std::string> Alternative::texts() const {
   return texts;
 }
 
+std::vector<std::string> valuesAssumedBy(const Op& op) {
+  const auto names = [](const Syntax& part) {
+    return part.is(Operator::either) ||
+           (part.is(Operator::equal) && !part.arguments[0].is(Operator::remainder));
+  };
+  std::vector<std::string> texts;
+  for (const Text& condition : op.definition.assumes) {
+    if (anyPart(Parser(condition).expression(), names)) texts.push_back(condition.words);
+  }
+  return texts;
+}
+
 Alternatives alternativesOf(const Op& op, const std::vector<std::string>& conditions,
                             unsigned subgroupSize) {
   std::vector<std::string> names{"subgroup_size"};
@@ -226,7 +239,9 @@ Alternatives alternativesOf(const Op& op, const std::vector<std::string>& condit
            !holds(clause, {{names[0], subgroupSize}});
   };
   std::vector<Clauses> all{{}};
-  for (const std::string& condition : conditions) {
+  std::vector<std::string> texts = valuesAssumedBy(op);
+  texts.insert(texts.end(), conditions.begin(), conditions.end());
+  for (const std::string& condition : texts) {
     try {
       std::vector<Clauses> more = spreadOut(Expression(condition, "", names).tree());
       std::erase_if(

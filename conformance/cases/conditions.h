@@ -43,8 +43,11 @@ class Alternative {
 
 using Alternatives = std::vector<std::shared_ptr<const Alternative>>;
 
-/// From a kernel's restrictions, of which any that is no expression is passed over. There is at
-/// least one. `op` outlives them.
+/// Those of the op's own conditions that single values out, which raising sizes would seldom meet.
+std::vector<std::string> valuesAssumedBy(const Op& op);
+
+/// From those and a kernel's restrictions, of which any that is no expression is passed over. There
+/// is at least one. `op` outlives them.
 Alternatives alternativesOf(const Op& op, const std::vector<std::string>& conditions = {},
                             unsigned subgroupSize = 1);
 

@@ -7,6 +7,9 @@ namespace {
 
 /// A multiply-add stays in registers, while an element is made, sent, fetched and judged.
 constexpr double ofMultiplyAdd = 1.0 / 16, ofOtherTerm = 1.0 / 4;
+/// The first few statements are part of what an element costs.
+constexpr int statementsOfAnElement = 12;
+constexpr double ofStatement = 1.0 / 5;
 /// For an index whose extent only the data says.
 constexpr double someLength = 8;
 
@@ -42,14 +45,17 @@ Cost::Cost(const Formula& formula) {
       if (part.kind != Syntax::Kind::reduction) return;
       // A running sum or a sort serves all the indices that only say how much of it is wanted.
       const bool shared =
-          part.op >= Operator::nth ||
-          (part.op <= Operator::mean && part.binders.size() == 1 && part.binders[0].from.empty());
+          part.op >= Operator::nth || (part.op <= Operator::product && part.binders.size() == 1 &&
+                                       part.binders[0].from.empty());
       add(freeIndicesOf(shared ? part.arguments.back() : part), part.binders,
           isMatrixProduct(part) ? ofMultiplyAdd : ofOtherTerm);
     });
   });
+  int statements = 0;
   for (const Step& step : formula.steps) {
     if (!step.binders.empty()) add(freeIndicesOf(step.value), step.binders, ofOtherTerm);
+    if (step.kind == Step::Kind::whole && ++statements > statementsOfAnElement)
+      add(freeIndicesOf(step.value), {}, ofStatement);
   }
 }
 
@@ -58,7 +64,7 @@ double Cost::at(const Sizes& sizes, double largest) const {
   for (const auto& [extents, weight] : loops_) {
     double terms = 1;
     for (const Syntax* extent : extents) terms *= valueAt(*extent, sizes);
-    cost += weight * std::max(weight == ofMultiplyAdd ? terms : terms - largest, 0.0);
+    cost += weight * std::max(weight == ofOtherTerm ? terms - largest : terms, 0.0);
   }
   return cost;
 }

@@ -61,17 +61,24 @@ Definition fromStoredForm(const std::string& name, const Field& stored,
 }  // namespace
 
 Definition definitionFrom(const std::map<std::string, TomlValue>& keys) {
-  Definition definition{keys.at("op").text()};
   for (const auto& [given, needed] :
        {std::pair("signature", "formula"), std::pair("formula", "signature")}) {
-    if (!keys.contains(given)) continue;
-    if (!keys.contains(needed) && !keys.contains("outputs"))
+    if (keys.contains(given) && !keys.contains(needed) && !keys.contains("outputs"))
       keys.at(given).refuse(fmt::format("a `{}` needs a `{}` beside it", given, needed));
-    const Text text = textOf(keys.at(given));
-    if (text.words.empty()) keys.at(given).refuse(fmt::format("the {} is empty", given));
-    (given == std::string("formula") ? definition.formula : definition.signature) = text;
   }
+  Definition definition = textsFrom(keys);
   if (keys.contains("formula") && !isPlainName(definition.name)) keys.at("op").refuse(plainNames);
+  return definition;
+}
+
+Definition textsFrom(const std::map<std::string, TomlValue>& keys) {
+  Definition definition{keys.at("op").text()};
+  for (const auto& [key, text] :
+       {std::pair("signature", &definition.signature), std::pair("formula", &definition.formula)}) {
+    if (!keys.contains(key)) continue;
+    *text = textOf(keys.at(key));
+    if (text->words.empty()) keys.at(key).refuse(fmt::format("the {} is empty", key));
+  }
   if (keys.contains("ranges")) {
     for (const auto& [name, range] : keys.at("ranges").entries())
       definition.ranges[name] = textOf(range);

@@ -30,6 +30,9 @@ inline const std::vector<std::string> definitionKeys{"op", "signature", "formula
 /// From those keys of a TOML table, of which `op` is there. Throws InputError.
 Definition definitionFrom(const std::map<std::string, TomlValue>& keys);
 
+/// The same, whether or not they make an op.
+Definition textsFrom(const std::map<std::string, TomlValue>& keys);
+
 /// The keys other than `op`, as stored files have them; null for a plain definition.
 nlohmann::json toJson(const Definition& definition);
 /// From the key "definition" of `holder`, if it has one. Throws InputError.

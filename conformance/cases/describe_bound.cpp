@@ -32,6 +32,7 @@ std::string lengthsAt(const Op& op, const Sizes& sizes) {
 }  // namespace
 
 std::string describeBound(const Op& op) {
+  if (op.isDeep()) return "as measured through its layers";
   const ShapeSpace shapes(op, {});
   std::optional<Sizes> sizes = shapes.draw(0, 0x1p8);
   // The one that is longest every way.
@@ -44,8 +45,7 @@ std::string describeBound(const Op& op) {
     if (merit(fixed) > (sizes ? merit(*sizes) : 0)) sizes = fixed;
   }
   if (!sizes || op.work(*sizes) > 0x1p22) return "as derived";
-  const auto plain = std::size_t(std::ranges::find(op.families, "unit scale", &Family::name) -
-                                 op.families.begin());
+  const std::size_t plain = op.unitFamily();
   Case made = makeCase(op, Type::f32, Domain(Type::f32, {}), {*sizes, plain, 1, 1});
   made.call.scalars = op.usualScalars();
   for (float& scalar : made.call.scalars)

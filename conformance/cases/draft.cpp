@@ -95,6 +95,9 @@ Case makeCase(const Op& op, Type type, const Domain& domain, const Recipe& recip
         made.operands[i].set(at, other.operands[i][at]);
     }
   }
+  for (const auto& [name, example] : op.particulars.examples) {
+    if (family.given || op.particulars.held.contains(name)) made[name] = example;
+  }
   return made;
 }
 

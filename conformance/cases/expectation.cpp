@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "conformance/cases/by_hand.h"
+#include "conformance/oracle/layers.h"
 #include "reference/threads/threads.h"
 
 namespace ulpine {
@@ -66,14 +67,18 @@ CaseOracle::CaseOracle(const Case& testCase, const Graph& graph, const Profile& 
                        Drift drift)
     : testCase_(testCase),
       graph_(graph),
-      setting_(settingOf(testCase, graph, profile, drift == Drift::measured)) {}
+      setting_(settingOf(testCase, graph, profile, drift == Drift::measured)) {
+  if (graph.isDeep) evaluateInLayers(graph, evaluator_);
+}
 
 Shape CaseOracle::shapeOf(std::size_t output) const {
   return setting_.operands[graph_.outputs[output]->id].shape();
 }
 
 std::size_t CaseOracle::rowLength(std::size_t output) const {
-  return setting_.independent ? rowLengthOf(*graph_.outputs[output], shapeOf(output)) : 1;
+  return setting_.independent && !graph_.isDeep
+             ? rowLengthOf(*graph_.outputs[output], shapeOf(output))
+             : 1;
 }
 
 void CaseOracle::stream(std::size_t output, const Box& box, const TakePiece& take) {
@@ -90,7 +95,9 @@ void CaseOracle::stream(std::size_t output, const Box& box, const TakePiece& tak
         firstNan = std::min(firstNan, at), lastNan = std::max(lastNan, at);
     });
   });
-  if (firstNan == SIZE_MAX || setting_.special || &graph_ != testCase_.op->graph.get()) return;
+  if (firstNan == SIZE_MAX || setting_.special || &graph_ != testCase_.op->graph.get() ||
+      graph_.isDeep)
+    return;
   // An index that leaves its tensor gives NaN, and the formula as it is written can say where.
   for (const std::size_t at : {firstNan, lastNan})
     traceElements(testCase_.reading(), output, at, 1);
@@ -140,6 +147,7 @@ Expectation Case::expect(const Profile& profile, Oracle oracle) const {
 ExactOutputs Case::exactOutputs(const Profile& profile) const {
   const ByHand* byHand = op->particulars.byHand;
   if (auto given = byHand ? byHand->exact(*this, profile) : std::nullopt) return *std::move(given);
+  if (op->graph->isDeep) throw InputError(op->name + " has too many layers for MPFR");
   ExactOutputs outputs;
   while (outputs.size() < op->formula->results.size())
     outputs.push_back({exactValuesOf(reading(), outputs.size())});

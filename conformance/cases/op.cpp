@@ -92,6 +92,14 @@ void Op::shortenReach(std::size_t axis) {
     size.reach = size.reach / 2 + 1;
 }
 
+std::size_t Op::unitFamily() const {
+  return std::ranges::find(families, "unit scale", &Family::name) - families.begin();
+}
+
+bool Op::hasOneShape() const {
+  return std::ranges::all_of(sizes, [](const Size& size) { return size.least == size.most; });
+}
+
 std::size_t Op::writtenOperand(std::size_t output) const {
   std::size_t at = 0;
   while (!operands.at(at).isWritten() || output-- > 0) ++at;
@@ -122,7 +130,8 @@ double Op::work(const Sizes& values) const {
     largest = std::max(largest, elements);
   }
   const ByHand* byHand = particulars.byHand;
-  return all + (byHand && byHand->cost ? byHand->cost(values) : cost_.at(values, largest));
+  if (byHand && byHand->cost) return all + byHand->cost(values);
+  return all + (isDeep() ? 3 : 1) * cost_.at(values, largest);  // It is run again with noise.
 }
 
 std::vector<Interval> Op::valuesAt(const Sizes& values, std::span<const float> scalarValues) const {

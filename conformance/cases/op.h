@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "conformance/cases/aims.h"
 #include "conformance/cases/cost.h"
@@ -33,6 +34,10 @@ struct Family {
   int weight = 1;
   /// Whether its sums have few terms that are not zero, and so are evidence at any length.
   bool sparse = false;
+  /// Whether the examples take the place of what it fills in.
+  bool given = false;
+  /// Whether it is like what the caller has, and so comes first where cases are few.
+  bool likely = false;
 };
 
 using Families = std::vector<Family>;
@@ -48,6 +53,12 @@ struct Particulars {
   std::vector<Sizes> fixedShapes;
   /// Whether what the formula does not read may hold any bits.
   bool anyPadding = false;
+  /// By name, inputs that a user gave, for an op that has one shape.
+  std::map<std::string, Tensor> examples;
+  /// Those of them that a kernel does not get from its caller, and that so never change.
+  std::set<std::string> held;
+  /// The inputs that are incoming gradients.
+  std::vector<std::string> gradients;
   /// For an op with no formula.
   std::vector<std::string> outputs;
   const ByHand* byHand = nullptr;
@@ -93,9 +104,13 @@ class Op : public std::enable_shared_from_this<Op> {
   /// met.
   bool isTelling(std::size_t family) const {
     const Family& one = families[family];
-    return family == 0 || one.sparse || one.inputs == Inputs::independent ||
-           one.name == "unit scale";
+    return family == 0 || one.sparse || one.given || one.inputs == Inputs::independent ||
+           family == unitFamily();
   }
+  /// The family in which every input is of mean 0 and variance 1.
+  std::size_t unitFamily() const;
+  bool isDeep() const { return graph && graph->isDeep; }
+  bool hasOneShape() const;
   /// The operand that is output number `output`.
   std::size_t writtenOperand(std::size_t output) const;
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
 #include <set>
 
 #include "conformance/cases/large_shapes.h"
@@ -52,6 +53,8 @@ class Planner {
   }
 
   Plan plan() && {
+    if (!op_.particulars.examples.empty() && op_.hasOneShape())
+      return std::move(*this).atOneShape();
     for (int round = 0; round < (effort_ == Effort::thorough ? 4 : 1); ++round) climbLadders();
     // Small cases first, so that a kernel that always crashes or hangs does so on a simple one.
     std::ranges::stable_sort(cases_, {}, [&](auto& c) { return op_.work(c.recipe.sizes); });
@@ -70,6 +73,35 @@ class Planner {
   }
 
  private:
+  /// The examples and their like, whatever they cost; then each family in turn, as far as the
+  /// budget goes.
+  Plan atOneShape() && {
+    Sizes sizes(op_.sizes.size());
+    std::ranges::transform(op_.sizes, sizes.begin(), &Size::least);
+    std::vector<std::size_t> order(op_.families.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t family) {
+      const Family& one = op_.families[family];
+      return std::tuple(!one.given, !one.likely, !op_.isTelling(family),
+                        one.inputs == Inputs::special);
+    });
+    const int rounds = effort_ == Effort::quick ? 1 : effort_ == Effort::normal ? 4 : 32;
+    const std::size_t fewest = op_.particulars.gradients.empty() ? 2 : 5;
+    double spent = 0;
+    for (int round = 0; round < rounds; ++round) {
+      for (const std::size_t family : order) {
+        const bool once =
+            op_.families[family].given || op_.families[family].inputs == Inputs::special;
+        if ((once && round > 0) || (spent > budget_.all && cases_.size() >= fewest)) continue;
+        add(sizes, family);
+        spent += op_.work(sizes);
+      }
+    }
+    cases_.front().repeated = op_.work(sizes) <= budget_.each;
+    if (op_.work(sizes) <= budget_.each) retouch();
+    return {std::move(cases_)};
+  }
+
   /// Each value meets the first family against the fence after it, where an overrun stops the
   /// process, and then another family in another layout.
   void climbLadders() {

@@ -35,8 +35,7 @@ bool givesTheSame(const Op& op, const Rows& rows) {
   for (const Size& size : op.sizes) sizes.push_back(std::min(size.least + 2, size.most));
   sizes[rows.size] = 5;
   op.reconcile(sizes);
-  const auto plain = std::size_t(std::ranges::find(op.families, "unit scale", &Family::name) -
-                                 op.families.begin());
+  const std::size_t plain = op.unitFamily();
   if (!op.admits(sizes) || op.work(sizes) > mostWork) return false;
   for (std::uint64_t count = 1; count < sizes[rows.size] && count < 4; ++count) {
     const Case whole = makeCase(op, Type::f32, Domain(Type::f32, {}), {sizes, plain, count, count});

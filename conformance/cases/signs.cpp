@@ -1,6 +1,7 @@
 #include "conformance/cases/signs.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace ulpine {

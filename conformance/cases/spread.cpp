@@ -28,7 +28,7 @@ bool isOnlyLeading(const Op& op, const Spread& spread) {
   const auto isSize = [&](const Syntax& part) {
     return part.kind == Syntax::Kind::size && part.id == int(spread.size);
   };
-  return op.sizes[spread.size].isExtent &&
+  return op.sizes[spread.size].isExtent && op.particulars.held.empty() &&
          std::ranges::all_of(op.operands, [&](const Operand& operand) {
            return std::none_of(operand.extents.begin() + spread.leads(operand),
                                operand.extents.end(),
@@ -44,8 +44,7 @@ bool keepsItsResults(const Op& op, const Spread& spread) {
   sizes[spread.size] = spread.rows();
   const Sizes wide = spread.callOf({.sizes = sizes}).sizes;
   if (!op.admits(sizes) || !op.admits(wide) || op.work(wide) > 0x1p20) return false;
-  const auto plain = std::size_t(std::ranges::find(op.families, "unit scale", &Family::name) -
-                                 op.families.begin());
+  const std::size_t plain = op.unitFamily();
   const Case small = makeCase(op, Type::f32, Domain(Type::f32, {}), {sizes, plain, 1, 1});
   Case large = makeCase(op, Type::f32, Domain(Type::f32, {}), {wide, plain, 2, 1});
   const auto placeIn = [&](std::size_t operand, std::size_t element) {
@@ -109,7 +108,7 @@ bool Spread::fits(const Case& testCase) const {
 
 std::vector<std::size_t> spreadableSizesOf(const Op& op) {
   std::vector<std::size_t> sizes;
-  for (std::size_t size = 0; size < op.sizes.size() && op.formula; ++size) {
+  for (std::size_t size = 0; size < op.sizes.size() && op.formula && !op.isDeep(); ++size) {
     const Spread spread{size, 9, {1, 4, 8}};
     try {
       if (isOnlyLeading(op, spread) && keepsItsResults(op, spread)) sizes.push_back(size);

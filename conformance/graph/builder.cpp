@@ -45,8 +45,12 @@ void inferFacts(Node& node) {
   node.reduces = !node.limits.empty();
   node.isCostly = node.kind == contraction || node.kind == attention || node.kind == scatter ||
                   node.kind == sorted;
+  const bool isLayer = !node.isIndexing && (node.kind == total || node.kind == contraction ||
+                                            node.kind == scan || node.kind == attention);
   if (node.kind == input && !node.isIndexing) node.operands = bitOfOperand(node.id);
   for (const Edge& edge : node.arguments) {
+    node.height = std::max(node.height, edge->height + 1);
+    node.layers = std::max(node.layers, edge->layers + isLayer);
     node.operands |= edge->operands;
     node.reduces = node.reduces || edge->reduces;
     node.isCostly = node.isCostly || edge->isCostly;
@@ -150,6 +154,8 @@ Edge Builder::make(Node node, const Loops& loops, std::optional<std::vector<int>
     text_.refuse({}, fmt::format("it is too large: the limit is {} operations", maxNodes));
   if (all.size() > 2 * maxIndices) text_.refuse({}, "it has too many indices at once");
   inferFacts(node);
+  if (node.height > maxHeight)
+    text_.refuse({}, fmt::format("the limit is a chain of {} operations", maxHeight));
   return {made = &storage_.emplace_back(std::move(node)), own};
 }
 

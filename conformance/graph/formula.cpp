@@ -87,11 +87,13 @@ class Resolver {
         step.extents[axis] = formula_.indexExtents[step.axisIndices[axis]];
     }
     scope_.clear();
+    measureDepth(step);
     latest_[step.name] = int(formula_.steps.size());
     formula_.steps.push_back(std::move(step));
   }
 
-  /// A tensor or a name that nothing uses is a slip, most often a misspelt output.
+  /// A tensor or a name that nothing uses is a slip, most often a misspelt output. A name that
+  /// starts with _ says that it is none.
   void finish(const Text& signatureText) const {
     std::set<int> used;
     for (const Operand& operand : signature_.operands) {
@@ -109,6 +111,7 @@ class Resolver {
       const Step& step = formula_.steps[id];
       const bool isInput = step.kind == Step::Kind::input;
       const Operand* operand = step.operand < 0 ? nullptr : &signature_.operands[step.operand];
+      if (!operand && step.name.starts_with('_')) continue;
       if (isInput && operand->isWritten() ? latest_.at(step.name) != id : used.contains(id))
         continue;
       if (isInput) {
@@ -133,6 +136,21 @@ class Resolver {
     std::vector<std::string> names(signature_.operands.size());
     std::ranges::transform(signature_.operands, names.begin(), &Operand::name);
     return names;
+  }
+
+  int depthOf(const Syntax& tree) const {
+    int depth = tree.kind == Syntax::Kind::element ? depths_[tree.id] : 0;
+    for (const Syntax& argument : tree.arguments) depth = std::max(depth, depthOf(argument));
+    return depth + 1;
+  }
+
+  void measureDepth(const Step& step) {
+    depths_.resize(formula_.steps.size());
+    depths_.push_back(
+        std::max(depthOf(step.value), step.previous < 0 ? 0 : depths_[step.previous] + 1));
+    formula_.depth = std::max(formula_.depth, depths_.back());
+    if (formula_.depth > maxDepth)
+      text_.refuse(step.place, fmt::format("the limit is a chain of {} operations", maxDepth));
   }
 
   bool isSizeOrScalar(const std::string& name) const {
@@ -331,6 +349,7 @@ class Resolver {
   Signature& signature_;
   const Text& text_;
   std::set<std::string> assigned_;
+  std::vector<int> depths_;  // For each step.
   /// By a tensor's name, its last step so far.
   std::map<std::string, int> latest_;
   std::vector<std::pair<std::string, int>> scope_;

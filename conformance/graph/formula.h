@@ -5,7 +5,9 @@
 
 namespace ulpine {
 
-inline constexpr std::size_t maxStatements = 500;
+inline constexpr std::size_t maxStatements = 8000;
+/// Of `Formula::depth`.
+inline constexpr int maxDepth = 10000;
 /// Of the indices that are in force at one place.
 inline constexpr std::size_t maxIndices = 16;
 
@@ -49,6 +51,9 @@ struct Formula {
   std::vector<int> results;
   /// For each index, by its id, the extent that it runs over, where that is known.
   std::vector<std::optional<Syntax>> indexExtents;
+
+  /// The most trees that lie one inside another, through all the steps that they read.
+  int depth = 0;
 
   /// Every tree of every statement.
   void forEachTree(const std::function<void(const Syntax&)>& visit) const;

@@ -144,7 +144,7 @@ bool haveAnErrorInCommon(const Node& sum) {
                              term.kind != Node::Kind::shift && term.kind != Node::Kind::gather;
         found = found || (axes != 0 && inexact && axesBelow(node, i, axes) == 0);
       }
-      return axes != 0 && !found;
+      return axes != 0 && !found && sum.layers - node.layers < deepLayers;
     });
   }
   return found;
@@ -169,6 +169,9 @@ Graph::Graph(const Formula& formula) {
   for (const Node& node : storage_) {
     if (needed.contains(&node)) nodes.push_back(&node);
   }
+  constexpr int mostFollowed = 2000;  // Each takes a few frames of the stack.
+  isDeep = formula.depth > mostFollowed ||
+           std::ranges::any_of(outputs, [](const Node* one) { return one->layers >= deepLayers; });
 }
 
 bool Graph::has(Node::Kind kind) const { return std::ranges::count(nodes, kind, &Node::kind) != 0; }

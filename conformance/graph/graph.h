@@ -10,7 +10,11 @@
 
 namespace ulpine {
 
-inline constexpr std::size_t maxNodes = 5000;
+inline constexpr std::size_t maxNodes = 40000;
+/// Of the longest chain of nodes.
+inline constexpr int maxHeight = 5000;
+/// From so many sums along axes, one of another, H excludes nothing, and σ is far too wide.
+inline constexpr int deepLayers = 9;
 /// Of a sum or a product. A longer one is split.
 inline constexpr std::size_t maxArguments = 16;
 
@@ -47,6 +51,7 @@ struct Node {
     scan,         ///< At k along its last axis, the sum of the first k terms.
     extremum,     ///< `op` of its argument over the inner axes.
     chain,        ///< The product of its argument over the inner axes.
+    chains,       ///< At k along its last axis, the product of the first k factors.
     sorted,       ///< At k along its last axis, the k-th largest, or where that is.
     attention,    ///< The softmax of the first argument over the inner axes, times the second.
     output        ///< Its argument, with the axes of operand `id`.
@@ -86,6 +91,8 @@ struct Node {
   std::uint64_t operands = 0;
   /// How many edges lead to it, other than those of outputs.
   int users = 0;
+  /// The most nodes in a chain from it down, and the most sums along axes in one.
+  int height = 1, layers = 0;
 
   int innerRank() const { return int(limits.size() / 2); }
   bool is(Kind which, Operator operation) const { return kind == which && op == operation; }
@@ -105,6 +112,9 @@ struct Graph {
   std::vector<const Node*> outputs;
   /// Those that the outputs need, each after its arguments.
   std::vector<const Node*> nodes;
+
+  /// Whether it is too deep to follow element by element, or for errors to be carried through it.
+  bool isDeep = false;
 
   bool has(Node::Kind kind) const;
 

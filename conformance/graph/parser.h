@@ -7,7 +7,7 @@
 
 namespace ulpine {
 
-inline constexpr std::size_t maxFormulaBytes = 1 << 16;
+inline constexpr std::size_t maxFormulaBytes = 1 << 20;
 /// Of a tree. Each operator of a chain such as a + b + c adds a level.
 inline constexpr int maxNesting = 200;
 

@@ -65,8 +65,8 @@ Edge Builder::termsIn(const Edge& reduction, const Loops& loops) const {
   return terms;
 }
 
-/// Where only the upper limit varies, and the terms do not vary with it, all the sums are parts of
-/// one.
+/// Where only the upper limit varies, and the terms do not vary with it, all the sums or products
+/// are parts of one.
 std::optional<Edge> Builder::runningTotal(Operator op, const Edge& body, const Loops& loops) {
   const auto& [id, from, below] = loops.front();
   const auto shared = [&](int index) { return body.has(index); };
@@ -75,7 +75,9 @@ std::optional<Edge> Builder::runningTotal(Operator op, const Edge& body, const L
   std::vector<int> axes = body.axes;
   std::erase(axes, id);
   axes.push_back(freshIndex());
-  const Edge scan = make({.kind = Node::Kind::scan, .op = op, .arguments = {body}},
+  const Edge scan = make({.kind = op == Operator::product ? Node::Kind::chains : Node::Kind::scan,
+                          .op = op,
+                          .arguments = {body}},
                          {{id, from, index(axes.back())}}, axes);
   return gather(
       scan, {{axes.back(),
@@ -168,6 +170,8 @@ Edge Builder::reduce(Operator op, const Edge& body, const Loops& loops) {
     }
     return product(quotient);
   }
+  if (const auto running = op == Operator::product ? runningTotal(op, body, loops) : std::nullopt)
+    return *running;
   const bool least = op == Operator::smallest || op == Operator::argmin;
   const Edge masked = where(conditionsOf(loops), body,
                             op == Operator::product ? 1

@@ -14,8 +14,8 @@ class Parser;
 /// One value for each of an op's sizes, in order.
 using Sizes = std::vector<std::uint64_t>;
 
-/// As many as the runner for boards takes.
-inline constexpr std::size_t maxOperands = 16, maxSizes = 16, maxScalars = 16, maxRank = 8;
+/// A network has a tensor for each of its parameters.
+inline constexpr std::size_t maxOperands = 2048, maxSizes = 16, maxScalars = 16, maxRank = 8;
 
 /// A tree of numbers and sizes, at these sizes.
 double valueAt(const Syntax& tree, const Sizes& sizes);

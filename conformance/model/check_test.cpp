@@ -173,6 +173,14 @@ TEST_CASE("Sums that truncate fail until the profile admits to them") {
   const Findings findings = check("matmul_t", truncating);
   CHECK(findings.failed() == "matmul_t logits ");
   CHECK(check(plant("matmul_t", truncating), "rounding=directed").failed().empty());
+
+  // Where no op shows it alone, the logits gate names the profile.
+  const Findings unwaited =
+      check("matmul_t", [&](auto& device, auto& call, Regions operands, int n) {
+        device.busy ? truncating(device, call, operands, n) : device.runHonestly(call, operands);
+      });
+  CHECK(unwaited.failed() == "logits ");
+  CHECK(contains(unwaited.failure("logits").cause, "--profile rounding=directed would pass"));
 }
 
 TEST_CASE("A stray write far into the cache is seen by the logits gate alone") {

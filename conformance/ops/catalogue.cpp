@@ -109,31 +109,4 @@ const Op& opDefinedBy(const Definition& definition) {
   return *made.at(key);
 }
 
-bool namesFile(const std::string& text) { return lowerCase(text).ends_with(".toml"); }
-
-std::vector<const Op*> opsCalled(const std::string& text) {
-  if (!namesFile(text)) return {&opNamed(text)};
-  const toml::table document = parseToml(text);
-  const TomlValue top(document, "the file");
-  const auto shared = top.entries();
-  std::vector<const Op*> ops;
-  for (const TomlValue& table :
-       shared.contains("kernel") ? shared.at("kernel").items() : std::vector{top}) {
-    auto keys = table.entries();
-    keys.insert(shared.begin(), shared.end());
-    if (!keys.contains("op")) table.refuse("`op` is missing, as in op = \"softmax\"");
-    // A manifest's other keys are its reader's business, but a slip in these would change the op.
-    for (const auto& [key, value] : keys) {
-      if (const auto meant = misspeltAs(key, {"signature", "formula", "ranges", "assumes"}))
-        value.refuse(unknownName("key", key, {*meant}));
-    }
-    keys.at("op").locating([&] {
-      const Op& op = opDefinedBy(definitionFrom(keys));
-      if (!keys.contains("requires")) validate(op);
-      if (std::ranges::count(ops, &op) == 0) ops.push_back(&op);
-    });
-  }
-  return ops;
-}
-
 }  // namespace ulpine

@@ -22,10 +22,6 @@ std::vector<const Op*> coreOps();
 
 const Op& opNamed(std::string_view name);
 const Op& opDefinedBy(const Definition& definition);
-bool namesFile(const std::string& text);
-/// What a user calls an op on a command line: a name, or a TOML file that defines some.
-std::vector<const Op*> opsCalled(const std::string& text);
-
 /// Of a named op, with every operand zero.
 inline Case caseOf(const Call& call) { return {opNamed(call.op), call}; }
 

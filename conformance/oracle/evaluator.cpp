@@ -27,7 +27,8 @@ Cells seenThrough(const Edge& edge, Cells cells, std::size_t rank) {
 /// Whether one element along `axis` costs nearly as much as all of them.
 bool isIndivisible(const Node& node, int axis) {
   if (node.kind == Node::Kind::scatter) return std::ranges::count(node.powers, axis) != 0;
-  return (node.kind == Node::Kind::scan || node.kind == Node::Kind::sorted) &&
+  return (node.kind == Node::Kind::scan || node.kind == Node::Kind::chains ||
+          node.kind == Node::Kind::sorted) &&
          axis == node.rank - 1;
 }
 
@@ -56,7 +57,7 @@ Cells Evaluator::cellsOf(const Node& node, const Box& box) {
   Cells cells = Cells::denseOver(box);
   if (volumeOf(box) > 0) fill(node, box, cells);
   if (setting.intermediateOf(node) > 0) admitIntermediates(node, box, *this, cells);
-  memory_.emplace(&node, Remembered{box, cells});
+  remember(node, box, cells);
   cellsHeld_ += volumeOf(box);
   return cells;
 }
@@ -70,6 +71,13 @@ std::vector<Cells> Evaluator::argumentsOf(const Node& node, const Box& box) {
   all.reserve(node.arguments.size());
   for (const Edge& edge : node.arguments) all.push_back(cellsOf(edge, box));
   return all;
+}
+
+bool Evaluator::passesOver(const Node& node, std::size_t i) {
+  if (i == 0 || !node.is(Node::Kind::choice, Operator::select)) return false;
+  const Node& condition = *node.arguments[0].node;
+  return condition.rank == 0 && condition.isIndexing &&
+         cellsOf(condition, {}).data->value == (i == 1 ? 0 : 1);
 }
 
 void Evaluator::fill(const Node& node, const Box& box, const Cells& out) {
@@ -170,6 +178,7 @@ void Evaluator::inPieces(const Node& node, const Box& box, std::size_t axis, std
 // the same of it: a layer that is read through a window, or by several others.
 void Evaluator::shareBelow(const Node& node, const Box& box, int axis, Sharing& sharing) {
   for (const Edge& edge : node.arguments) {
+    if (passesOver(node, &edge - node.arguments.data())) continue;
     const auto found = std::ranges::find(edge.axes, axis);
     const int below = axis < 0 || found == edge.axes.end() ? -1 : int(found - edge.axes.begin());
     if (edge->arguments.empty() || !sharing.seen.emplace(edge.node, below).second) continue;

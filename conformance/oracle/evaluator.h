@@ -67,6 +67,14 @@ class Evaluator {
   /// The same cells a piece at a time, in any order and perhaps on several threads.
   void stream(const Edge& edge, const Box& box,
               const std::function<void(const Box& piece, const Cells&)>& take);
+  /// Has these cells stand for those of `node`, until it forgets them.
+  void remember(const Node& node, const Box& box, const Cells& cells) {
+    memory_.emplace(&node, Remembered{box, cells});
+  }
+  void forget(const Node& node) { memory_.erase(&node); }
+  /// Whether argument `i` is the side of a choice that the sizes alone rule out.
+  bool passesOver(const Node& node, std::size_t i);
+
   bool remembers(const Node& node, const Box& box) const { return recall(node, box).has_value(); }
 
   /// `box`, followed by spans that cover the node's inner axes anywhere in it.

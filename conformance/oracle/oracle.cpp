@@ -6,6 +6,7 @@
 
 #include "conformance/data/files/names.h"
 #include "conformance/graph/axes.h"
+#include "conformance/oracle/layers.h"
 #include "conformance/oracle/nodes/rule.h"
 
 namespace ulpine {
@@ -76,9 +77,9 @@ Oracle oracleNamed(std::string_view name) {
 }
 
 bool hasTypicalErrors(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes, [](const Node* node) {
-    return sharesErrors(*node) || node->kind == Node::Kind::contraction;
-  });
+  return graph.isDeep || std::ranges::any_of(graph.nodes, [](const Node* node) {
+           return sharesErrors(*node) || node->kind == Node::Kind::contraction;
+         });
 }
 
 std::vector<std::string_view> derivationsOf(const Graph& graph) {
@@ -89,6 +90,7 @@ std::vector<std::string_view> derivationsOf(const Graph& graph) {
     const std::string_view text = ruleOf(node->kind).derivation(*node);
     if (!text.empty() && std::ranges::count(texts, text) == 0) texts.push_back(text);
   }
+  if (graph.isDeep) texts.push_back(layersDerivation);
   return texts;
 }
 

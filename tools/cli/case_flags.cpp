@@ -1,10 +1,13 @@
 #include "conformance/ops/catalogue.h"
+#include "conformance/targets/definitions/op_files.h"
 #include "tools/cli/judging.h"
 
 namespace ulpine::cli {
 
 void CaseFlags::declareKernels(CLI::App& app) {
-  app.add_option("--op", ops, "Only this op, or those that a .toml file defines; may be repeated")
+  app.add_option(
+         "--op", ops,
+         "Only this op, those that a .toml file defines, or FILE.py:FUNCTION; may be repeated")
       ->type_name("OP")
       ->allow_extra_args(false)
       ->delimiter(',');
@@ -57,10 +60,12 @@ Selection CaseFlags::selection(std::span<const std::unique_ptr<DeviceUnderTest>>
   for (const std::string& text : ops) {
     const std::size_t earlier = chosen.ops.size();
     const bool isNamed = std::ranges::count(opNames(), text) != 0;
+    const auto isMeant = [&, function = functionIn(text)](const Op* op) {
+      return function ? stemOf(op->name) == *function : op->name == text;
+    };
     for (const auto& dut : duts) {
       if (dut && !isNamed)
-        std::ranges::copy_if(dut->ownOps(), std::back_inserter(chosen.ops),
-                             [&](const Op* op) { return op->name == text; });
+        std::ranges::copy_if(dut->ownOps(), std::back_inserter(chosen.ops), isMeant);
     }
     if (chosen.ops.size() == earlier)
       std::ranges::copy(opsCalled(text), std::back_inserter(chosen.ops));

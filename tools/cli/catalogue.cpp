@@ -7,6 +7,7 @@
 #include "conformance/data/errors.h"
 #include "conformance/judge/check/targets.h"
 #include "conformance/ops/catalogue.h"
+#include "conformance/targets/definitions/op_files.h"
 #include "tools/cli/command.h"
 
 namespace ulpine::cli::catalogue_command {

@@ -2,6 +2,7 @@
 
 #include "conformance/ops/catalogue.h"
 #include "conformance/targets/adapters/draft/draft.h"
+#include "conformance/targets/definitions/op_files.h"
 #include "tools/cli/command.h"
 
 namespace ulpine::cli::init_command {

@@ -29,6 +29,13 @@ def test_a_target_elsewhere_must_be_named(shell, add_kernel, naming, tmp_path, t
     assert (tmp_path / "work/ran").exists()
 
 
+@pytest.mark.parametrize("setting", ["op=../r.py:f", "problem=../p.py", "op=a,b/../../r.toml"])
+def test_so_must_code_that_a_python_target_s_settings_name(ulpine, naming, tmp_path, setting):
+    (tmp_path / "k.py").write_text("")
+    done = ulpine("replay", naming(f"k.py:f,{setting},type=f32"))
+    assert (done.returncode, "if you trust" in done.stderr) == (2, True)
+
+
 @pytest.mark.parametrize("target", ["cpu", "cpu:scalar", "work/add.c", "{top}/work/add.c"])
 def test_one_that_is_built_in_or_here_need_not(ulpine, add_kernel, naming, tmp_path, target):
     add_kernel("work/add.c")

@@ -56,9 +56,12 @@ DeviceSource load(const std::string& backend, const std::vector<std::string>& de
 }
 
 /// Python takes this process's place and its descriptors, and serves through the ulpine package.
-void becomePython(const std::string& file) {
+void becomePython(const std::string& file, const std::vector<std::string>& definitions) {
   const std::string python = pythonCommand();
-  execlp(python.c_str(), python.c_str(), "-P", "-m", "ulpine._worker", file.c_str(), nullptr);
+  std::vector<const char*> command{python.c_str(), "-P", "-m", "ulpine._worker", file.c_str()};
+  for (const std::string& definition : definitions) command.push_back(definition.c_str());
+  command.push_back(nullptr);
+  execvp(python.c_str(), const_cast<char* const*>(command.data()));
   const std::string reason = fmt::format("cannot run {}: {}", python, strerror(errno));
   serve([&]() -> DeviceSource { throw Unavailable(reason); });
 }
@@ -70,7 +73,7 @@ const Command worker("worker", "", [](CLI::App& app) -> Action {
   return [=] {
     const auto name = backend->as<std::string>();
     if (name.ends_with(".py") && std::filesystem::is_regular_file(name)) {
-      becomePython(name);
+      becomePython(name, *definitions);
     } else {
       serve([&] { return load(name, *definitions); });
     }

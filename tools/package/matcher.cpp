@@ -5,6 +5,7 @@
 
 #include "conformance/judge/check/given.h"
 #include "conformance/ops/catalogue.h"
+#include "conformance/targets/definitions/op_files.h"
 
 namespace ulpine {
 namespace {

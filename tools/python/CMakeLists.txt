@@ -20,7 +20,7 @@ add_dependencies(ulpine_python ulpine)
 # With these links, the build tree holds the package as a wheel lays it out.
 file(MAKE_DIRECTORY "${package}/bin")
 file(GLOB modules CONFIGURE_DEPENDS ulpine/*.py ulpine/*.pyi ulpine/py.typed)
-foreach(module ${modules})
+foreach(module ${modules} "${CMAKE_CURRENT_SOURCE_DIR}/ulpine/_torch")
   get_filename_component(name "${module}" NAME)
   file(CREATE_LINK "${module}" "${package}/${name}" SYMBOLIC)
 endforeach()

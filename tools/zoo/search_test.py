@@ -67,11 +67,13 @@ def test_a_seed_names_one_search():
 
 def test_thorough_finds_shrinks_and_saves_what_normal_effort_passes(ulpine, tmp_path):
     manifest = restricted(tmp_path, SHIFTED_BLOCKS, "rows * cols <= 2048")
-    assert ulpine("check", manifest).returncode == 0
-    assert ulpine("check", manifest, "--thorough", "--json", "report.json").returncode == 1
+    check = ("check", manifest, "--seed", "2")
+    assert ulpine(*check).returncode == 0
+    assert ulpine(*check, "--thorough", "--json", "report.json").returncode == 1
     (result,) = json.loads((tmp_path / "report.json").read_text())["results"]
     assert (result["failed_cases"], result["gate"]) == (1, "bound")
     assert result["case"].startswith("rows=1 ")
+    assert "searched" in result["case"]
     assert result["cause_kind"] != "formula-variant"
     assert ulpine("replay", result["replay"], "--oracle", "mpfr").returncode == 1
     assert ulpine("replay", result["replay"], PLAIN_LOOPS).returncode == 0

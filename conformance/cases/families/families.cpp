@@ -33,7 +33,8 @@ Families familiesOf(const Op& op) {
   if (aims.has(Hazard::threshold) && aims.thresholds.size() + aims.thresholdScalars.size() != 0)
     families = families + thresholdFamilies();
   if (aims.has(Hazard::opposed)) families = families + opposedFamilies();
-  if (op.graph && mayLeaveUnread(*op.graph) && !op.particulars.anyPadding) {
+  families = families + exampleFamilies(op) + gradientFamilies(op);
+  if (op.graph && mayLeaveUnread(*op.graph) && !op.particulars.anyPadding && !op.isDeep()) {
     const auto fill = [](Draft& draft) {
       fillBell(draft);
       drawIntegers(draft);

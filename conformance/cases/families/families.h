@@ -42,6 +42,8 @@ Families rankFamilies(const Op& op);
 Families chainFamilies();
 
 // norms.cpp
+/// The scalar that could be an eps, if any.
+std::optional<std::size_t> epsScalarOf(const Op& op);
 Families normFamilies(const Op& op);
 
 // scores.cpp: the hazards of logits, where those are products of queries and keys.
@@ -60,11 +62,18 @@ Families labelFamilies(const Op& op);
 /// For a row of logits: the likeliest class, the least likely, the last, or another.
 void chooseLabels(Draft& draft, double ignored);
 
+// examples.cpp
+/// For an op that has examples: those, and others of their scale.
+Families exampleFamilies(const Op& op);
+/// For one that has incoming gradients: zeros, rows of unequal weight, and repeats along an axis.
+Families gradientFamilies(const Op& op);
+
 // indices.cpp
 /// Fills each integer operand that is not done.
 void drawIntegers(Draft& draft);
-/// One below 0, from `low` up: not only the two that libraries use for "none".
-double negativeIndex(Random& random, double low);
+/// One below 0, from `low` up: not only the two that libraries use for "none", unless the
+/// formula names `low` itself.
+double negativeIndex(Draft& draft, double low);
 /// Puts poison in each floating element that the formula does not read, in a small case.
 void poisonUnread(Draft& draft);
 

@@ -52,7 +52,7 @@ void drawInteger(Draft& draft, std::size_t operand) {
   const std::span<double> values = draft[operand];
   for (double& value : values) {
     const double any = first + double(telling ? random.tellingIndex(count) : random.below(count));
-    value = none > 0 && random.uniform(0, 1) < none ? negativeIndex(random, low) : any;
+    value = none > 0 && random.uniform(0, 1) < none ? negativeIndex(draft, low) : any;
   }
   if (!values.empty() && !random.oneIn(4)) values[random.below(values.size())] = high;
   if (placesValues(*draft.op().graph, operand)) makeDistinct(values, first, high);
@@ -60,9 +60,14 @@ void drawInteger(Draft& draft, std::size_t operand) {
 
 }  // namespace
 
-double negativeIndex(Random& random, double low) {
+double negativeIndex(Draft& draft, double low) {
+  const auto isLow = [&](const Node* node) {
+    return node->kind == Node::Kind::constant && node->number == low;
+  };
+  if (low < -1 && low > -infinity && std::ranges::any_of(draft.op().graph->nodes, isLow))
+    return low;
   // Some have low 8 or 16 bits that look like an index.
-  return std::max(low, random.oneOf({-1, -1, -1, -100, -100, -2, -256, -65536, -0x1p31}));
+  return std::max(low, draft.random.oneOf({-1, -1, -1, -100, -100, -2, -256, -65536, -0x1p31}));
 }
 
 void drawIntegers(Draft& draft) {

@@ -99,7 +99,7 @@ void fillIgnoredRun(Draft& draft) {
   chooseLabels(draft, 0);
   const std::size_t edge = draft.random.tellingIndex(all.labels.size());
   const std::uint64_t side = draft.random.below(3);
-  const double negative = negativeIndex(draft.random, all.lowest);
+  const double negative = negativeIndex(draft, all.lowest);
   if (side != 0) std::ranges::fill(all.labels.first(edge), negative);
   if (side != 1) std::ranges::fill(all.labels.subspan(edge), negative);
 }
@@ -130,7 +130,7 @@ void chooseLabels(Draft& draft, double ignored) {
   const Labelled all(draft);
   all.editRows([&](std::size_t r, Row row) {
     all.labels[r] = all.lowest < 0 && draft.random.uniform(0, 1) < ignored
-                        ? negativeIndex(draft.random, all.lowest)
+                        ? negativeIndex(draft, all.lowest)
                         : all.someClass(row);
   });
 }

@@ -6,13 +6,6 @@
 namespace ulpine {
 namespace {
 
-/// The scalar that could be an eps, if any.
-std::optional<std::size_t> epsScalarOf(const Op& op) {
-  const auto least = std::ranges::min_element(op.scalars, {}, &Scalar::usual);
-  if (least == op.scalars.end() || !(least->usual > 0 && least->usual <= 1e-3)) return std::nullopt;
-  return least - op.scalars.begin();
-}
-
 double epsOf(const Draft& draft) {
   const auto scalar = epsScalarOf(draft.op());
   return scalar ? draft.scalar(*scalar) : draft.op().aims.smallConstant;
@@ -80,6 +73,12 @@ void setNearlyUnit(Draft& draft, Row row) {
 }
 
 }  // namespace
+
+std::optional<std::size_t> epsScalarOf(const Op& op) {
+  const auto least = std::ranges::min_element(op.scalars, {}, &Scalar::usual);
+  if (least == op.scalars.end() || !(least->usual > 0 && least->usual <= 1e-3)) return std::nullopt;
+  return least - op.scalars.begin();
+}
 
 Families normFamilies(const Op& op) {
   constexpr Hazard squares = Hazard::squares;

@@ -24,7 +24,7 @@ def manifest_with(line):
         ("check", "k.toml", lambda: b"", 2**33, "the limit is 1048576 bytes"),
         ("check", "k.toml", lambda: b"a." * 10**5 + b"a = 1", 0, "limit of 1000 dots"),
         ("check", "k.toml", lambda: b"a = " + b"[" * 10**5, 0, "nested"),
-        ("check", "k.toml", lambda: manifest_with(f'requires = "{"(" * 10**5}"'), 0, "too long"),
+        ("check", "k.toml", lambda: manifest_with(f'requires = "{"(" * 10**5}"'), 0, "nests"),
         ("check", "k.cpp", lambda: b"", 2**33, "the limit is 100000000 bytes"),
         ("check", "k.so", lambda: b"", 2**33, "the limit is 4294967296 bytes"),
         ("init exp", "k.spv", lambda: b"", 2**33, "the limit is 100000000 bytes"),

@@ -116,12 +116,16 @@ void Candidate::tryWithoutIntermediates(const Case& testCase, const Trial& trial
 }
 
 bool Candidate::active() const {
-  return support_.supported && !isExcluded() && crashes_ < mostCrashes &&
+  return support_.supported && !isExcluded() && crashes_ < mostCrashes && !cutShort_ &&
          !(found_ && options_.failFast);
 }
 
 void Candidate::run(const std::string& id, const PlannedCase& planned, const Case& testCase,
                     const Expectation& expectation) {
+  if (options_.isLate()) {
+    cutShort_ = true;
+    return result_.skip("its time ran out");
+  }
   const bool onlyNoted = testCase.inputs == Inputs::special && !options_.strict;
   if (onlyNoted && noted_.contains(testCase.family)) return;
   const Sizes sizes = sizesOf(planned);
@@ -180,7 +184,7 @@ void Candidate::lookIntoBlindSpots() {
 }
 
 void Candidate::search(const Op& op, Type type) {
-  if (!active() || found_ || result_.skippedCases != 0) return;
+  if (!active() || found_ || result_.skippedCases != 0 || op.isDeep()) return;
   for (WorstCase& worst : climb(dut_.harness, {op, type, profile_, options_.seed, thoroughAllowance,
                                                shapes_->alternatives()})) {
     const Trial& trial = worst.reached.trial;
@@ -199,7 +203,7 @@ Result Candidate::finish(const std::optional<Cause>& known) && {
                                      restriction_, options_, known);
     const bool unexplained =
         result_.failure->cause.empty() || result_.failure->fault.gate == Gate::behaviour;
-    if (unexplained &&
+    if (unexplained && op_.identity.signature.words.empty() &&
         history_.failed.size() > std::max<std::size_t>(4, 9 * history_.passed.size())) {
       result_.notes.push_back(fmt::format(
           "nearly every case fails: are its arguments those of `ulpine explain {}`?", result_.op));

@@ -66,6 +66,7 @@ class Candidate {
   /// The families outside the domain that have their note.
   std::set<std::string> noted_;
   std::vector<std::string> notesOfAPass_;
+  bool cutShort_ = false;
   int crashes_ = 0, gaveUp_ = 0;
   /// The least work of a case on which the device gave up.
   double leastGivenUp_ = infinity;

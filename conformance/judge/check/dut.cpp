@@ -1,8 +1,11 @@
 #include "conformance/judge/check/dut.h"
 
+#include <fmt/format.h>
+
 #include <mutex>
 #include <utility>
 
+#include "conformance/cases/conditions.h"
 #include "conformance/cases/describe_bound.h"
 #include "conformance/data/errors.h"
 #include "conformance/judge/check/trial.h"
@@ -59,8 +62,11 @@ Result DeviceUnderTest::newResult(const Op& op, Type type, const Support& kernel
                 .oracle = options.oracle,
                 .restrictions = kernel.restrictions};
   result.device.definitions.clear();
-  for (const auto& [name, range] : op.identity.ranges)
-    result.restrictions.push_back(fmt::format("{} in {}", name, range.words));
+  for (const auto& [name, range] : op.identity.ranges) {
+    const bool onlyCounts = op.hasOneShape() && name == op.sizes[0].name && !op.sizes[0].isExtent;
+    if (!onlyCounts) result.restrictions.push_back(fmt::format("{} in {}", name, range.words));
+  }
+  std::ranges::move(valuesAssumedBy(op), std::back_inserter(result.restrictions));
   if (result.claim.batchInvariant && !op.rows() &&
       std::exchange(result.claim.batchInvariant, false))
     result.notes.emplace_back(

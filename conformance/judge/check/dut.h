@@ -1,6 +1,7 @@
 // A device under judgement, and the settings of a run.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -28,8 +29,12 @@ struct CheckOptions {
   Oracle oracle = Oracle::binary64;
   /// Where replay files go. Empty saves none.
   std::filesystem::path failures;
+  /// After it no case is begun, and no failure is explained.
+  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
   /// Told what is being judged, and what share of that is done. Optional.
   std::function<void(const std::string& what, double done)> progress;
+
+  bool isLate() const { return std::chrono::steady_clock::now() > deadline; }
 };
 
 struct DeviceUnderTest {

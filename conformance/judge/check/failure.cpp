@@ -28,10 +28,11 @@ Failure explainFailure(DeviceUnderTest& dut, Counterexample found, const Recipe&
         saveFailure(replay, options), "size-limit"};
   }
   const Counterexample smallest =
-      shrink(dut.harness, std::move(found), recipe, profile, restriction);
+      options.isLate() ? std::move(found)
+                       : shrink(dut.harness, std::move(found), recipe, profile, restriction);
   Replay replay{{{smallest.testCase, smallest.layout}}, 1, dut.label, profile.name()};
   Experiments experiments(dut.harness, profile, history, smallest);
-  const Cause cause = known ? *known : diagnose(experiments, replay);
+  const Cause cause = known ? *known : options.isLate() ? Cause() : diagnose(experiments, replay);
   dut.harness.restart();  // So that the next op inherits no damage.
   return {*smallest.trial.measurement.fault,
           describeCase(smallest.testCase),

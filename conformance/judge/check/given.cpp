@@ -27,9 +27,14 @@ Expectation GivenCase::expectation() const {
   return expectation;
 }
 
-Measurement GivenCase::judge(std::span<const Tensor> after) const {
+Measurement GivenCase::measure(std::span<const Tensor> after) const {
   Measurement found = ulpine::judge(testCase_, after, profile_);
   if (!found.outsideDomain.empty()) refuse(found.outsideDomain);
+  return found;
+}
+
+Measurement GivenCase::judge(std::span<const Tensor> after) const {
+  Measurement found = measure(after);
   if (found.fault || (!found.blindOperand && found.evidence > 0)) return found;
   const std::string& name =
       testCase_.op->operands[found.blindOperand.value_or(testCase_.operands.size() - 1)].name;

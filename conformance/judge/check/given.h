@@ -20,7 +20,8 @@ class GivenCase {
 
   /// With drift, so that each limit is the working limit.
   Expectation expectation() const;
-  /// It also throws if the outputs pass, but blindly.
+  Measurement measure(std::span<const Tensor> after) const;
+  /// The same, but it also throws if the outputs pass blindly.
   Measurement judge(std::span<const Tensor> after) const;
 
   /// What may have led to `fault`, as a sentence; empty if nothing fits.

@@ -6,6 +6,7 @@
 #include "conformance/judge/check/generated.h"
 #include "conformance/judge/check/targets.h"
 #include "conformance/ops/catalogue.h"
+#include "conformance/targets/definitions/op_files.h"
 
 namespace ulpine {
 namespace {
@@ -40,9 +41,16 @@ Kernels kernelsToJudge(DeviceUnderTest& dut, const Selection& selection,
   for (const Op* op : ops) {
     for (const Type type : storageTypes) {
       if (!includes(selection.types, type)) continue;
-      const bool wanted =
-          builtIn ? type == Type::f32 || !selection.types.empty()
-                  : bothNamed || dut.harness.device().supports({op->name, type}).supported;
+      const auto offers = [&](const Op* one) {
+        return dut.harness.device().supports({one->name, type}).supported;
+      };
+      // A function is traced for each type, as NAME and NAME-TYPE.
+      const auto standsIn = [&](const Op* other) {
+        return other != op && stemOf(other->name) == stemOf(op->name) && offers(other);
+      };
+      const bool wanted = builtIn
+                              ? type == Type::f32 || !selection.types.empty()
+                              : (bothNamed && std::ranges::none_of(own, standsIn)) || offers(op);
       if (wanted) kernels.insert({op, type});
     }
   }

@@ -33,6 +33,8 @@ class Shrinker {
   void simplifyValues() {
     // The precision gate judges a distribution, which editing would destroy.
     if (best_.trial.measurement.fault->gate == Gate::precision) return;
+    if (best_.testCase.op->isDeep())
+      return;  // Each try is many runs, and no few values explain it.
     allowance_ = fullAllowance;
     for (std::size_t i = 0; i < best_.testCase.operands.size(); ++i) {
       const Operand& operand = best_.testCase.op->operands[i];

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "conformance/cases/families/families.h"
 #include "conformance/judge/diagnosis/hypotheses.h"
 
 namespace ulpine {
@@ -101,8 +102,9 @@ Finding explainCutoffs(Experiments& experiments) {
                                side.name, behaviour)};
     }
   }
-  if (hasFamily(experiments.op, "rows near eps") &&
-      experiments.curedBy([](Case& c) { return c.call.scalars.front() = 0x1p-90F, true; })) {
+  const std::optional<std::size_t> eps = epsScalarOf(experiments.op);
+  if (eps && hasFamily(experiments.op, "rows near eps") &&
+      experiments.curedBy([&](Case& c) { return c.call.scalars[*eps] = 0x1p-90F, true; })) {
     return Cause{"formula-variant",
                  "it passes once eps is negligible: eps enters the formula in some other way"};
   }

@@ -37,6 +37,8 @@ Cause diagnose(Experiments& experiments, Replay& replay) {
             "a barrier is missing"};
   }
   if (history) return *history;
+  // Through many layers, most changes to the inputs would only make a case blind.
+  if (experiments.op.isDeep()) return explainByRival(experiments).value_or(Cause());
 
   experiments.gatherProbes();
   Cause cause = explainNumbers(experiments).value_or(Cause());

@@ -9,7 +9,9 @@ namespace ulpine {
 
 Experiments::Experiments(Harness& harness, const Profile& profile, const History& history,
                          const Counterexample& smallest)
-    : Probes(profile, smallest, 0x1p29), harness(harness), history(history) {}
+    : Probes(profile, smallest, smallest.testCase.op->isDeep() ? 0x1p22 : 0x1p29),
+      harness(harness),
+      history(history) {}
 
 void Experiments::addProbe(Case testCase, const Placement& layout) {
   probeWork_ += op.work(testCase.call.sizes);

@@ -166,7 +166,7 @@ Finding wrongFactor(const Probes& probes) {
 }
 
 Finding rivalFormula(const Probes& probes) {
-  if (!probes.op.formula) return std::nullopt;
+  if (!probes.op.formula || probes.op.isDeep()) return std::nullopt;
   const auto rival = findRival(*probes.op.formula, [&](const Formula& formula) {
     if (!probes.hasAllowance()) return false;
     const Graph graph(formula);
@@ -174,40 +174,6 @@ Finding rivalFormula(const Probes& probes) {
         [&](const Case& testCase) { return testCase.expectBy(graph, probes.profile); });
   });
   return rival ? Finding(Cause{rival->kind, rival->text}) : std::nullopt;
-}
-
-/// Gives the operand the values that a kernel finds there if it takes two axes to lie the other way
-/// round in memory.
-void readTransposed(Tensor& tensor, const Shape& shape, std::size_t first, std::size_t second) {
-  Box box = boxOf(shape);
-  std::swap(box[first], box[second]);
-  Strides taken = denseStrides(box);
-  std::swap(taken[first], taken[second]);
-  const Tensor before = tensor;
-  for (Runs runs(boxOf(shape), {denseStrides(boxOf(shape)), taken}); runs.next();) {
-    for (std::ptrdiff_t i = 0; i < runs.length(); ++i)
-      tensor.set(runs.offset(0) + i * runs.step(0), before[runs.offset(1) + i * runs.step(1)]);
-  }
-}
-
-Finding transposedOperand(const Probes& probes) {
-  for (const std::size_t i : floatingInputs(probes.op)) {
-    const Operand& operand = probes.op.operands[i];
-    for (std::size_t second = 1; second < operand.extents.size(); ++second) {
-      for (std::size_t first = 0; first < second; ++first) {
-        if (!probes.explainedByChange([&](Case& c) {
-              return readTransposed(c.operands[i], operand.shapeAt(c.call.sizes), first, second),
-                     true;
-            }))
-          continue;
-        std::vector<std::string> extents = operand.extentTexts();
-        std::swap(extents[first], extents[second]);
-        return variant(fmt::format("{} is read transposed, as if it were [{}]", operand.name,
-                                   fmt::join(extents, ",")));
-      }
-    }
-  }
-  return std::nullopt;
 }
 
 /// Makes every sequence as long as the padding allows, with zeros where the poison was.
@@ -235,8 +201,9 @@ Finding slipsByHand(Experiments& experiments) {
 
 Finding explainByRival(const Probes& probes) {
   if (probes.isJustOutside()) return std::nullopt;
-  for (const auto explain : {wrongOperand, overwritesAll, neighbouringOp, wrongScalar,
-                             transposedOperand, rivalFormula, wrongFactor}) {
+  for (const auto explain :
+       {wrongOperand, overwritesAll, neighbouringOp, wrongScalar, explainTransposition,
+        rivalFormula, explainInterleaving, wrongFactor}) {
     if (Finding cause = explain(probes)) return cause;
   }
   return std::nullopt;

@@ -57,7 +57,12 @@ Finding commonFactor(const Probe& probe) {
 /// A last term, a last tile, or what is left over after whole tiles.
 Finding lostTail(const Probes& probes) {
   std::vector<std::uint64_t> counts;
-  const Sizes& sizes = probes.smallest().testCase.call.sizes;
+  Sizes sizes = probes.smallest().testCase.call.sizes;
+  if (probes.op.isDeep()) return std::nullopt;
+  for (const Operand& operand :
+       probes.op.hasOneShape() ? probes.op.operands : std::vector<Operand>())
+    std::ranges::copy(operand.shapeAt(probes.smallest().testCase.call.sizes),
+                      std::back_inserter(sizes));
   for (std::uint64_t tile = 1; tile < std::ranges::max(sizes); tile *= 2) {
     counts.push_back(tile);
     for (const std::uint64_t size : sizes) {

@@ -28,6 +28,10 @@ Finding explainUpdates(Experiments& experiments);
 Finding explainByRival(const Probes& probes);
 Finding explainFormula(Experiments& experiments);
 
+// layouts.cpp: the kernel takes a tensor to lie otherwise in memory.
+Finding explainTransposition(const Probes& probes);
+Finding explainInterleaving(const Probes& probes);
+
 // lost_terms.cpp: some inputs have no effect, or the fault starts at some size.
 Finding explainSubgroups(Experiments& experiments);
 Finding explainLostTerms(Experiments& experiments);

@@ -192,6 +192,7 @@ Finding explainLostTerms(Experiments& experiments) {
 }
 
 Finding explainSizeLimit(Experiments& experiments) {
+  if (experiments.op.hasOneShape()) return std::nullopt;
   const Probe& probe = experiments.smallest();
   const Sizes& sizes = probe.testCase.call.sizes;
   const std::size_t axis = std::ranges::max_element(sizes) - sizes.begin();

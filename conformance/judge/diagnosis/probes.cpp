@@ -86,11 +86,11 @@ bool Probes::explainedBy(const Rival& rival) const {
 }
 
 bool Probes::explainedByChange(const Change& change) const {
-  return explainedBy([&](Case testCase) -> std::optional<Expectation> {
-    testCase.inputs = Inputs::any;
-    if (!change(testCase)) return std::nullopt;
-    return testCase.expect(profile);
-  });
+  return hasAllowance() && explainedBy([&](Case testCase) -> std::optional<Expectation> {
+           testCase.inputs = Inputs::any;
+           if (!change(testCase)) return std::nullopt;
+           return testCase.expect(profile);
+         });
 }
 
 bool Probes::isJustOutside() const {

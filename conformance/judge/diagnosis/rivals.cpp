@@ -131,9 +131,22 @@ void addFunctions(const Syntax& tree, Slips& slips) {
         {.tree = of(tanh, {of(multiply, {numberSyntax(std::sqrt(2 / std::numbers::pi)), cubic})}),
          .text = "it has GELU's form with tanh, and not that with erf"});
   }
-  // Heads that share a key head may be neighbours, or take turns.
-  if (tree.op == floor && a.is(divide) && a.arguments[1].is(divide))
-    slips.push_back({of(remainder, {a.arguments[0], a.arguments[1].arguments[1]})});
+}
+
+/// Heads that share a key head may be neighbours, or take turns.
+void addGroupings(const Syntax& tree, const Formula& formula, Slips& slips) {
+  const bool inRuns = tree.is(floor) && tree.arguments[0].is(divide);
+  if (!inRuns && !tree.is(remainder)) return;
+  const auto& sides = (inRuns ? tree.arguments[0] : tree).arguments;
+  if (sides[0].kind != Syntax::Kind::index || !formula.indexExtents[sides[0].id]) return;
+  const Syntax others = sides[1].is(divide)
+                            ? sides[1].arguments[1]
+                            : of(divide, {*formula.indexExtents[sides[0].id], sides[1]});
+  const Syntax rival =
+      inRuns ? of(remainder, {sides[0], others}) : of(floor, {of(divide, {sides[0], others})});
+  slips.push_back({.tree = rival,
+                   .text = fmt::format("it has {} in place of {}: another layout of grouped heads",
+                                       toText(rival), toText(tree))});
 }
 
 void addReductions(const Syntax& tree, const Formula& formula, Slips& slips) {
@@ -191,6 +204,7 @@ Slips slipsOf(const Syntax& tree, const Formula& formula) {
   addEpsPlaces(tree, slips);
   addArithmetic(tree, formula, slips);
   addFunctions(tree, slips);
+  addGroupings(tree, formula, slips);
   addReductions(tree, formula, slips);
   addNames(tree, formula, slips);
   return slips;

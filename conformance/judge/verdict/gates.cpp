@@ -61,25 +61,37 @@ Box boxBetween(std::size_t first, std::size_t last, const Shape& shape) {
 
 Criteria criteriaOf(const Case& testCase, const Tensor& got, const Profile& profile,
                     const Claim& claim) {
-  return {got.type(), profile.in(testCase.call.type), claim, testCase.inputs == Inputs::special,
-          testCase.inputs == Inputs::independent};
+  const Op& op = *testCase.op;
+  const Profile own = profile.in(testCase.call.type);
+  const auto narrows = [](const Node* node) {
+    return node->kind == Node::Kind::rounding && node->id < 0;
+  };
+  return {got.type(),
+          own,
+          claim,
+          testCase.inputs == Inputs::special,
+          testCase.inputs == Inputs::independent && !op.isDeep(),
+          own.intermediate() > 0 || (op.graph && std::ranges::any_of(op.graph->nodes, narrows))};
 }
 
 /// One written operand of one case.
 class OutputJudge {
  public:
   /// `isOwn` says whether the estimates are the op's own, which MPFR and drift can then refine.
+  /// The case's outputs share `measured`, which is made when one of them needs its drift.
   OutputJudge(const Case& testCase, std::size_t output, std::size_t operand, const Tensor& got,
-              const Profile& profile, const Claim& claim, bool isOwn)
+              const Profile& profile, const Claim& claim, bool isOwn,
+              std::optional<CaseOracle>& measured)
       : testCase_(testCase),
         output_(output),
         operand_(operand),
         got_(got),
         isOwn_(isOwn),
+        measured_(measured),
         shape_(testCase.op->operands[operand].shapeAt(testCase.call.sizes)),
         referee_(testCase, output, profile),
         criteria_(criteriaOf(testCase, got, profile, claim)) {
-    if (isOwn) criteria_.referee = &referee_;
+    if (isOwn && !testCase.op->isDeep()) criteria_.referee = &referee_;
   }
 
   /// `rowLength` is as in `Expected`.
@@ -118,11 +130,12 @@ class OutputJudge {
   /// The largest share of the working limit among the elements that are past 16σ. A wrong kernel's
   /// worst element mostly settles it, so that the others' drift is never measured.
   Record withDrift(const Tally& tally) const {
-    CaseOracle oracle(testCase_, *testCase_.op->graph, criteria_.profile,
-                      CaseOracle::Drift::measured);
+    if (!measured_)
+      measured_.emplace(testCase_, *testCase_.op->graph, criteria_.profile,
+                        CaseOracle::Drift::measured);
     const auto between = [&](std::size_t first, std::size_t last) {
-      const Tally again = tallyOf(sourceOf(oracle, output_), boxBetween(first, last, shape_), got_,
-                                  {criteria_.type, criteria_.profile});
+      const Tally again = tallyOf(sourceOf(*measured_, output_), boxBetween(first, last, shape_),
+                                  got_, {criteria_.type, criteria_.profile});
       return again.beyond.share > 1 ? again.beyond : again.within;
     };
     const Record worst = between(tally.beyond.element, tally.beyond.element);
@@ -152,6 +165,7 @@ class OutputJudge {
   std::size_t output_, operand_;
   const Tensor& got_;
   bool isOwn_;
+  std::optional<CaseOracle>& measured_;
   Shape shape_;
   Referee referee_;
   Criteria criteria_;
@@ -193,11 +207,12 @@ Measurement overOutputs(const Op& op,
 Measurement judgeByStored(const Case& testCase, const Expectation& expectation,
                           std::span<const Tensor> after, const Profile& profile, const Claim& claim,
                           bool isOwn) {
+  std::optional<CaseOracle> measured;
   return overOutputs(*testCase.op, [&](std::size_t output, std::size_t operand) {
     const Expected& expected = expectation[output];
     if (expected.elements.empty() && !isFloating(after[operand].type()))
       return judgeChoice(testCase, operand, expected, after[operand]);
-    return OutputJudge(testCase, output, operand, after[operand], profile, claim, isOwn)
+    return OutputJudge(testCase, output, operand, after[operand], profile, claim, isOwn, measured)
         .measure(sourceOf(expected), expected.rowLength);
   });
 }
@@ -221,8 +236,9 @@ Measurement judge(const Case& testCase, std::span<const Tensor> after, const Pro
   if (const auto given = testCase.expectByHand(profile))
     return judge(testCase, *given, after, profile, claim);
   CaseOracle truth(testCase, *testCase.op->graph, profile, CaseOracle::Drift::leftOut);
+  std::optional<CaseOracle> measured;
   return overOutputs(*testCase.op, [&](std::size_t output, std::size_t operand) {
-    return OutputJudge(testCase, output, operand, after[operand], profile, claim, true)
+    return OutputJudge(testCase, output, operand, after[operand], profile, claim, true, measured)
         .measure(sourceOf(truth, output), truth.rowLength(output));
   });
 }

@@ -148,6 +148,11 @@ void Harness::observe(Outcome& outcome) {
 }
 
 Outcome Harness::run(const Case& testCase, const Placement& layout) {
+  for (const std::string& name : testCase.op->particulars.held) {
+    if (!std::ranges::equal(testCase[name].bytes(),
+                            testCase.op->particulars.examples.at(name).bytes()))
+      return {Outcome::Kind::declined, name + " cannot be changed"};
+  }
   Outcome outcome;
   try {
     const Call call = layout.spread ? layout.spread->callOf(testCase.call) : testCase.call;

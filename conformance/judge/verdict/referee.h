@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 
+#include "conformance/cases/case.h"
 #include "conformance/oracle/oracle.h"
 
 namespace ulpine {

@@ -156,9 +156,7 @@ class ElementJudge {
   Tally& tally_;
   /// A smaller result may be flushed, so it counts as a zero.
   const double leastSeen_ = std::max(allowance_.smallestNormal, asGoodAsExact);
-  /// Without roundings between steps, H is far too tight for a truncated result.
-  const bool watchesTruncation_ =
-      allowance_.storageUlps == 0.5 && criteria_.profile.intermediate() > 0;
+  const bool watchesTruncation_ = allowance_.storageUlps == 0.5 && criteria_.narrowSteps;
 };
 
 void tallyInteger(std::size_t at, const Estimate& estimate, double got, const Criteria& criteria,

@@ -49,6 +49,8 @@ struct Criteria {
   bool special = false;
   /// Whether e/σ is gathered, for the precision gate.
   bool samples = false;
+  /// Whether steps on the way may be rounded to 16 bits, so that H admits a truncated result.
+  bool narrowSteps = false;
   /// For errors too close to a limit; for every error, if `doubtsAll`. It may be null.
   Referee* referee = nullptr;
   bool doubtsAll = false;

@@ -101,6 +101,12 @@ Cell chosen(Operator op, const Cell& a, const Cell& b, const Profile& profile) {
 }
 
 void evaluateChoice(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out) {
+  for (const std::size_t side : {1, 2}) {
+    if (evaluator.passesOver(node, 3 - side))
+      return forEachCell(
+          box, [](Cell& y, const Cell& x) { y = x; }, out,
+          evaluator.cellsOf(node.arguments[side], box));
+  }
   const std::vector<Cells> arguments = evaluator.argumentsOf(node, box);
   const Cells &first = arguments.front(), &last = arguments.back();
   if (node.op == Operator::select) {

@@ -44,10 +44,9 @@ void pick(const Edge& source, const Box& box, const std::vector<Chosen>& chosen,
     offsets.assign(length, 0);
     for (std::size_t c = 0; c < chosen.size(); ++c) {
       const auto& [axis, positions, certain, span] = chosen[c];
-      const auto offsetAt = [&, axis = axis, certain = certain, span = span](const Cell& at) {
+      const auto offsetAt = [&, axis = axis, span = span](const Cell& at) {
         const double place = at.value - double(span.first);
-        const bool inside = place >= 0 && place < double(span.count) && isWhole(place) &&
-                            (certain || at.bound < 0.5);
+        const bool inside = place >= 0 && place < double(span.count) && isWhole(place);
         return inside ? std::ptrdiff_t(place) * strides[axis] : outside;
       };
       const Cell* const first = positions.data + runs.offset(c + 2);
@@ -61,6 +60,12 @@ void pick(const Edge& source, const Box& box, const std::vector<Chosen>& chosen,
       const std::ptrdiff_t offset = shared + offsets[i] + i * fromStep;
       to[i * toStep] = offset < 0 ? strayCell() : read(offset);
     }
+  }
+  const auto doubt = [](Cell& cell, const Cell& position) {
+    if (!(position.bound < 0.5)) cell = Cell::anything(cell.value);
+  };
+  for (const Chosen& one : chosen) {
+    if (!one.certain) forEachCell(box, doubt, out, one.positions);
   }
 }
 

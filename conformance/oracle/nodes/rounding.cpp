@@ -17,6 +17,7 @@ void evaluateRounding(const Node& node, const Box& box, Evaluator& evaluator, co
   const bool narrows = format.precision < 24,
              truncates = evaluator.setting.profile.directed || node.op == Operator::toTf32;
   const double largest = format.largest();
+  const bool isWeight = node.isWeight;
   forEachCell(
       box,
       [&](Cell& y, const Cell& x) {
@@ -25,9 +26,15 @@ void evaluateRounding(const Node& node, const Box& box, Evaluator& evaluator, co
             (x.bound == 0 && format.round(x.value) == x.value))
           return;
         const double size = std::abs(x.value), share = truncates ? 1 : 0.5;
-        y.bound += share * format.ulp(size + x.bound);
-        y.typical += share * format.ulp(size + 16 * x.typical) / 2;
-        y.floor = x.floor >= 0 ? float(std::max(x.floor - format.ulp(x.floor), 0.0)) : noFloor;
+        const auto error = [&](double at) {
+          return share * std::max(format.ulp(at), isWeight ? 4 * format.unitRoundoff() * at : 0);
+        };
+        y.bound += error(size + x.bound);
+        y.typical += error(size + 16 * x.typical) / 2;
+        y.floor =
+            x.floor >= 0
+                ? float(std::max(x.floor - std::max(format.ulp(x.floor), error(x.floor)), 0.0))
+                : noFloor;
         if (size + x.bound > largest) y.bound = infinity;
         if (size + 32 * x.typical > largest) y.typical = infinity;
       },
@@ -69,8 +76,8 @@ void admitIntermediates(const Node& node, const Box& box, Evaluator& evaluator, 
   using enum Node::Kind;
   const Setting& setting = evaluator.setting;
   const bool isStep = node.kind == sum || node.kind == product || node.kind == function ||
-                      node.kind == chain || node.kind == attention || node.accumulates ||
-                      node.is(scatter, Operator::add);
+                      node.kind == chain || node.kind == chains || node.kind == attention ||
+                      node.accumulates || node.is(scatter, Operator::add);
   const bool onlyScales = node.kind == product && node.powers == std::vector{1};
   if (!isStep || (onlyScales && std::abs(node.number) >= 1)) return;
   const Format format = formatOf(setting.profile.intermediates);
@@ -116,7 +123,9 @@ void admitIntermediates(const Node& node, const Box& box, Evaluator& evaluator, 
 const Rule roundingRule{
     .evaluate = evaluateRounding, .derivation = [](const Node&) -> std::string_view {
       return R"(Where a kernel may round to a narrower format, H grows by half of that format's ULP, or by a whole one
-for tf32, which hardware truncates. So it does where an output of 16 bits is read back.)";
+for tf32, which hardware truncates. So it does where an output of 16 bits is read back. A softmax's
+weight may be rounded at another scale, before it is divided by a sum of weights that were rounded too.
+With roundoff u′, that is 2u′ of it.)";
     }};
 
 const Rule shiftRule{

@@ -21,17 +21,17 @@ struct Rule {
 
 extern const Rule numberRule, indexRule, inputRule, sumRule, productRule, functionRule, choiceRule,
     roundingRule, shiftRule, gatherRule, scatterRule, totalRule, contractionRule, scanRule,
-    extremumRule, chainRule, sortedRule, attentionRule;
+    extremumRule, chainRule, chainsRule, sortedRule, attentionRule;
 
 /// Widens the bounds in `out` for a kernel that rounds between its steps. In rounding.cpp.
 void admitIntermediates(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out);
 
 inline const Rule& ruleOf(Node::Kind kind) {
-  static constexpr std::array rules{&numberRule,   &numberRule,   &numberRule,      &indexRule,
-                                    &inputRule,    &sumRule,      &productRule,     &functionRule,
-                                    &choiceRule,   &roundingRule, &shiftRule,       &gatherRule,
-                                    &scatterRule,  &totalRule,    &contractionRule, &scanRule,
-                                    &extremumRule, &chainRule,    &sortedRule,      &attentionRule};
+  static constexpr std::array rules{
+      &numberRule,  &numberRule,   &numberRule,      &indexRule,    &inputRule,    &sumRule,
+      &productRule, &functionRule, &choiceRule,      &roundingRule, &shiftRule,    &gatherRule,
+      &scatterRule, &totalRule,    &contractionRule, &scanRule,     &extremumRule, &chainRule,
+      &chainsRule,  &sortedRule,   &attentionRule};
   return *rules.at(std::size_t(kind));
 }
 

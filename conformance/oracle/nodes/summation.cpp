@@ -12,15 +12,16 @@ bool multiplies(const Node& terms) {
   return terms.kind == Node::Kind::product && (terms.powers.size() > 1 || terms.powers[0] > 1);
 }
 
-bool adds(const Node& terms) {
-  if (terms.is(Node::Kind::choice, Operator::select))
-    return adds(*terms.arguments[1].node) || adds(*terms.arguments[2].node);
-  return terms.kind == Node::Kind::sum;
-}
-
 bool isWeight(const Edge& edge) { return edge->isWeight; }
 
 }  // namespace
+
+bool isChosenFrom(const Node& terms, std::initializer_list<Node::Kind> kinds) {
+  if (!terms.is(Node::Kind::choice, Operator::select))
+    return std::ranges::count(kinds, terms.kind) != 0;
+  return isChosenFrom(*terms.arguments[1].node, kinds) ||
+         isChosenFrom(*terms.arguments[2].node, kinds);
+}
 
 std::string_view derivationOfSummation(const Node& node) {
   if (std::ranges::any_of(node.arguments, isWeight)) {
@@ -80,7 +81,7 @@ double Summation::measure(const KeptSummands& terms) const {
   const Profile& profile = setting_.profile;
   double drift = driftOfSum(terms.values, profile.accumulator);
   // Σ(a − b) may be taken as Σa − Σb, whose partial sums are as large as those of |a| + |b|.
-  if (!terms.magnitudes.empty() && adds(*node_.arguments[0].node))
+  if (!terms.magnitudes.empty() && isChosenFrom(*node_.arguments[0].node, {Node::Kind::sum}))
     drift = std::max(drift, driftOfSum(terms.magnitudes, profile.accumulator));
   if (mayRunMean_) drift = std::max(drift, driftOfRunningMean(terms.values));
   // The error of a kernel's own exp may repeat, so each rescaling is charged its worst case.

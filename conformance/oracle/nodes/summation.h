@@ -69,6 +69,9 @@ class Summation {
   double count_ = -1, growth_ = 0, drift_ = 0;  // Neighbouring outputs mostly share their count.
 };
 
+/// Whether it is of one of those kinds, or some side of a selection is.
+bool isChosenFrom(const Node& terms, std::initializer_list<Node::Kind> kinds);
+
 std::string_view derivationOfSummation(const Node& node);
 
 }  // namespace ulpine

@@ -6,19 +6,12 @@
 namespace ulpine {
 namespace {
 
-bool isSum(const Node& terms) {
-  if (terms.is(Node::Kind::choice, Operator::select))
-    return isSum(*terms.arguments[1].node) || isSum(*terms.arguments[2].node);
-  return terms.kind == Node::Kind::sum || terms.kind == Node::Kind::total ||
-         terms.kind == Node::Kind::contraction;
-}
-
 void evaluateTotal(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out) {
   const Box whole = evaluator.withInner(node, box);
   Summation summation(node, volumeOf(whole) / volumeOf(box), evaluator.setting);
-  const auto add = [opened = isSum(*node.arguments[0].node)](auto& terms, const Cell& term) {
-    terms.add(term, opened);
-  };
+  using enum Node::Kind;
+  const bool opened = isChosenFrom(*node.arguments[0].node, {sum, total, contraction});
+  const auto add = [=](auto& terms, const Cell& term) { terms.add(term, opened); };
   if (evaluator.setting.withDrift)
     return fold(node, box, whole, evaluator, out, KeptSummands(), add, std::ref(summation));
   fold(node, box, whole, evaluator, out, Summands(), add, std::ref(summation));

@@ -128,7 +128,7 @@ class WorkerDevice final : public Device {
 
 Target Target::parse(const std::string& text) {
   // What follows a Python file may hold a colon of its own, as in device=cuda:1.
-  const std::size_t python = text.rfind(".py:");
+  const std::size_t python = text.find(".py:");
   const std::size_t colon = python == std::string::npos ? text.rfind(':') : python + 3;
   std::error_code ignored;
   if (colon == std::string::npos || std::filesystem::exists(text, ignored)) return {text, ""};
@@ -136,9 +136,20 @@ Target Target::parse(const std::string& text) {
 }
 
 bool mayReplayUnasked(const std::string& target) {
-  const std::string backend = Target::parse(target).backend;
+  const auto [backend, selector] = Target::parse(target);
+  std::vector<std::string> files{backend};  // A built-in backend's name is such a path too.
+  // A Python target's settings may name more code. Any comma may end the name, or be part of it.
+  for (const std::string key : {"op=", "problem="}) {
+    for (std::size_t at = 0; (at = selector.find(key, at)) != std::string::npos;) {
+      at += key.size();
+      for (std::size_t end = at + 1; end <= selector.size(); ++end) {
+        if (end == selector.size() || selector[end] == ',' || selector[end] == ':')
+          files.push_back(selector.substr(at, end - at));
+      }
+    }
+  }
   try {
-    return isWithin(backend, ".");  // A built-in backend's name is such a path too.
+    return std::ranges::all_of(files, [](const std::string& file) { return isWithin(file, "."); });
   } catch (const InputError&) {
     return false;
   }

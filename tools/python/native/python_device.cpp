@@ -46,7 +46,8 @@ class PythonDevice final : public Device {
         info_{.name = nb::cast<std::string>(device_.attr("name")),
               .driver = nb::cast<std::string>(device_.attr("driver")),
               .alignment = nb::cast<std::size_t>(device_.attr("alignment")),
-              .fenced = nb::cast<bool>(device_.attr("fenced"))} {
+              .fenced = nb::cast<bool>(device_.attr("fenced")),
+              .definitions = nb::cast<std::vector<std::string>>(device_.attr("definitions"))} {
     std::fegetenv(&environment_);
   }
 
@@ -64,7 +65,8 @@ class PythonDevice final : public Device {
           nb::cast<std::tuple<std::string, bool, std::vector<std::string>>>(
               device_.attr("refusal")(call.op, nameOf(call.type), call.sizes, call.scalars));
       answer.supported = answer.reason.empty();
-      if (call.type != Type::f32) answer.profile = "eager";
+      answer.profile =
+          nb::cast<std::string>(device_.attr("profile_of")(call.op, nameOf(call.type)));
       return answer;
     });
   }

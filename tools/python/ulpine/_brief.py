@@ -31,8 +31,14 @@ def _summary(report: dict[str, Any]) -> dict[str, Any]:
     return {"verdict": "incomplete", "detail": reasons[0] if reasons else "there is no evidence"}
 
 
-def refuse(message: str) -> None:
-    print(json.dumps({"verdict": "error", "detail": message.strip()[:2000]}, ensure_ascii=False))
+def line_of(document: str | bytes) -> str:
+    report = json.loads(document)
+    notes = [omission["why"] for omission in report["not_run"] if not omission["asked"]]
+    return json.dumps(_summary(report) | ({"notes": notes} if notes else {}), ensure_ascii=False)
+
+
+def refuse(message: str, verdict: str = "error") -> None:
+    print(json.dumps({"verdict": verdict, "detail": message.strip()[:2000]}, ensure_ascii=False))
 
 
 def parse(arguments: Sequence[str]) -> tuple[list[str], str | None]:
@@ -65,5 +71,5 @@ def run(arguments: Sequence[str], json_file: str | None) -> int:
         document = report.read_bytes()
     if json_file:
         write_file(os.fsencode(json_file), document)
-    print(json.dumps(_summary(json.loads(document)), ensure_ascii=False))
+    print(line_of(document))
     return done.returncode

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from ulpine import _native
 from ulpine._arrays import FLOATING, STORAGE, HostArray, Mismatch, as_bytes
 from ulpine._frameworks import NumPy, Shape
-from ulpine._signature import Signature, signature_of
+from ulpine._signature import Signature
 
 Function = Callable[..., object]
 # What Python, PyTorch and Triton raise when the machine has too little for a call.
@@ -49,9 +50,18 @@ def describe(error: BaseException, file: str | None = None) -> str:
     return f"{type(error).__name__}{': ' * bool(text)}{text}{lines[-1] if lines else ''}"
 
 
-class _Kernel:
-    def __init__(self, function: Function, signature: Signature, terms: Terms) -> None:
+def _is_plumbing(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] in ("ulpine", "torch")
+
+
+class Kernel:
+    """A function as one op. `profile` is what it has unless the user says otherwise."""
+
+    def __init__(
+        self, function: Function, signature: Signature, terms: Terms, profile: str = "eager"
+    ) -> None:
         self.function = function
+        self.profile = profile
         self.signature = signature
         names = signature.op.sizes + signature.op.scalars
         self.requirements = [_native.Expression(text, "requires", names) for text in terms.requires]
@@ -78,9 +88,12 @@ class _Kernel:
         try:
             with np.errstate(all="ignore"):  # Hard inputs overflow on purpose.
                 return self.function(*inputs, **keywords)
+        except Mismatch as error:
+            raise _native.KernelRaised(f"returned a bad result: {error}") from None
         except (Exception, SystemExit) as error:
             frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)][1:]
-            text = describe(error, frames[0].f_code.co_filename if frames else None)
+            own = [frame for frame in frames if not _is_plumbing(frame)] or frames
+            text = describe(error, own[0].f_code.co_filename if frames else None)
             if isinstance(error, ImportError) or type(error).__name__ in _DEVICE_LIMITS:
                 raise _native.Unavailable(f"the function cannot run here: {text}") from None
             if isinstance(error, TypeError) and not frames:
@@ -96,27 +109,32 @@ class _Placed:
 
 
 class FunctionDevice:
-    """`functions` are by op and type. `isolated` says that a crash costs only a worker."""
+    """`kernels` are by op and type. `isolated` says that a crash costs only a worker."""
 
     def __init__(
         self,
-        functions: Mapping[tuple[str, str], Function],
+        kernels: Mapping[tuple[str, str], Kernel],
         framework: NumPy,
-        terms: Terms,
+        alignment: int,
         *,
         isolated: bool,
     ) -> None:
         self.name = framework.name
         self.driver = framework.driver
-        self.alignment = terms.alignment
+        self.alignment = alignment
         self.fenced = isolated and framework.on_host
         self._isolated = isolated
         self._framework = framework
         self._buffers: dict[int, Any] = {}
-        self._kernels = {}
-        for (op, type), function in functions.items():
+        self._kernels = kernels
+        packed = (kernel.signature.op.packed for kernel in kernels.values())
+        self.definitions = [*dict.fromkeys(filter(None, packed))]
+        for _, type in kernels:
             framework.require_type(type)
-            self._kernels[op, type] = _Kernel(function, signature_of(op), terms)
+
+    def profile_of(self, op: str, type: str) -> str:
+        kernel = self._kernels.get((op, type))
+        return kernel.profile if kernel and type != "f32" else ""
 
     def refusal(
         self, op: str, type: str, sizes: list[int], scalars: list[float]

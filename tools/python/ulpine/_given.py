@@ -97,6 +97,9 @@ class Given:
             )
         self.batch = batches.pop() if batches else ()
 
+    def unpack(self, result: object) -> list[HostArray]:
+        return self.signature.unpack(result)
+
     def shape_of(self, output: _native.Operand) -> Shape:
         """As the user has it."""
         shape = self.signature.op.shape_of(output, self._sizes)

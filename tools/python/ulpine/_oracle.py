@@ -1,8 +1,9 @@
 """The oracle and the gates, on a user's own arrays."""
 
 import math
+import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,10 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ulpine import _clusters, _native
+from ulpine import _clusters, _native, _session
 from ulpine._arrays import FLOATING, Mismatch, as_bytes
 from ulpine._given import Given
 from ulpine._signature import signature_of
+
+# Of the outputs of a case that pytest keeps a replay file of.
+_MOST_SAVED_BYTES = 2**26
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +52,25 @@ class Conformance:
         return self._rounds_once()
 
 
+def _given(op: object, inputs: Sequence[object], keywords: Mapping[str, Any]) -> Given:
+    if not callable(op):
+        return Given(signature_of(op), inputs, keywords)
+    from ulpine._torch.given import GivenToReference
+
+    return GivenToReference(op, inputs, keywords)
+
+
 def oracle(
-    op: str, /, *inputs: object, output: str | None = None, profile: str = "", **keywords: float
+    op: str | Callable[..., object],
+    /,
+    *inputs: object,
+    output: str | None = None,
+    profile: str = "",
+    **keywords: object,
 ) -> Expected:
     """What `op` should give for these inputs, in their own type.
+
+    `op` is a name, or a PyTorch function or module that takes these arguments.
 
     Args:
         inputs: NumPy arrays or torch tensors, in the op's order.
@@ -59,7 +78,7 @@ def oracle(
         profile: Changes to `eager`, such as "multiplicands=tf32"; or another, such as "ieee".
         keywords: The op's scalars, and any size that shapes do not show.
     """
-    given = Given(signature_of(op), inputs, keywords)
+    given = _given(op, inputs, keywords)
     names = [operand.name for operand in given.signature.outputs]
     if output is not None and output not in names:
         raise ValueError(_native.unknown_name("output", output, names))
@@ -75,14 +94,16 @@ def oracle(
 
 def assert_conforms(
     got: object,
-    op: str,
+    op: str | Callable[..., object],
     /,
     *inputs: object,
     profile: str = "",
     independent: bool = False,
-    **keywords: float,
+    **keywords: object,
 ) -> Conformance:
     """Raises AssertionError unless `got` is a right answer of `op` to these inputs.
+
+    `op` is a name, or a PyTorch function or module that takes these arguments.
 
     Args:
         got: The output, or a tuple of them, in the inputs' type.
@@ -97,13 +118,12 @@ def assert_conforms(
             the comparison blind.
     """
     __tracebackhide__ = True
-    given = Given(signature_of(op), inputs, keywords)
+    given = _given(op, inputs, keywords)
+    op, session = given.signature.name, _session.current
     heading = f"{op} {given.type} does not conform"
     outputs = []
     try:
-        for operand, array in zip(
-            given.signature.outputs, given.signature.unpack(got), strict=True
-        ):
+        for operand, array in zip(given.signature.outputs, given.unpack(got), strict=True):
             stored = array.stored(operand.fixed_type or given.type)
             array.require_shape(given.shape_of(operand) or (1,))
             outputs.append(stored.reshape(math.prod(given.batch), -1) if stored.size else stored)
@@ -117,15 +137,23 @@ def assert_conforms(
     for call, (case, after) in enumerate(calls):
         measurements.append(case.judge(after))
         if fault := measurements[-1].fault:
-            raise AssertionError(f"{heading}: {_explained(fault, given, calls, call)}")
+            session.record(_session.Margin(op, given.type, "fail", measurements[-1].of_limit, None))
+            text = _explained(fault, given, calls, call)
+            if session.failures and sum(x.nbytes for x in after) <= _MOST_SAVED_BYTES:
+                path = os.fsdecode(case.save(os.fsencode(session.failures), b""))
+                text += f"\nreplay: ulpine replay {path} TARGET"
+            raise AssertionError(f"{heading}: {text}")
     if unbounded := sum(measurement.unbounded for measurement in measurements):
         message = f"{unbounded} results of {op} have no bound on these inputs, and were not judged"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
-    return Conformance(
+    conformance = Conformance(
         max(measurement.of_limit for measurement in measurements),
         max(measurement.resolution for measurement in measurements),
         lambda: all(case.rounds_once(after) for case, after in calls),
     )
+    figures = conformance.of_limit, conformance.resolution
+    session.record(_session.Margin(op, given.type, "pass", *figures))
+    return conformance
 
 
 def _explained(

@@ -7,12 +7,14 @@ from ulpine._arrays import HostArray, Mismatch
 
 
 class Signature:
-    def __init__(self, op: _native.Op) -> None:
+    """With `all_sizes` every size goes by keyword, and not only those that shapes do not show."""
+
+    def __init__(self, op: _native.Op, *, all_sizes: bool = False) -> None:
         self.op = op
         self.name = op.name
         self.inputs = [operand for operand in op.operands if operand.is_read]
         self.outputs = [operand for operand in op.operands if operand.is_written]
-        self.hidden_sizes = [op.sizes[size] for size in op.hidden_sizes]
+        self.hidden_sizes = op.sizes if all_sizes else [op.sizes[i] for i in op.hidden_sizes]
         self.keywords = self.hidden_sizes + op.scalars
 
     def __str__(self) -> str:
@@ -36,11 +38,13 @@ class Signature:
 
 
 def signature_of(op: object) -> Signature:
+    """Of a name, or of the one op that a .toml file defines."""
     if not isinstance(op, str):
-        raise TypeError(f'op should be the name of an op, such as "softmax", and not {op!r}')
-    return _signature_named(op)
+        raise TypeError(f'op should be a name, such as "softmax", or a function, and not {op!r}')
+    ops = _native.ops_called(op)
+    if len(ops) > 1:
+        raise _native.InputError(f"{op} defines {len(ops)} ops, and should define one")
+    return _signature_for(ops[0])
 
 
-@cache
-def _signature_named(op: str) -> Signature:
-    return Signature(_native.op_named(op))
+_signature_for = cache(Signature)

@@ -5,7 +5,7 @@ A target carries all its settings, so that a replay file or another machine need
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ulpine import _native
@@ -13,6 +13,7 @@ from ulpine._arguments import Parser, end_of_flags
 from ulpine._device import Function, Terms
 
 _KEYS = ["op", "type", "framework", "device", "requires", "alignment", "in_place"]
+_KEYS += ["inputs", "range", "grad", "problem", "size"]
 _TAKE_TEXT = [
     "--prompt",
     "--binary",
@@ -22,9 +23,20 @@ _TAKE_TEXT = [
     "--html",
     "--out",
     "--failures",
+    "--op",
 ]
 # A comma that starts a setting, and not one inside `min(a, b)`.
 _SEPARATOR = re.compile(r",(?=\w+=(?!=))")
+
+
+@dataclass(frozen=True)
+class Tracing:
+    """For a function as the op. See `check`."""
+
+    inputs: object = None
+    ranges: Mapping[str, str] = field(default_factory=dict)
+    grad: bool | Collection[str] = False
+    overwritten: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -34,10 +46,15 @@ class Settings:
     framework: str | None = None
     device: str | None = None
     terms: Terms = field(default_factory=Terms)
+    tracing: Tracing = field(default_factory=Tracing)
+    # A KernelBench problem's file, and the sizes that replace its own.
+    problem: str | None = None
+    sizes: Mapping[str, int] = field(default_factory=dict)
 
     def items(self) -> list[str]:
         """Those that differ from the defaults."""
-        terms = self.terms
+        terms, tracing = self.terms, self.tracing
+        grad = ["all"] * tracing.grad if isinstance(tracing.grad, bool) else tracing.grad
         pairs = [
             ("op", self.op),
             *(("type", type) for type in self.types if list(self.types) != ["f32"]),
@@ -45,9 +62,19 @@ class Settings:
             ("device", self.device),
             *(("requires", text) for text in terms.requires),
             ("alignment", terms.alignment if terms.alignment > 1 else None),
-            ("in_place", terms.in_place),
+            *(("in_place", name) for name in [*tracing.overwritten] or (terms.in_place,)),
+            ("inputs", tracing.inputs),
+            *(("range", f"{name}:{text}") for name, text in tracing.ranges.items()),
+            *(("grad", name) for name in grad),
         ]
         return [f"{key}={value}" for key, value in pairs if value is not None]
+
+
+def _pairs(key: str, items: Sequence[str]) -> dict[str, str]:
+    pairs = [re.fullmatch(r"\s*([\w.]+)\s*[:=](.+)", item) for item in items]
+    if not all(pairs):
+        raise _native.InputError(f"{key} takes NAME:VALUE, not {items[pairs.index(None)]!r}")
+    return {pair[1]: pair[2] for pair in pairs if pair}
 
 
 def parse_selector(selector: str) -> tuple[str, Settings]:
@@ -63,21 +90,28 @@ def parse_selector(selector: str) -> tuple[str, Settings]:
     alignment = last.get("alignment", "1")
     if not alignment.isdecimal():
         raise _native.InputError(f"alignment is a number of bytes, not {alignment!r}")
+    sizes = _pairs("size", values["size"])
+    if not all(size.isdecimal() for size in sizes.values()):
+        raise _native.InputError("size takes a name and a whole number, as in batch_size:2")
+    grad = "all" in values["grad"] or values["grad"] or False
     return name, Settings(
         last.get("op"),
         [_native.type_named(type) for type in values["type"]],
         last.get("framework"),
         last.get("device"),
         Terms(values["requires"], int(alignment), last.get("in_place")),
+        Tracing(last.get("inputs"), _pairs("range", values["range"]), grad, values["in_place"]),
+        last.get("problem"),
+        {key: int(size) for key, size in sizes.items()},
     )
 
 
-def target_of(function: Function, name: str, settings: Settings) -> str:
-    """The target that a worker could load as `function`; failing that, just `name`."""
-    scope = getattr(function, "__globals__", {})
+def place_of(function: Function) -> str | None:
+    """FILE.py:FUNCTION, if a worker could load it so."""
+    scope, name = getattr(function, "__globals__", {}), getattr(function, "__name__", "")
     if scope.get(name) is not function or "__file__" not in scope:
-        return name
-    return ",".join([f"{os.path.relpath(scope['__file__'])}:{name}", *settings.items()])
+        return None
+    return f"{os.path.relpath(scope['__file__'])}:{name}"
 
 
 def flags() -> Parser:
@@ -95,7 +129,19 @@ def flags() -> Parser:
         help="Such as 'cols <= 4096'; may be repeated",
     )
     group.add_argument("--alignment", type=int, default=1, metavar="BYTES", help="Of each tensor")
-    group.add_argument("--in-place", metavar="INPUT", help="The input that the output overwrites")
+    group.add_argument(
+        "--in-place",
+        action="append",
+        default=[],
+        metavar="INPUT",
+        help="An input that it overwrites",
+    )
+    group = parser.add_argument_group("With --op FILE.py:FUNCTION, a PyTorch reference")
+    group.add_argument("--inputs", metavar="SIGNATURE", help="Such as 'x[b,d], w[d]; b, d; eps'")
+    group.add_argument(
+        "--range", action="append", default=[], metavar="NAME:RANGE", help="Such as eps:1e-8..1e-3"
+    )
+    group.add_argument("--grad", action="store_true", help="Judge each input's gradient too")
     return parser
 
 
@@ -120,12 +166,15 @@ def absorb_flags(arguments: Sequence[str]) -> list[str]:
         return list(arguments)
     given, rest = flags().parse_known_args(arguments)
     ops, types = _listed(rest, "--op"), _listed(rest, "--type")
-    terms = Terms(given.requires, given.alignment, given.in_place)
+    terms = Terms(given.requires, given.alignment)
+    tracing = Tracing(given.inputs, _pairs("--range", given.range), given.grad, given.in_place)
     for i in [i for i in range(len(rest)) if _is_python(rest, i)]:
-        file, selector = rest[i].rsplit(".py:", 1) if ".py:" in rest[i] else (rest[i][:-3], "")
+        file, selector = rest[i].split(".py:", 1) if ".py:" in rest[i] else (rest[i][:-3], "")
         name, own = parse_selector(selector)
         op = ops[0] if len(ops) == 1 and name not in ("", ops[0]) and not own.op else None
-        added = Settings(op, () if own.types else types, given.framework, given.device, terms)
+        added = Settings(
+            op, () if own.types else types, given.framework, given.device, terms, tracing
+        )
         selector = ",".join(filter(None, [selector, *added.items()]))
         rest[i] = f"{file}.py{':' * bool(selector)}{selector}"
     return rest

@@ -102,9 +102,7 @@ class HostEngine final : public Engine {
   std::unique_ptr<Program> load(const KernelSpec& kernel, const Pass& pass) override {
     const Library& library = loadLibrary(pass);
     allCompiled_ = allCompiled_ && library.compiled;
-    const std::string entry = pass.entry.empty()
-                                  ? fmt::format("{}_{}", kernel.op->name, nameOf(kernel.type))
-                                  : pass.entry;
+    const std::string entry = pass.entry.empty() ? conventionalEntry(kernel) : pass.entry;
     if (library.functions.count(entry) > 1) {
       throw InputError(
           fmt::format("{}: '{}' is overloaded; wrap the one to judge in a function of its own",

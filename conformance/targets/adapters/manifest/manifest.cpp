@@ -11,6 +11,8 @@
 #include "conformance/data/files/text.h"
 #include "conformance/data/files/toml.h"
 #include "conformance/ops/catalogue.h"
+#include "conformance/targets/definitions/op_files.h"
+#include "conformance/targets/worker/memory_file.h"
 
 namespace ulpine {
 namespace {
@@ -72,9 +74,9 @@ class KernelReader {
   KernelReader(const TomlValue& table, Keys keys, fs::path folder)
       : table_(table), keys_(std::move(keys)), folder_(std::move(folder)) {}
 
-  KernelSpec read() && {
+  KernelSpec read(const std::vector<const Op*>& earlier) && {
     if (!keys_.contains("op")) table_.refuse("`op` is missing, as in op = \"softmax\"");
-    with(keys_, "op", [&](const TomlValue&) { spec_.op = &opDefinedBy(definitionFrom(keys_)); });
+    with(keys_, "op", [&](const TomlValue&) { spec_.op = &opOfKernel(keys_, earlier, stashed); });
     with(keys_, "type", [&](const TomlValue& node) { spec_.type = storageTypeNamed(node.text()); });
     variables_ = variableNames(*spec_.op);
     for (const Operand& operand : spec_.op->operands) buffers_.push_back(operand.name);
@@ -274,7 +276,7 @@ class KernelReader {
 /// Keys above [[kernel]] tables that would make a kernel by themselves, but for those tables.
 void warnOfTopKernel(const Keys& top, Manifest& manifest) {
   if (!top.contains("op") || !top.contains("source")) return;
-  const std::string op = top.at("op").text(),
+  const std::string op = functionIn(top.at("op").text()).value_or(top.at("op").text()),
                     type = top.contains("type") ? top.at("type").text() : "f32";
   for (const KernelSpec& kernel : manifest.kernels) {
     if (kernel.op->name == op && kernel.type == storageTypeNamed(type)) return;
@@ -296,6 +298,7 @@ Manifest readManifest(const fs::path& path) {
   const Keys shared = top.entries(kernelKeys + Names{"kernel"});
   Manifest manifest{path};
   std::set<std::pair<std::string, Type>> seen;
+  std::vector<const Op*> ops;
   const bool several = shared.contains("kernel");
   if (several) findLostKeys(shared, "kernel", manifest.warnings);
   for (const TomlValue& table : several ? shared.at("kernel").items() : std::vector{top}) {
@@ -306,7 +309,8 @@ Manifest readManifest(const fs::path& path) {
       findLostKeys(own, "pass", manifest.warnings);
     }
     const KernelSpec& kernel =
-        manifest.kernels.emplace_back(KernelReader(table, keys, path.parent_path()).read());
+        manifest.kernels.emplace_back(KernelReader(table, keys, path.parent_path()).read(ops));
+    ops.push_back(kernel.op);
     const auto differs = [&](const KernelSpec& other) {
       return other.op->name == kernel.op->name && other.op != kernel.op;
     };
@@ -339,6 +343,10 @@ Variables variablesOf(const Op& op, const Call& call, unsigned subgroupSize) {
   for (std::size_t i = 0; i < call.scalars.size(); ++i)
     variables[op.scalars[i].name] = call.scalars[i];
   return variables;
+}
+
+std::string conventionalEntry(const KernelSpec& kernel) {
+  return fmt::format("{}_{}", stemOf(kernel.op->name), nameOf(kernel.type));
 }
 
 Pass conventionalPass(const Op& op, const std::string& where) {

@@ -83,13 +83,17 @@ struct Manifest {
   std::vector<std::string> warnings;
 };
 
-/// Throws InputError, with the file, the line and, for a misspelling, the nearest valid name.
+/// In a worker. Throws InputError, with the file, the line and, for a misspelling, the nearest
+/// valid name.
 Manifest readManifest(const std::filesystem::path& path);
 
 /// The op's sizes and scalars, and `subgroup_size`.
 std::vector<std::string> variableNames(const Op& op);
 
 Variables variablesOf(const Op& op, const Call& call, unsigned subgroupSize);
+
+/// OP_TYPE, where an op named OP-TYPE counts as OP.
+std::string conventionalEntry(const KernelSpec& kernel);
 
 /// The default convention: tensors in order, then sizes, then scalars.
 Pass conventionalPass(const Op& op, const std::string& where);

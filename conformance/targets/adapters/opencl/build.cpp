@@ -82,8 +82,7 @@ std::string entryOf(cl_program program, const KernelSpec& kernel, const Pass& pa
       query<std::string>(ULPINE_CL(clGetProgramInfo), program, CL_PROGRAM_KERNEL_NAMES));
   for (std::string name; std::getline(list, name, ';');) names.push_back(name);
   if (pass.entry.empty() && names.size() == 1) return names.front();
-  std::string entry =
-      pass.entry.empty() ? fmt::format("{}_{}", kernel.op->name, nameOf(kernel.type)) : pass.entry;
+  std::string entry = pass.entry.empty() ? conventionalEntry(kernel) : pass.entry;
   if (std::ranges::count(names, entry) != 0) return entry;
   throw InputError(
       fmt::format("{}: `entry`: {}", pass.where("entry"), unknownName("kernel", entry, names)));

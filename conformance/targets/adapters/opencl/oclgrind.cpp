@@ -1,6 +1,7 @@
 #include "conformance/targets/adapters/opencl/oclgrind.h"
 
 #include <dlfcn.h>
+#include <filesystem>
 #include <iostream>
 #include <sstream>
 

@@ -1,0 +1,125 @@
+#include "conformance/targets/definitions/op_files.h"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <algorithm>
+#include <filesystem>
+
+#include "conformance/cases/validation.h"
+#include "conformance/data/files/json.h"
+#include "conformance/data/files/names.h"
+#include "conformance/data/files/text.h"
+#include "conformance/ops/catalogue.h"
+#include "conformance/targets/worker/python_process.h"
+
+namespace ulpine {
+namespace {
+
+using Keys = std::map<std::string, TomlValue>;
+
+/// ulpine/_manifest.py has the other side.
+std::string traceInPython(const std::string& request) {
+  constexpr int theirOutput = 63;  // Above any descriptor of ours, so that none is overwritten.
+  const MemoryFile output, log;
+  Process python(
+      {pythonCommand(), "-P", "-m", "ulpine._manifest", request, std::to_string(theirOutput)},
+      {{log.descriptor(), STDOUT_FILENO},
+       {log.descriptor(), STDERR_FILENO},
+       {output.descriptor(), theirOutput}});
+  const int status = python.stop(std::chrono::minutes(10));
+  if (status == 0) return output.read();
+  if (WIFEXITED(status) && WEXITSTATUS(status) == 2) throw InputError(output.read());
+  const std::string said = output.read().empty() ? log.read() : output.read();
+  throw Unavailable(fmt::format(
+      "a function as an op needs ulpine[torch] in {}, or in the Python that ULPINE_PYTHON names: "
+      "{}",
+      pythonCommand(), said.substr(said.size() - std::min<std::size_t>(said.size(), 500))));
+}
+
+Definition tracedFrom(const Keys& keys, const std::string& type, const Memo& memo) {
+  const TomlValue& op = keys.at("op");
+  if (keys.contains("formula"))
+    keys.at("formula").refuse("the function is the formula; give one of the two");
+  if (!keys.contains("signature"))
+    op.refuse(
+        "a function needs a `signature` beside it, such as \"x[rows,cols], y[rows,cols]; rows, "
+        "cols\"");
+  // The keys are read as a formula's would be, so that a slip in them has its place.
+  const Definition given = textsFrom(keys);
+  const Signature signature(given.signature);
+  std::string file = op.text().substr(0, op.text().rfind(':'));
+  std::ranges::replace(file, '\\', '/');
+  const nlohmann::json request{
+      {"file", (std::filesystem::path(op.file()).parent_path() / file).string()},
+      {"function", *functionIn(op.text())},
+      {"type", type},
+      {"requires",
+       keys.contains("requires") ? keys.at("requires").texts() : std::vector<std::string>()},
+      {"definition", toJson(given)}};
+  const std::string text = request.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  const auto trace = [&] { return traceInPython(text); };
+  return unpackedDefinition(memo ? memo(text, trace) : trace());
+}
+
+}  // namespace
+
+std::optional<std::string> functionIn(const std::string& text) {
+  const std::size_t at = text.rfind(".py:");
+  return at == std::string::npos ? std::nullopt : std::optional(text.substr(at + 4));
+}
+
+std::string stemOf(const std::string& name) {
+  const std::size_t dash = name.rfind('-');
+  const auto isSuffix = [&](Type type) { return name.substr(dash + 1) == nameOf(type); };
+  return dash != std::string::npos && std::ranges::any_of(storageTypes, isSuffix)
+             ? name.substr(0, dash)
+             : name;
+}
+
+const Op& opOfKernel(const Keys& keys, const std::vector<const Op*>& earlier, const Memo& memo) {
+  if (!functionIn(keys.at("op").text())) return opDefinedBy(definitionFrom(keys));
+  const std::string type(
+      nameOf(keys.contains("type") ? storageTypeNamed(keys.at("type").text()) : Type::f32));
+  Definition traced = tracedFrom(keys, type, memo);
+  const auto clashes = [&](const Op* op) {
+    return op->name == traced.name && wordsOf(op->identity) != wordsOf(traced);
+  };
+  if (std::ranges::any_of(earlier, clashes)) traced.name += '-' + type;
+  return opDefinedBy(traced);
+}
+
+bool namesFile(const std::string& text) { return lowerCase(text).ends_with(".toml"); }
+
+std::vector<const Op*> opsCalled(const std::string& text) {
+  if (functionIn(text)) {
+    throw InputError(fmt::format(
+        "{0} needs its shapes: give a Python target --inputs, or write op = \"{0}\" and a "
+        "`signature` in a manifest",
+        text));
+  }
+  if (!namesFile(text)) return {&opNamed(text)};
+  const toml::table document = parseToml(text);
+  const TomlValue top(document, "the file");
+  const auto shared = top.entries();
+  std::vector<const Op*> ops;
+  for (const TomlValue& table :
+       shared.contains("kernel") ? shared.at("kernel").items() : std::vector{top}) {
+    auto keys = table.entries();
+    keys.insert(shared.begin(), shared.end());
+    if (!keys.contains("op")) table.refuse("`op` is missing, as in op = \"softmax\"");
+    // A manifest's other keys are its reader's business, but a slip in these would change the op.
+    for (const auto& [key, value] : keys) {
+      if (const auto meant = misspeltAs(key, {"signature", "formula", "ranges", "assumes"}))
+        value.refuse(unknownName("key", key, {*meant}));
+    }
+    keys.at("op").locating([&] {
+      const Op& op = opOfKernel(keys, ops);
+      if (!keys.contains("requires")) validate(op);
+      if (std::ranges::count(ops, &op) == 0) ops.push_back(&op);
+    });
+  }
+  return ops;
+}
+
+}  // namespace ulpine

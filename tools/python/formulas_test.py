@@ -1,0 +1,124 @@
+"""Python functions as kernels for a formula, and what only long formulas need."""
+
+import numpy as np
+import pytest
+import ulpine
+
+LAYERS = 12
+
+
+@pytest.fixture
+def define(tmp_path):
+    def write(signature, formula, more=""):
+        path = tmp_path / "op.toml"
+        path.write_text(
+            f'op = "own"\nsignature = "{signature}"\nformula = """\n{formula}"""\n{more}'
+        )
+        return str(path)
+
+    return write
+
+
+@pytest.fixture
+def network(define):
+    lines = ["h0[i,j] = x[i,j]"]
+    for n in range(LAYERS):
+        lines.append(f"z{n}[i,j] = h{n}[i,j] / sqrt(mean(h{n}[i,k]^2 for k) + 1e-5)")
+        lines.append(f"h{n + 1}[i,j] = h{n}[i,j] + tanh(sum(z{n}[i,k] * w[k,j] for k < d))")
+    return define("x[n,d], w[d,d], y[n,d]; n, d", "\n".join([*lines, f"y[i,j] = h{LAYERS}[i,j]"]))
+
+
+def forward(x, w, slip=1.0):
+    for n in range(LAYERS):
+        z = x / np.sqrt(np.mean(x * x, 1, keepdims=True) + np.float32(1e-5))
+        x = x + np.tanh(z @ w) * np.float32(slip if n == 3 else 1)
+    return x
+
+
+def normal(*shape):
+    return np.random.default_rng(shape).standard_normal(shape, np.float32)
+
+
+def test_a_slip_in_one_of_many_layers_shows(network):
+    x, w = normal(16, 64), normal(64, 64) / 8
+    assert ulpine.assert_conforms(forward(x, w), network, x, w).resolution < 1e-5
+    with pytest.raises(AssertionError, match="gate: working"):
+        ulpine.assert_conforms(forward(x, w, 1.001), network, x, w)
+
+
+def test_an_honest_network_passes_on_hard_inputs(network):
+    ulpine.check(forward, network, effort="quick", requires="n * d * d < 9000").assert_passed()
+
+
+def test_a_network_that_magnifies_every_rounding_is_blind_and_not_wrong(define):
+    lines = [f"h{n + 1}[j] = sin(sum(h{n}[k] * w[k,j] for k < d))" for n in range(LAYERS)]
+    op = define("h0[d], w[d,d], y[d]; d", "\n".join([*lines, f"y[j] = h{LAYERS}[j]"]))
+    y = x = normal(64)
+    w = 4 * normal(64, 64)
+    for _ in range(LAYERS):
+        y = np.sin(y @ w)
+    with pytest.raises(ValueError, match="blind"):
+        ulpine.assert_conforms(y, op, x, w)
+
+
+def test_a_running_product_is_judged_at_any_length(define):
+    op = define("x[n], y[n]; n", "y[i] = prod(x[j] for j <= i)")
+    x = 1 + normal(200_000) / 2**12
+    ulpine.assert_conforms(np.cumprod(x), op, x)
+    with pytest.raises(AssertionError):
+        ulpine.assert_conforms(np.cumprod(x) / x, op, x)
+
+
+def test_values_that_a_formula_assumes_are_all_tried(define):
+    op = define(
+        "x[n], y[n]; n", "y[i] = n == 77 ? -x[i] : x[i]", 'assumes = "n == 77 || n == 5003"'
+    )
+    seen = set()
+    ulpine.check(
+        lambda x: seen.add(len(x)) or (-x if len(x) == 77 else x.copy()), op
+    ).assert_passed()
+    assert seen == {77, 5003}
+
+
+def test_a_read_at_a_place_that_is_in_doubt_is_not_judged(define):
+    op = define("x[n,d], v[d], y[n]; n, d", "y[i] = v[argmax(exp(x[i,k]) for k)]")
+    x, v = np.float32([[1, 1 + 2**-23], [0, 1], [1, 0]]), np.float32([3, 4])
+    with pytest.warns(RuntimeWarning, match="1 results"):
+        ulpine.assert_conforms(np.float32([3, 4, 3]), op, x, v)
+
+
+def test_a_name_with_an_underscore_may_go_unused(define):
+    op = define("x[n], z[n], y[n]; n", "_z = z[0]\ny[i] = x[i]")
+    assert ulpine.check(lambda x, z: x.copy(), op, effort="quick").passed
+
+
+def test_heads_that_take_turns_are_named(define):
+    op = define("x[n,h*d], y[n,h]; n, h, d", "y[i,a] = sum(x[i, a * d + k] for k < d)")
+    report = ulpine.check(lambda x, **_: x.reshape(len(x), -1, 4).sum(1), op, requires="h == 4")
+    assert "another layout along the last axis of x" in report.results[0].cause
+
+
+def test_weights_may_be_rounded_before_they_are_normalised(define):
+    import ml_dtypes
+
+    formula = "y[i,j] = bf16(exp(x[i,j]) / sum(exp(x[i,k]) for k))"
+    op, x = define("x[n,d], y[n,d]; n, d", formula), normal(512, 3)
+    weights = np.exp(x).astype(ml_dtypes.bfloat16).astype(np.float32)
+    y = weights / weights.sum(1, keepdims=True)
+    assert ulpine.assert_conforms(y, op, x).of_limit > 0.5
+    with pytest.raises(AssertionError):
+        ulpine.assert_conforms(y * np.float32(1 + 2**-7), op, x)
+
+
+def test_a_worker_takes_a_formula_and_replays_it(define, python_ulpine, tmp_path):
+    define("x[n], y[n]; n", "y[i] = 2 * x[i]")
+    (tmp_path / "k.py").write_text("def f(x):\n    return 3 * x\n")
+    assert python_ulpine("check", "k.py:f", "--op", "op.toml", "--quick").returncode == 1
+    (tmp_path / "k.py").write_text("def f(x):\n    return 2 * x\n")
+    assert python_ulpine("replay", "ulpine-failures/own-1.safetensors").returncode == 0
+
+
+def test_a_check_that_runs_out_of_time_is_incomplete():
+    report = ulpine.check(np.add, "add", seconds=0)
+    assert report.verdict == "incomplete" and "its time ran out" in str(report)
+    assert ulpine.check(np.add, "add", seconds=600, effort="quick").passed
