@@ -68,14 +68,13 @@ class Layers {
     for (int run = 1; run <= runs; ++run) pass(quick, run);
     for (const auto& [node, part] : parts_) {
       if (!part.isResult) continue;
-      const double scale = rootMeanSquareOf({part.result.data, part.farthest.size()});
       for (std::size_t at = 0; at < part.farthest.size(); ++at) {
         Cell& cell = part.result.data[at];
         if (cell.bound == 0 && std::isinf(cell.value)) continue;
         cell.bound = infinity;
         const double least = u * std::abs(cell.value) + negligible;
         cell.typical += (part.farthest[at] / shareOfLimit + least) / workingSigmas;
-        if (part.farthest[at] > mostLinear * std::max(scale, std::abs(cell.value)))
+        if (part.farthest[at] > mostLinear * std::max(part.scale, std::abs(cell.value)))
           cell.typical = infinity;
       }
       into.remember(*node, part.box, part.result);
@@ -97,6 +96,8 @@ class Layers {
     std::size_t lastUse = 0;
     /// For each cell of an edge, its σ and its value.
     std::vector<std::pair<float, float>> plain;
+    /// The root mean square of those values.
+    double scale = 0;
     /// Of a result: its cells without noise, and the farthest that noise has moved each.
     Cells result;
     std::vector<double> farthest;
@@ -220,6 +221,10 @@ class Layers {
     const bool isOpen = run == 0 && node.writtenTerms > 1 && !node.accumulates;
     // Noise that makes up much of a norm is then normalised too, whatever its size.
     const bool isNorm = node.is(Node::Kind::function, Operator::sqrt);
+    if (run == 0) part.scale = rootMeanSquareOf(cells);
+    // A gate that has flipped shows that others could, which no run may happen to flip. Curves bend
+    // over a distance of about 1.
+    const double usual = isNorm ? 0 : std::max(part.scale, 1.0);
     key = reference::splitMix(key).second;
     part.plain.resize(cells.size());
     for (std::size_t at = 0; at < cells.size(); ++at) {
@@ -228,7 +233,8 @@ class Layers {
       if (run == 0) {
         typical = float(cell.bound == 0 ? 0 : cell.typical);
         value = float(cell.value);
-      } else if (isNorm && std::abs(cell.value - value) > mostLinear * value) {
+      } else if (std::abs(cell.value - value) >
+                 mostLinear * std::max<double>(usual, std::abs(value))) {
         cell.value = notANumber;
       } else if (typical > 0 && typical < infinity) {
         cell.value += noiseSigmas * typical *
@@ -252,7 +258,7 @@ const std::string_view layersDerivation =
 above, from exact inputs. The formula is run again with noise of 6σ on each layer's results, and an
 element's limit is 16σ of the last layer plus twice the farthest that any run moved it. Three runs
 decide, or sixteen where an error is past their limit. An element that the noise moves by a sixteenth
-of the output's usual size is not judged, nor is one that depends on a norm which it moves so far.)";
+of the output's usual size is not judged, nor is one that depends on a step which it moves so far.)";
 
 void evaluateInLayers(const Graph& graph, Evaluator& evaluator) {
   Layers(graph, evaluator.setting).evaluate(evaluator);

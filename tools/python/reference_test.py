@@ -166,6 +166,17 @@ def test_examples_keep_their_shapes_types_strides_and_ranges(torch):
     assert seen == {((6, 8), (2, 12), torch.int32, torch.bool, True, 3)}
 
 
+def test_rounded_inputs_do_not_hide_in_a_long_mean(torch):
+    loss = torch.nn.functional.smooth_l1_loss
+    inputs = (torch.rand(512, 512), torch.rand(512, 512))
+
+    def narrowed(*tensors):
+        return loss(*(((x.view(torch.int32) + 0x1000) & -0x2000).view(x.dtype) for x in tensors))
+
+    ulpine.check(loss, loss, inputs=inputs, effort="quick").assert_passed()
+    assert ulpine.check(narrowed, loss, inputs=inputs, effort="quick").verdict == "fail"
+
+
 def test_a_module_gets_the_same_parameters_and_keeps_its_own(torch):
     class Forgetful(torch.nn.LayerNorm):
         def forward(self, x):
@@ -200,6 +211,12 @@ def test_a_network_is_judged_with_the_gradients_of_its_parameters(torch):
     kernel.layers[0].linear1.bias.register_hook(lambda gradient: gradient * 1.01)
     report = check(kernel, reference, (x,), grad=True, fail_fast=True)
     assert report.results[0].element.startswith("grad_layers_0_linear1_bias[")
+
+
+def test_a_saturated_recurrence_raises_no_alarm(torch):
+    torch.manual_seed(0)
+    model, inputs = torch.nn.GRU(32, 32, 6), (torch.rand(8, 2, 32),)
+    ulpine.check(copy.deepcopy(model), model, inputs=inputs).assert_passed()
 
 
 def test_a_loop_over_a_size_is_traced_at_several(torch):

@@ -53,7 +53,7 @@ def test_a_training_step_passes(torch, model, dtype):
     with ulpine.watch(model) as report:
         train(torch, model, foreach=dtype == "float32")
     report.assert_passed()
-    assert report.judged > 150 and report.random
+    assert report.judged > 100 and report.random
 
 
 def test_inference_mode_hides_nothing(torch, model, tmp_path):

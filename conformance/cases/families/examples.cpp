@@ -27,6 +27,36 @@ void fillNearExamples(Draft& draft, double kept, double added) {
   }
 }
 
+/// As a prediction and its target are, late in training. In a long mean of their differences, the
+/// errors of rounded inputs would otherwise average out.
+void fillNearlyEqual(Draft& draft) {
+  fillNearExamples(draft, 0, 1);
+  const std::vector<Aim>& aims = draft.op().aims.byHazard.at(Hazard::opposed);
+  for (std::size_t pair = 0; pair < aims.size(); pair += 2) {
+    std::ranges::transform(draft[aims[pair].operand], draft[aims[pair + 1].operand].begin(),
+                           [&](double a) { return a * (1 + 0x1p-10 * draft.random.bell()); });
+  }
+}
+
+/// One shape cannot be made small, so its sums are made short: the first input has all its weight
+/// in a few elements, and vectors that might be biases are zero. One that is constant may be a
+/// gain.
+void fillFewElements(Draft& draft) {
+  fillNearExamples(draft, 1, 0);
+  const std::span<double> first = draft.inputs().front();
+  const double size = std::sqrt(double(first.size())) * draft.random.oneOf({1, 30});
+  std::ranges::fill(first, 0);
+  for (int i = 0; i < 4; ++i)
+    first[draft.random.below(first.size())] = size * draft.random.uniform(1, 2);
+  for (const auto& [name, example] : draft.op().particulars.examples) {
+    const std::span<double> values = draft[name];
+    const bool isVector = std::ranges::count(example.shape(), values.size()) != 0;
+    if (isFloating(example.type()) && isVector && values.data() != first.data() &&
+        std::ranges::min(values) != std::ranges::max(values))
+      std::ranges::fill(values, 0);
+  }
+}
+
 /// `edit` gets an incoming gradient that is of unit scale, as the other inputs are.
 Family ofGradients(std::string name, void (*edit)(Draft&, std::size_t operand)) {
   const auto fill = [=](Draft& draft) {
@@ -69,9 +99,14 @@ Families exampleFamilies(const Op& op) {
                   .fill = [=](Draft& draft) { fillNearExamples(draft, kept, added); },
                   .likely = true};
   };
-  return {{.name = "the examples", .fill = fillBell, .given = true},
-          near("near the examples", 1, 0.5),
-          near("of the examples' scale", 0, 1)};
+  Families families{{.name = "the examples", .fill = fillBell, .given = true},
+                    near("near the examples", 1, 0.5),
+                    near("of the examples' scale", 0, 1)};
+  if (op.aims.has(Hazard::opposed))
+    families.push_back({.name = "nearly equal pairs", .fill = fillNearlyEqual, .likely = true});
+  if (op.aims.has(Hazard::terms))
+    families.push_back({.name = "four elements in all", .fill = fillFewElements, .likely = true});
+  return families;
 }
 
 Families gradientFamilies(const Op& op) {

@@ -44,8 +44,7 @@ class WatchReport:
         not_judged: By an operator's name, how many of its calls were not judged, and why the first
             was not. Any makes the verdict incomplete.
         random: The same count for operators that draw random numbers, and so have no right answer.
-        cancelling: The same for calls that are within their limits, but whose true results are so
-            near 0 that zeros would be too.
+        blind: The same for calls that are within their limits, where zeros would be too.
         admitted: By operator, what its profile allowed because PyTorch does so on that device.
     """
 
@@ -55,7 +54,7 @@ class WatchReport:
         self.findings: list[Finding] = []
         self.not_judged: dict[str, tuple[int, str]] = {}
         self.random: Counter[str] = Counter()
-        self.cancelling: Counter[str] = Counter()
+        self.blind: Counter[str] = Counter()
         self.admitted: dict[str, str] = {}
 
     def add(self, finding: Finding | None, of_limit: float) -> None:
@@ -99,7 +98,7 @@ class WatchReport:
             lines.append(f"wrong: {', '.join(f'{name} ×{n}' for name, n in counts.items())}")
         lines += [f"not judged: {name} ×{n}: {why}" for name, (n, why) in self.not_judged.items()]
         lines += [f"not judged: {name} ×{n}: it is random" for name, n in self.random.items()]
-        lines += [f"no evidence: {name} ×{n}: it cancels" for name, n in self.cancelling.items()]
+        lines += [f"no evidence: {name} ×{n}: zeros would pass" for name, n in self.blind.items()]
         lines += [f"admitted: {name}: {profile}" for name, profile in self.admitted.items()]
         return "\n".join(lines)
 

@@ -113,8 +113,13 @@ class Problem:
         return [*self._module.get_inputs()]
 
     def cost(self) -> Cost:
+        try:
+            with torch.device("meta"):
+                model = self.build()
+        except RuntimeError:  # It reads a tensor while it is built.
+            model = self.build().to("meta")
         with torch.device("meta"), torch.no_grad():
-            model, inputs = self.build(), self.inputs()
+            inputs = self.inputs()
             with _Meter() as meter:
                 model(*inputs)
         given = sum(

@@ -254,7 +254,7 @@ class Watcher(TorchDispatchMode):  # type: ignore[misc]
         if measurement.fault is None and measurement.unbounded:
             return report.pass_over(label, "a step on the way may overflow, or divide by zero")
         if measurement.fault is None and not measurement.sees:
-            return report.cancelling.update([label])
+            return report.blind.update([label])
         if measurement.fault is None:
             return report.add(None, measurement.of_limit)
         fault = measurement.fault
