@@ -190,6 +190,15 @@ def test_a_module_gets_the_same_parameters_and_keeps_its_own(torch):
     assert check(lambda x: Forgetful(8)(x), reference, (x,)).passed
 
 
+def test_a_module_needs_no_backward_pass_unless_that_is_judged(torch):
+    class OnlyForward(torch.nn.Linear):
+        def forward(self, x):
+            return torch.addmm(self.bias, x, self.weight.T, out=x.new_empty(len(x), 3))
+
+    reference, inputs = torch.nn.Linear(4, 3), (torch.randn(2, 4),)
+    ulpine.check(OnlyForward(4, 3), reference, inputs=inputs, effort="quick").assert_passed()
+
+
 def test_a_module_s_mask_stays_a_mask(torch):
     class Masked(torch.nn.Module):
         def __init__(self, by_buffer):

@@ -117,7 +117,9 @@ class Caller:
         for name in {*given} & {*self.overwritten, *({*traced.updated} & {*leaves})}:
             given[name] = given[name].clone()
         positional, named = subject.inputs.arrange(self.kernel, [*given.values()], numbers)
-        with torch.enable_grad():
+        # A module's parameters would ask for a backward pass that no one wants, and it may lack.
+        is_module = isinstance(self.kernel, torch.nn.Module)
+        with torch.set_grad_enabled(bool(traced.incoming) or not is_module):
             outputs = self._outputs(self.kernel(*positional, **named))
         results = {traced.outputs[i].name: output for i, output in outputs.items()}
         if traced.incoming:
