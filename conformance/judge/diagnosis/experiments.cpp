@@ -6,10 +6,18 @@
 #include "conformance/oracle/accuracy.h"
 
 namespace ulpine {
+namespace {
+
+/// A deep op takes many runs for each try. One shape cannot shrink, so it uses all that it gets.
+double allowanceFor(const Op& op) {
+  return op.isDeep() ? 0x1p22 : op.hasOneShape() ? 0x1p27 : 0x1p29;
+}
+
+}  // namespace
 
 Experiments::Experiments(Harness& harness, const Profile& profile, const History& history,
                          const Counterexample& smallest)
-    : Probes(profile, smallest, smallest.testCase.op->isDeep() ? 0x1p22 : 0x1p29),
+    : Probes(profile, smallest, allowanceFor(*smallest.testCase.op)),
       harness(harness),
       history(history) {}
 
