@@ -87,6 +87,22 @@ def test_a_read_at_a_place_that_is_in_doubt_is_not_judged(define):
         ulpine.assert_conforms(np.float32([3, 4, 3]), op, x, v)
 
 
+def test_a_sum_that_binary64_cancels_may_saturate_either_way(define):
+    op = define("x[n,d], y[n]; n, d", "y[i] = sigmoid(tanh(2^50 * sum(x[i,k] for k)))")
+    x = np.float32([[2**20, 2**-40, -(2**20)], [1, 2, 3], [1, 1, 1]])
+    ulpine.assert_conforms(np.float32(1 / (1 + np.exp([1, -1, -1]))), op, x)
+
+
+def test_a_maximum_is_in_doubt_if_any_of_its_terms_may_be_anything(define):
+    formula = """s[i,k] = x[i] * x[i] + b[k]
+        e[i,k] = exp(s[i,k] - max(s[i,j] for j))
+        y[k] = max(e[i,k] / sum(e[i,j] for j) for i)"""
+    op = define("x[n], b[d], y[d]; n, d", formula)
+    # In f32 the second row's scores are all equal.
+    expected = ulpine.oracle(op, np.float32([1, 2**20]), np.float32([0, 1, 2, 3]))
+    assert (expected.low <= 0.25).all() and (expected.high >= 0.25).all()
+
+
 def test_a_name_with_an_underscore_may_go_unused(define):
     op = define("x[n], z[n], y[n]; n", "_z = z[0]\ny[i] = x[i]")
     assert ulpine.check(lambda x, z: x.copy(), op, effort="quick").passed

@@ -148,7 +148,12 @@ class ElementJudge {
                            tooClose(excess, claimed, estimate.limit());
     const bool inDoubt = criteria_.doubtsAll || tooClose(excess, estimate.bound, estimate.bound) ||
                          nearSigmas || nearClaim;
-    return inDoubt ? criteria_.referee->distance(at, from, error) : error;
+    if (!inDoubt) return error;
+    // A curve that saturates can magnify binary64's own error to the size of H. That H was drawn
+    // around binary64's value, and says nothing of the distance from the true one.
+    const double distance = criteria_.referee->distance(at, from, error);
+    const bool isMagnified = distance > error + doubtOfBound * estimate.bound;
+    return isMagnified && !criteria_.doubtsAll ? error : distance;
   }
 
   const Criteria& criteria_;

@@ -20,7 +20,8 @@ class Best {
     // The kernel's result is no worse than its own value of the best, and no better than any other.
     if (cell.bound > 0) {
       reach_ = std::max(reach_, cell.bound < infinity ? value + cell.bound : infinity);
-      typicalReach_ = std::max(typicalReach_, value + 16 * cell.typical);
+      typicalReach_ =
+          std::max(typicalReach_, cell.typical < infinity ? value + 16 * cell.typical : infinity);
       floor_ = std::max(floor_, cell.least());
     } else {
       floor_ = std::max(floor_, cell.value);
