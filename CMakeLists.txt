@@ -18,6 +18,9 @@ option(ULPINE_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
 
 # A seed names the same bits everywhere only if the compiler fuses nothing by itself.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers)
+# For conformance/oracle/lanes.h. A root that may set errno cannot be a vector instruction, and no
+# vector is passed between functions that are compiled for different instruction sets.
+add_compile_options(-fno-math-errno -Wno-psabi)
 # clang 19 sees libstdc++ 12's own stable_sort call a function that it deprecates.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
   add_compile_options(-Wno-deprecated-declarations)

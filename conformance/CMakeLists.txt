@@ -35,7 +35,7 @@ const std::map<std::string_view, std::string_view> catalogueFiles{@entries@};
 ulpine_room(data FOLDERS files
   USES fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus LINK Eigen3::Eigen OpenSSL::Crypto)
 ulpine_room(graph USES ulpine_data ulpine_reference)
-ulpine_room(oracle FOLDERS nodes USES ulpine_graph ulpine_exact)
+ulpine_room(oracle FOLDERS nodes USES ulpine_graph ulpine_exact TEST_LINK hwy::hwy)
 ulpine_room(cases FOLDERS families USES ulpine_oracle)
 ulpine_room(ops FOLDERS by_hand SOURCES "${CMAKE_CURRENT_BINARY_DIR}/catalogue_files.cpp" USES ulpine_cases
   TEST_LINK ulpine_cpu ulpine_vulkan)
@@ -46,6 +46,7 @@ ulpine_room(model FOLDERS audit checkpoint hub text USES ulpine_judge
   LINK CURL::libcurl OpenSSL::Crypto PkgConfig::PCRE2
   TEST_LINK ulpine_cpu ulpine_vulkan ulpine_vulkan_runtime)
 ulpine_room(report USES ulpine_judge)
+ulpine_optimise_lightly(ulpine_graph ulpine_report)
 
 # Highway includes this file again for each instruction set.
 set_source_files_properties(judge/sweep/screen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

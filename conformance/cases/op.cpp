@@ -37,11 +37,6 @@ bool isOnlyACondition(const Graph& graph, std::size_t operand) {
   });
 }
 
-bool givesAnIndex(const Node* node) {
-  return node->op == Operator::argmax || node->op == Operator::argmin ||
-         node->op == Operator::argnth;
-}
-
 }  // namespace
 
 Families operator+(Families left, const Families& right) {
@@ -69,16 +64,16 @@ Op::Op(const Definition& whole, Definition identity, Particulars given)
   operands = signature_.operands;
   for (const Operand& operand : operands) {
     if (!operand.isWritten() || !operand.isBlock()) continue;
-    leavesChoices = true;
+    writesBlocks = true;
     if (blockFormatOf(*operand.fixedType).rule != ScaleRule::searched) continue;
     throw InputError(
         fmt::format("{} cannot be an output in {}: quantisers search for its scales, and no rule "
                     "says which are right",
                     operand.name, nameOf(*operand.fixedType)));
   }
-  if (definition.ties != Ties::first && std::ranges::none_of(graph->nodes, givesAnIndex))
+  if (definition.ties != Ties::first && std::ranges::none_of(graph->nodes, &Node::givesAnIndex))
     throw InputError(name + " has no argmax, argmin or argnth for `ties` to apply to");
-  leavesChoices = leavesChoices || definition.ties == Ties::any;
+  leavesChoices = writesBlocks || definition.ties == Ties::any;
   Limits limits(signature_, formula.get(), whole);
   sizes = std::move(limits.sizes);
   scalars = std::move(limits.scalars);

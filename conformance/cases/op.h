@@ -93,6 +93,7 @@ class Op : public std::enable_shared_from_this<Op> {
   /// For each operand.
   std::vector<std::optional<Range>> ranges;
   Aims aims;
+  bool writesBlocks = false;
   /// Whether a kernel's choice of scales, or among ties, decides what the rest of its answer has to
   /// be.
   bool leavesChoices = false;

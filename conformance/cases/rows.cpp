@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/cases/draft.h"
+#include "conformance/data/bytes.h"
 #include "conformance/data/errors.h"
 
 namespace ulpine {
@@ -90,7 +91,7 @@ Case lastRowsOf(const Case& whole, const Rows& rows, std::uint64_t count) {
   last.inputs = whole.inputs;
   for (std::size_t i = 0; i < last.operands.size(); ++i) {
     const auto part = last.operands[i].editBytes();
-    std::ranges::copy(whole.operands[i].bytes().last(part.size()), part.begin());
+    copyBytes(whole.operands[i].bytes().last(part.size()), part.data());
   }
   return last;
 }

@@ -1,5 +1,6 @@
 #include "conformance/cases/view_plan.h"
 
+#include <fmt/core.h>
 #include <algorithm>
 
 namespace ulpine {
@@ -62,6 +63,10 @@ void addViews(Plan& plan, const Op& op, const ShapeSpace& shapes, std::span<cons
   }
   if (double(alone.size()) * workOf(small) <= room) {
     for (const Arrangements& arrangements : alone) add(small, arrangements);
+  } else {
+    plan.notes.push_back(fmt::format(
+        "even its least case is large{}, so it met a few mixed views, and not each kind alone",
+        effort == Effort::thorough ? "" : " without --thorough"));
   }
   const int rounds = effort == Effort::quick ? 12 : effort == Effort::normal ? 48 : 384;
   for (int round = 0; round < rounds; ++round) {

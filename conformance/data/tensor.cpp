@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "conformance/data/blocks.h"
+#include "conformance/data/bytes.h"
 #include "conformance/data/errors.h"
 
 namespace ulpine {
@@ -120,7 +121,7 @@ Tensor Tensor::borrowing(Type type, Shape shape, std::shared_ptr<const std::byte
 std::span<std::byte> Tensor::editBytes() {
   if (std::exchange(borrowed_, false) || bytes_.use_count() > 1) {
     std::shared_ptr<std::byte> own = zeroBytes(bytes().size());
-    std::ranges::copy(bytes(), own.get());
+    copyBytes(bytes(), own.get());
     bytes_ = std::move(own);
   }
   return {bytes_.get(), bytes().size()};

@@ -95,6 +95,10 @@ struct Node {
   int height = 1, layers = 0;
 
   int innerRank() const { return int(limits.size() / 2); }
+  /// Whether it says where an extreme lies.
+  bool givesAnIndex() const {
+    return op == Operator::argmax || op == Operator::argmin || op == Operator::argnth;
+  }
   bool is(Kind which, Operator operation) const { return kind == which && op == operation; }
 };
 

@@ -68,6 +68,40 @@ class Runs {
   bool started_ = false, empty_ = false;
 };
 
+/// The cells of one array along a run.
+struct CellRun {
+  CellRun() = default;
+  CellRun(const Cells& cells, const Runs& runs, std::size_t array)
+      : first(cells.data + runs.offset(array)), step(runs.step(array)) {}
+
+  Cell& operator[](std::ptrdiff_t i) const { return first[i * step]; }
+
+  CellLanes fourFrom(std::ptrdiff_t i) const {
+    const auto [value, bound, magnitude, typical] = membersOf(&(*this)[i], step);
+    const auto each = [&](float Cell::*member) {
+      return real::gather<Lanes>([&](int lane) -> double { return (*this)[i + lane].*member; });
+    };
+    return {value, bound, magnitude, typical, each(&Cell::terms), each(&Cell::floor)};
+  }
+
+  /// Sets four cells from i on, if they `areOrdinary`.
+  bool offer(std::ptrdiff_t i, const CellLanes& cells, double largest) const {
+    if (!areOrdinary(cells, largest)) return false;
+    const auto rows = transposed({cells.value, cells.bound, cells.magnitude, cells.typical});
+    Cell* const start = &(*this)[i];
+    const std::ptrdiff_t gap = step;
+    real::scatter(cells.terms, [&](int lane, double terms) {
+      Cell& cell = start[lane * gap];
+      std::memcpy(&cell, &rows[lane], sizeof(Lanes));
+      cell.terms = float(terms), cell.floor = float(cells.floor[lane]);
+    });
+    return true;
+  }
+
+  Cell* first = nullptr;
+  std::ptrdiff_t step = 0;
+};
+
 /// Calls `visit` with the cell of each of `arrays`, at each place of `box`.
 template <class... Arrays>
 void forEachCell(const Box& box, auto visit, const Arrays&... arrays) {
@@ -82,25 +116,44 @@ void forEachCell(const Box& box, auto visit, const Arrays&... arrays) {
   (std::index_sequence_for<Arrays...>());
 }
 
-/// The same for a list of at most 17 `arguments`. `visit` gets a function from an argument's number
-/// to its cell, and gives the cell of `out`.
-void combineCells(const Box& box, const Cells& out, std::span<const Cells> arguments, auto visit) {
+/// Calls `visit(length, results, argumentRuns)` for each run of `out` and of at most 17
+/// `arguments`.
+void forEachRunOf(const Box& box, const Cells& out, std::span<const Cells> arguments, auto visit) {
   std::vector<Strides> strides;
   for (const Cells& argument : arguments) strides.push_back(argument.strides);
   strides.push_back(out.strides);
-  const std::size_t count = arguments.size();
-  std::array<const Cell*, 17> first{};
-  std::array<std::ptrdiff_t, 17> steps{};
+  std::array<CellRun, 17> along;
   for (Runs runs(box, std::move(strides)); runs.next();) {
-    for (std::size_t a = 0; a < count; ++a) {
-      first.at(a) = arguments[a].data + runs.offset(a);
-      steps[a] = runs.step(a);
-    }
-    Cell* const result = out.data + runs.offset(count);
-    for (std::int64_t i = 0, length = runs.length(), step = runs.step(count); i < length; ++i)
-      result[i * step] =
-          visit([&](std::size_t a) -> const Cell& { return first[a][i * steps[a]]; });
+    for (std::size_t a = 0; a < arguments.size(); ++a) along.at(a) = {arguments[a], runs, a};
+    visit(runs.length(), CellRun(out, runs, arguments.size()), along.data());
   }
+}
+
+/// Sets each cell of `out` to `rule(argument)`, which gets a function from an argument's number to
+/// its cell.
+void combineCells(const Box& box, const Cells& out, std::span<const Cells> arguments, auto rule) {
+  forEachRunOf(box, out, arguments, [&](std::ptrdiff_t length, CellRun to, const CellRun* from) {
+    for (std::ptrdiff_t i = 0; i < length; ++i)
+      to[i] = rule([&](std::size_t a) -> const Cell& { return from[a][i]; });
+  });
+}
+
+/// The same for a rule whose `usual` does four cells at a time, up to a magnitude of `largest`.
+/// That gets the rule's `count()` of terms, as a constant if it is 2, which it mostly is.
+void combineInLanes(const Box& box, const Cells& out, std::span<const Cells> arguments,
+                    const auto& rule, double largest) {
+  forEachRunOf(box, out, arguments, [&](std::ptrdiff_t length, CellRun to, const CellRun* from) {
+    const auto four = [&](std::ptrdiff_t i) {
+      const auto argument = [&](std::size_t a) { return from[a].fourFrom(i); };
+      return rule.count() == 2
+                 ? to.offer(i, rule.usual(std::integral_constant<std::size_t, 2>(), argument),
+                            largest)
+                 : to.offer(i, rule.usual(rule.count(), argument), largest);
+    };
+    inLanes(length, four, [&](std::ptrdiff_t i) {
+      to[i] = rule([&](std::size_t a) -> const Cell& { return from[a][i]; });
+    });
+  });
 }
 
 }  // namespace ulpine

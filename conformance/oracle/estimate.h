@@ -7,12 +7,20 @@
 #include <limits>
 #include <vector>
 
+#include "conformance/oracle/lanes.h"
+
 namespace ulpine {
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// The working limit, in units of σ.
 inline constexpr double workingSigmas = 16;
+
+/// The working limit of an element with this H and σ.
+template <class Real>
+Real limitOf(Real bound, Real typical) {
+  return typical > 0 ? real::min(bound, workingSigmas * typical) : bound;
+}
 
 /// One element, from the inputs as already rounded to storage. The errors are those of the
 /// f32 result; the gates allow for its rounding to 16 bits.
@@ -28,7 +36,7 @@ struct Estimate {
   double typical = 0;
 
   /// W, if drift has been measured. Otherwise it may be less.
-  double limit() const { return typical > 0 ? std::min(bound, workingSigmas * typical) : bound; }
+  double limit() const { return limitOf(bound, typical); }
   /// A default Estimate stands for an element that may hold anything.
   bool judged() const { return limit() != infinity; }
 };

@@ -11,6 +11,9 @@ namespace {
 
 /// In cells of 40 bytes. A costly node repays a larger tile, since it reads its operands for each.
 constexpr double tileCells = 0x1p11, costlyTileCells = 0x1p16;
+/// A row up to this long stays in one tile, where what is summed along it is at hand for its
+/// results.
+constexpr double longestWholeRow = 0x1p15;
 /// Of one node that pieces share, and of all.
 constexpr double mostSharedCells = 0x1p22, mostHeldCells = 0x1p24;
 /// Less work than this does not repay waking a thread.
@@ -100,7 +103,10 @@ void Evaluator::stream(const Edge& edge, const Box& box,
 }
 
 bool Evaluator::inTiles(const Node& node, const Box& box, const Piecework& work) {
-  const double volume = volumeOf(box), most = node.isCostly ? costlyTileCells : tileCells;
+  const double volume = volumeOf(box);
+  const double row = node.reduces && !box.empty() ? double(box.back().count) : 0;
+  const double most =
+      node.isCostly ? costlyTileCells : std::max(tileCells, row <= longestWholeRow ? row : 0);
   if (volume <= most) return false;
   // Rows stay whole while they can. A product does best on tiles that are long every way.
   std::optional<std::size_t> chosen;

@@ -30,7 +30,7 @@ bool isDiscrete(const Node& node) {
   using enum Operator;
   if (node.kind == Node::Kind::choice)
     return node.op != select && node.op != min && node.op != max && node.op != abs;
-  return node.op == argmax || node.op == argmin || node.op == argnth;
+  return node.givesAnIndex();
 }
 
 bool rounds(const Node& node) {

@@ -19,6 +19,18 @@ bool sharesErrors(const Node& node) {
                               node.kind == Node::Kind::attention);
 }
 
+/// A kernel that works `onIntegers` has no error at all.
+void writeEstimates(CellRun cells, std::span<Estimate> estimates, bool onIntegers,
+                    bool withTypical) {
+  for (std::ptrdiff_t i = 0; i < std::ssize(estimates); ++i) {
+    const Cell& cell = cells[i];
+    const bool hasTypical = withTypical && cell.bound > 0 && cell.typical < infinity;
+    estimates[i] = {cell.value, onIntegers && cell.bound < infinity ? 0 : cell.bound,
+                    cell.magnitude,
+                    hasTypical ? cell.typical + underflow(std::abs(cell.value)) : 0};
+  }
+}
+
 }  // namespace
 
 std::size_t rowLengthOf(const Node& output, const Shape& shape) {
@@ -66,13 +78,9 @@ void streamOutput(const Node& output, const Shape& shape, const Box& box, Evalua
       if (next - estimates.data() + runs.length() > most) handOver();
       piece.runs.push_back(
           {std::size_t(start + runs.offset(0)), runs.step(0), std::size_t(runs.length())});
-      const Cell* const first = cells.data + runs.offset(1);
-      for (std::ptrdiff_t i = 0, length = runs.length(), step = runs.step(1); i < length; ++i) {
-        const Cell& cell = first[i * step];
-        const bool hasTypical = withTypical && cell.bound > 0 && cell.typical < infinity;
-        *next++ = {cell.value, onIntegers && cell.bound < infinity ? 0 : cell.bound, cell.magnitude,
-                   hasTypical ? cell.typical + underflow(cell.value) : 0};
-      }
+      writeEstimates(CellRun(cells, runs, 1), {next, std::size_t(runs.length())}, onIntegers,
+                     withTypical);
+      next += runs.length();
     }
     handOver();
   });

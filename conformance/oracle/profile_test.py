@@ -104,6 +104,39 @@ def test_and_no_more(verdict, kernel, profile):
     assert verdict(kernel, profile) == 1
 
 
+ONLINE_SINKS = """
+void attention_sinks_f32(const float* q, const float* k, const float* v, const float* sinks,
+                         float* y, size_t t, size_t past, size_t heads, size_t kv_heads, size_t dim,
+                         float scale) {
+  for (size_t row = 0; row < t * heads; row++, q += dim, y += dim) {
+    size_t keys = past + row / heads + 1, head = row %% heads / (heads / kv_heads);
+    float top = -INFINITY, total = 0;
+    for (size_t c = 0; c < dim; c++) y[c] = 0;
+    for (size_t j = 0, at = head * dim; j <= keys; j++, at += kv_heads * dim) {
+      float s = 0;
+      for (size_t c = 0; c < dim && j < keys; c++) s += q[c] * k[at + c];
+      s = j < keys ? s * scale : sinks[row %% heads];
+      float next = fmaxf(top, s), shrink = expf(top - next), w = expf(s - next);
+      top = next, total = total * shrink + (j < keys || %d ? w : 0);
+      for (size_t c = 0; c < dim; c++)
+        y[c] = (_Float16)((_Float16)(y[c] * shrink) + (j < keys ? w * v[at + c] : 0));
+    }
+    for (size_t c = 0; c < dim; c++) y[c] /= total;
+  }
+}
+"""
+
+
+@pytest.mark.parametrize(("counts_the_sink", "code"), [(True, 0), (False, 1)])
+def test_an_online_sum_in_f16_may_overflow_before_its_sink(ulpine, tmp_path, counts_the_sink, code):
+    (tmp_path / "k.c").write_text(PRELUDE + ONLINE_SINKS % counts_the_sink)
+    # Sums in f16 are blind from some hundreds of keys on.
+    manifest = 'op = "attention_sinks"\nsource = "k.c"\nranges = { t = "1..33", past = "0..33" }'
+    (tmp_path / "k.toml").write_text(manifest)
+    done = ulpine("check", "k.toml", "--quick", "--profile", "accumulator=f16")
+    assert done.returncode == code, done.stdout
+
+
 SOURCES = {
     "cl": (
         "kernel void f(global const float* x, global float* y, ulong n) {"

@@ -11,6 +11,8 @@ namespace {
 /// The least and the greatest f16 that a number within `slack` of `x` may be stored as.
 std::pair<double, double> storedRange(double x, double slack, const Profile& profile) {
   const Format half = formatOf(Type::f16);
+  // Rounding either way reaches the f16 on each side, as moving by half a ULP first does. A whole
+  // half would also move a number that f16 holds, to a tie.
   const double beyond = slack + (profile.directed ? 0.4999 * half.ulp(x) : 0);
   return {half.round(x - beyond), half.round(x + beyond)};
 }

@@ -1,5 +1,5 @@
 // A certificate is a folder: suite/ and answers/ are the evidence, and certificate.json and
-// certificate.html say what it shows. docs/certificates.md is the guide.
+// certificate.html say what it shows. docs/golden.md is the guide.
 #pragma once
 
 #include "golden/suites/answers.h"

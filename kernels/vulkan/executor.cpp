@@ -1,16 +1,37 @@
 #include "kernels/vulkan/executor.h"
 
+#include <algorithm>
+
 #include "kernels/vulkan/runtime/error.h"
+#include "kernels/vulkan/runtime/matrix_products.h"
 #include "kernels/vulkan/shaders.h"
 
 namespace ulpine::kernels::vulkan {
 namespace {
 
+/// The side of the largest product that gemm_cooperative.comp can use; 0 if there is none.
+uint32_t matrixSideOf(const Device& device) {
+  constexpr uint32_t f16 = 0, f32 = 1, subgroup = 3, sharedBytes = 32768;
+  const Features& features = device.features();
+  if (!features.extended.contains("cooperativeMatrix") ||
+      !features.extended.contains("computeFullSubgroups") || !features.v12.shaderFloat16 ||
+      device.limits().maxComputeSharedMemorySize < sharedBytes)
+    return 0;
+  uint32_t side = 0;
+  for (const MatrixProduct& one : matrixProductsOf(device.adapter())) {
+    const bool isCube = one.m == one.n && one.n == one.k && (one.m == 16 || one.m == 8);
+    if (isCube && one.scope == subgroup && one.aType == f16 && one.bType == f16 &&
+        one.cType == f32 && one.resultType == f32)
+      side = std::max(side, one.m);
+  }
+  return side;
+}
+
 PlanLimits limitsOf(const Device& device) {
-  return {device.limits().maxStorageBufferRange,
-          device.limits().maxPerStageDescriptorStorageBuffers,
-          device.adapter().properties11.maxMemoryAllocationSize,
-          device.adapter().properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU};
+  return {
+      device.limits().maxStorageBufferRange, device.limits().maxPerStageDescriptorStorageBuffers,
+      device.adapter().properties11.maxMemoryAllocationSize,
+      device.adapter().properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU, matrixSideOf(device)};
 }
 
 void requireOperands(const ulpine_call& call, const std::vector<Tensor>& tensors) {
@@ -33,7 +54,7 @@ Range rangeOf(const ulpine_region& region) {
 }
 
 Executor::Executor(const std::string& selector)
-    : device_(selectAdapter(selector)),
+    : device_(selectAdapter(selector), cooperates() ? Enable::everything : Enable::numberFormats),
       planLimits_(planLimitsOf(limitsOf(device_))),
       groupsPerAxis_(groupsPerAxisOf(device_.limits().maxComputeWorkGroupCount[0])),
       allocator_(device_),
@@ -52,9 +73,9 @@ Plan Executor::makePlan(const ulpine_call& call) const {
 }
 
 Claim Executor::supports(const ulpine_call& call) const {
-  typeOf(call);
+  const Claim claim = claimOf(call.op, typeOf(call), planLimits_);
   if (call.size_count > 0) makePlan(call);
-  return findOp(call.op).claim;
+  return claim;
 }
 
 const Pipeline& Executor::pipelineFor(const Dispatch& dispatch, const ulpine_call& call) {
@@ -70,7 +91,8 @@ const Pipeline& Executor::pipelineFor(const Dispatch& dispatch, const ulpine_cal
                 .preservesSpecialValues = offers.shaderSignedZeroInfNanPreserveFloat32 != 0});
   PipelineSource source{.spirv = spirv,
                         .constants = {{0, uint32_t(type)}, {1, dispatch.variant}},
-                        .pushBytes = pushWords * wordBytes};
+                        .pushBytes = pushWords * wordBytes,
+                        .subgroups = {.full = planLimits_.matrixSide != 0}};
   for (uint32_t i = 0; i < dispatch.tensors.size(); ++i) source.bindings.push_back({i});
   return pipelines_.try_emplace(key, device_, source).first->second;
 }

@@ -25,6 +25,7 @@ class Executor {
   void run(const ulpine_call& call);
 
   const Adapter& adapter() const { return device_.adapter(); }
+  const char* profile() const { return profileOf(planLimits_); }
   Allocator& allocator() { return allocator_; }
   Stream& stream() { return stream_; }
 

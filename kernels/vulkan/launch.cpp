@@ -7,6 +7,7 @@
 
 #include "kernels/vulkan/runtime/error.h"
 #include "kernels/vulkan/runtime/memory.h"
+#include "kernels/vulkan/shaders.h"
 
 namespace ulpine::kernels::vulkan {
 namespace {
@@ -28,17 +29,45 @@ Size lowered(Size limit, const char* variable, Size least) {
   return smaller(limit, value);
 }
 
-bool isTunedAsCpu(bool onCpu) {
+/// Empty if it is left to the device's kind.
+std::string tuning() {
   const char* text = std::getenv("ULPINE_VULKAN_TUNING");
-  const std::string tuning = text ? text : "";
-  if (tuning.empty()) return onCpu;
-  if (tuning != "cpu" && tuning != "gpu") {
-    throw Error(ULPINE_INVALID, "ULPINE_VULKAN_TUNING is '" + tuning + "', but must be cpu or gpu");
+  const std::string name = text ? text : "";
+  if (name.empty() || name == "cpu" || name == "gpu" || name == "cooperative") return name;
+  throw Error(ULPINE_INVALID,
+              "ULPINE_VULKAN_TUNING is '" + name + "', but must be cpu, gpu or cooperative");
+}
+
+uint32_t matrixSideOf(const PlanLimits& device) {
+  if (!cooperates()) return 0;
+  if (!hasShader("gemm_cooperative")) {
+    throw Error(
+        ULPINE_UNAVAILABLE,
+        "this ulpine was built with a glslc that lacks cooperative matrices; see docs/backends.md");
   }
-  return tuning == "cpu";
+  if (device.matrixSide == 0) {
+    throw Error(
+        ULPINE_UNAVAILABLE,
+        "the device has no cooperative matrices of f16, with f32 sums, that are 16 or 8 on a side");
+  }
+  return device.matrixSide;
 }
 
 }  // namespace
+
+bool cooperates() { return tuning() == "cooperative"; }
+
+const char* profileOf(const PlanLimits& limits) {
+  return limits.matrixSide == 0 ? "ieee" : "ieee,accumulator=tensor_core";
+}
+
+Claim claimOf(const char* op, Storage storage, const PlanLimits& limits) {
+  // A profile is a whole device's, and the other kernels are not to be judged under this one.
+  Plan::requireSupported(
+      limits.matrixSide == 0 || (findOp(op).isProduct && storage == Storage::f16),
+      "only products of f16 run on cooperative matrices");
+  return findOp(op).claim;
+}
 
 Storage storageNamed(std::string_view name) {
   if (name == "f32") return Storage::f32;
@@ -53,7 +82,8 @@ PlanLimits planLimitsOf(const PlanLimits& device) {
   return {.bindingBytes = binding - bufferAlignment,
           .bindings = smaller(device.bindings, mostBindings),
           .bufferBytes = device.bufferBytes - bufferAlignment,
-          .onCpu = isTunedAsCpu(device.onCpu)};
+          .onCpu = tuning().empty() ? device.onCpu : tuning() == "cpu",
+          .matrixSide = matrixSideOf(device)};
 }
 
 Size groupsPerAxisOf(Size device) { return lowered(device, "ULPINE_VULKAN_GROUPS_PER_AXIS", 1); }
@@ -66,6 +96,7 @@ void requireCount(Size given, Size expected, const char* op, const std::string& 
 
 Plan planOf(const char* op, std::span<const Size> sizes, Storage storage,
             const PlanLimits& limits) {
+  claimOf(op, storage, limits);
   requireCount(sizes.size(), findOp(op).sizes, op, "sizes");
   for (const Size size : sizes)
     Plan::requireSupported(size <= largestSize, "the shaders take sizes below 2^31");

@@ -19,6 +19,13 @@ constexpr uint32_t bitsOf(Storage storage) { return storage == Storage::f32 ? 32
 /// The push constants, as glsl/tensors.glsl declares them: 128 bytes, which every device has.
 inline constexpr size_t pushWords = 32, mostBindings = 8;
 
+/// Whether the environment asks for products on cooperative matrices.
+bool cooperates();
+/// The arithmetic that the shaders admit to.
+const char* profileOf(const PlanLimits& limits);
+/// Throws if there is no such kernel.
+Claim claimOf(const char* op, Storage storage, const PlanLimits& limits);
+
 /// From a device's own. The environment may lower some, to stand in for a smaller device.
 PlanLimits planLimitsOf(const PlanLimits& device);
 Size groupsPerAxisOf(Size device);

@@ -15,6 +15,7 @@ struct Op {
   uint32_t sizes;
   uint32_t scalars = 0;
   Claim claim;
+  bool isProduct = false;
   void (*plan)(Plan& plan);
 };
 

@@ -64,6 +64,8 @@ struct PlanLimits {
   Size bindings;
   Size bufferBytes;
   bool onCpu;  // Whether to choose shaders for a driver that runs them on the CPU.
+  /// Of the cooperative matrices that products run on; 0 if they use none.
+  uint32_t matrixSide = 0;
 };
 
 class Plan {

@@ -2,6 +2,7 @@
 
 #include <spirv/unified1/spirv.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "kernels/vulkan/runtime/error.h"
@@ -38,6 +39,11 @@ bool isAllowed(Words instruction, FloatControls offered) {
 }
 
 }  // namespace
+
+bool hasShader(const char* name) {
+  return std::ranges::any_of(embeddedShaders(),
+                             [&](const Shader& one) { return std::strcmp(one.name, name) == 0; });
+}
 
 std::vector<uint32_t> spirvFor(const char* name, uint32_t storageBits, FloatControls offered) {
   const Words spirv = findShader(name, storageBits);

@@ -14,6 +14,8 @@ struct Shader {
 };
 
 std::span<const Shader> embeddedShaders();
+/// One that needs a recent compiler may have been left out of the build.
+bool hasShader(const char* name);
 
 /// The execution modes that every shader declares for f32, and a device may lack.
 struct FloatControls {

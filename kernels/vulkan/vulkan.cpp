@@ -51,7 +51,7 @@ void describe(ulpine_device* device, ulpine_device_info* info) {
   info->alignment = 1;
   info->name = device->adapter().properties.deviceName;
   info->driver = device->driver.c_str();
-  info->profile = "ieee";
+  info->profile = device->profile();
 }
 
 ulpine_status supports(ulpine_device* device, const ulpine_call* call, ulpine_claim* claim) {

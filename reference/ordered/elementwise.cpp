@@ -86,6 +86,13 @@ void expInPlace(std::span<Real> xs) {
   transform(xs, [](auto x) HWY_ATTR { return expOf(x); });
 }
 
+void sigmoidInPlace(std::span<double> xs) {
+  transform(xs, [](auto x) HWY_ATTR {
+    const auto one = hn::Set(Doubles(), 1), e = expOf(hn::Neg(hn::Abs(x)));
+    return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(Doubles())), e, one), hn::Add(one, e));
+  });
+}
+
 template <class Real>
 void geluInPlace(std::span<Real> xs) {
   const auto all = [](double value) HWY_ATTR { return hn::Set(Tag<Real>(), Real(value)); };
@@ -111,6 +118,8 @@ template <class Real>
 constexpr ElementwiseKernels<Real> kernelsFor{expInPlace<Real>, geluInPlace<Real>,
                                               softmaxInPlace<Real>};
 
+bool isAvx2() { return HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3; }
+
 auto allKernels() { return std::tuple(kernelsFor<double>, kernelsFor<float>); }
 
 }  // namespace
@@ -122,6 +131,8 @@ namespace ulpine::reference::ordered {
 namespace {
 
 HWY_EXPORT(allKernels);
+HWY_EXPORT(isAvx2);
+HWY_EXPORT(sigmoidInPlace);
 
 template <class Real>
 ElementwiseKernels<Real> kernels() {
@@ -134,6 +145,10 @@ template <class Real>
 void exp(std::span<Real> x) {
   kernels<Real>().exp(x);
 }
+
+bool runsOnAvx2() { return HWY_DYNAMIC_DISPATCH(isAvx2)(); }
+
+void sigmoid(std::span<double> x) { HWY_DYNAMIC_DISPATCH(sigmoidInPlace)(x); }
 
 template <class Real>
 void gelu(std::span<Real> x) {

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "reference/exact/gpt.h"
+#include "reference/math/functions.h"
 #include "reference/ordered/attention.h"
 #include "reference/ordered/elementwise.h"
 #include "reference/spec/attention.h"
@@ -131,6 +132,7 @@ TEST_CASE("Vectorised exp, gelu and softmax have the plain ones' bits") {
     });
   };
   expect(xs, ordered::exp, build(xs.size(), [&](Index i) { return exp(xs[i]); }));
+  expect(xs, ordered::sigmoid, build(xs.size(), [&](Index i) { return math::sigmoid(xs[i]); }));
   expect(xs, ordered::gelu, geluArray(xs));
   std::vector<Array> rows{
       {0, -0.0}, {-infinity, 1}, {-infinity}, {infinity, 1}, {9, notANumber, 1}};

@@ -22,7 +22,10 @@ set_source_files_properties(peers/plain_tile.cpp PROPERTIES
 
 ulpine_find_sources(. peers races)
 ulpine_registry_library(ulpine_bench ${sources} "${CMAKE_CURRENT_BINARY_DIR}/peers_text.cpp")
+ulpine_compile_quickly(ulpine_bench_archive)
+# Highway includes this file again for each instruction set.
+set_source_files_properties(limits.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(ulpine_bench_archive
   PUBLIC ulpine_bench_headers
-  PRIVATE ulpine_model ulpine_report ulpine_cpu ulpine_kernels_headers hwy::hwy nlohmann_json::nlohmann_json
+  PRIVATE ulpine_golden ulpine_cpu ulpine_kernels_headers hwy::hwy nlohmann_json::nlohmann_json
           ulpine_vulkan ulpine_vulkan_runtime ${CMAKE_DL_LIBS})

@@ -69,6 +69,8 @@ struct Budget {
   double seconds = 0;
   double timesPeer = 0;  ///< The most of the best peer's time.
   double bytes = 0;
+  /// Whether memory counts only as far as it grows, which leaves out the operands.
+  bool countsGrowth = false;
 };
 
 /// A whole command, which is too long to repeat.

@@ -65,13 +65,13 @@ std::string describe(const Run& run) {
   };
   const Budget& budget = run.budget;
   std::string text =
-      fmt::format("\n{}, {}\n  {:<16}{:9.1f} s{}  {:.2f} GB{}\n", run.race, run.what, "ours",
+      fmt::format("\n{}, {}\n  {:<16}{:9.2f} s{}  {:.2f} GB{}\n", run.race, run.what, "ours",
                   run.seconds, within(run.seconds, budget.seconds, " s"), run.bytes / 1e9,
                   within(run.bytes / 1e9, budget.bytes / 1e9, " GB"));
   if (budget.timesPeer > 0 && run.peers.empty()) text += "  no peer ran\n";
   for (const Timing& peer : run.peers) {
     const double times = run.seconds / peer.seconds;
-    text += fmt::format("  {:<16}{:9.1f} s  ours takes {:.1f}x{}\n", peer.name, peer.seconds, times,
+    text += fmt::format("  {:<16}{:9.2f} s  ours takes {:.2f}x{}\n", peer.name, peer.seconds, times,
                         within(times, &peer == &run.peers.front() ? budget.timesPeer : 0, "x"));
   }
   return text;

@@ -121,26 +121,27 @@ void Track::race(const Heat& heat, const Expectation& expected, const Job& ours,
 
 void Track::runOnce(const std::string& what, Budget budget, const std::function<void()>& command,
                     const std::vector<Peer>& peers) {
-  constexpr Turn once{.calls = 1};
+  constexpr Turn ours{.calls = 1, .seconds = 2}, theirs{.calls = 1, .seconds = 1};
   Run run{race_, what, budget};
   std::vector<Contender> contenders;
   for (const Peer& peer : peers) {
     const std::optional<Contender> contender = enter(peer);
     if (!contender) continue;
     contenders.push_back(*contender);
-    run.peers.push_back({peer.name, contender->takeTurn(once)});
+    run.peers.push_back({peer.name, contender->takeTurn(theirs)});
   }
   malloc_trim(0);
+  const double before = budget.countsGrowth ? memoryWithWorkers() : 0;
   {
     const std::jthread sampler([&](const std::stop_token& stop) {
       for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
-        run.bytes = std::max(run.bytes, memoryWithWorkers());
+        run.bytes = std::max(run.bytes, memoryWithWorkers() - before);
       }
     });
-    run.seconds = bestSeconds(command, once);
+    run.seconds = bestSeconds(command, ours);
   }
   for (std::size_t i = 0; i < contenders.size(); ++i) {
-    run.peers[i].seconds = std::min(run.peers[i].seconds, contenders[i].takeTurn(once));
+    run.peers[i].seconds = std::min(run.peers[i].seconds, contenders[i].takeTurn(theirs));
   }
   std::ranges::sort(run.peers, {}, &Timing::seconds);
   report_.runs.push_back(run);

@@ -53,8 +53,8 @@ class Track {
   void race(const Heat& heat, const Expectation& expected, const Job& ours,
             const std::vector<Peer>& peers, Turn turn = shortTurn);
 
-  /// Times one call of `command`, which throws if its outcome is wrong. Each peer takes a turn
-  /// before it and one after.
+  /// Times `command`, which throws if its outcome is wrong: one call, or the best of those that
+  /// fill two seconds. Each peer takes a turn of a second before that, and one after.
   void runOnce(const std::string& what, Budget budget, const std::function<void()>& command,
                const std::vector<Peer>& peers = {});
 

@@ -6,9 +6,7 @@ ulpine_find_sources(.)
 add_executable(ulpine ${sources})
 ulpine_compile_by_folder(ulpine)
 target_compile_definitions(ulpine PRIVATE ULPINE_VERSION="${PROJECT_VERSION}")
-# These files only parse arguments and print, and CLI11 is slow to optimise. But not -O0: the linker
-# keeps their copy of each template that they use, and the whole program would then run that.
-target_compile_options(ulpine PRIVATE -O1)
+ulpine_optimise_lightly(ulpine)
 target_link_libraries(ulpine PRIVATE
   ulpine_tools_headers ulpine_judge ulpine_adapters ulpine_golden ulpine_bench ulpine_cpu ulpine_vulkan
   ulpine_ggml ulpine_probe_shaders CLI11::CLI11)

@@ -127,10 +127,18 @@ def test_a_whole_check_is_timed_once_and_leaves_no_file(bench, tmp_path):
     assert [run["most_seconds"] for run in report["runs"]] == [5, 5]
     for run in report["runs"]:
         verdict = "met" if run["seconds"] <= 5 else "missed"
-        assert f"{run['seconds']:.1f} s  (at most 5 s: {verdict})" in result.stdout
+        assert f"{run['seconds']:.2f} s  (at most 5 s: {verdict})" in result.stdout
     # The judge and the worker each hold matmul's 768 x 3072 weights.
     assert report["runs"][0]["bytes"] > 2 * 768 * 3072 * 4
     assert not any((tmp_path / "tmp").iterdir())
+
+
+@pytest.mark.full
+def test_large_tensors_are_judged_in_little_memory(bench):
+    result, report = bench("judge-tensors")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert [len(run["peers"]) for run in report["runs"]] == [1, 1, 1]
+    assert all(run["bytes"] <= run["most_bytes"] for run in report["runs"])
 
 
 @pytest.mark.full

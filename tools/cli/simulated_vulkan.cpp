@@ -19,7 +19,8 @@ class SimulatedVulkan final : public Device {
 
   Support supports(const Call& call) override {
     try {
-      const vulkan::Claim claim = vulkan::findOp(call.op.c_str()).claim;
+      const vulkan::Claim claim =
+          vulkan::claimOf(call.op.c_str(), vulkan::storageNamed(nameOf(call.type)), limits_);
       if (!call.sizes.empty()) planOf(call);
       return {.supported = true, .claim = {claim.maxUlp, true, claim.batchInvariant}};
     } catch (const vulkan::Error& error) {
@@ -78,10 +79,10 @@ class SimulatedVulkan final : public Device {
   }
 
   shader::SimulatedGpu gpu_;
-  DeviceInfo info_ = gpu_.info("ieee");
-  /// Of a GPU that has what Vulkan promises.
+  /// Of a GPU that has what Vulkan promises, and the commonest cooperative matrices.
   vulkan::PlanLimits limits_ =
-      vulkan::planLimitsOf({1 << 27, vulkan::mostBindings, 1 << 30, false});
+      vulkan::planLimitsOf({1 << 27, vulkan::mostBindings, 1 << 30, false, 16});
+  DeviceInfo info_ = gpu_.info(vulkan::profileOf(limits_));
   vulkan::Size groupsPerAxis_ = vulkan::groupsPerAxisOf(65535);
   std::map<std::tuple<std::string, vulkan::Storage, std::uint32_t>, simulator::Kernel> kernels_;
 };
@@ -92,6 +93,7 @@ std::unique_ptr<Device> openSimulatedVulkan(const SimulatorChoice& choice) {
   try {
     return std::make_unique<SimulatedVulkan>(choice);
   } catch (const vulkan::Error& error) {
+    if (error.status == ULPINE_UNAVAILABLE) throw Unavailable(error.what());
     throw InputError(error.what());
   }
 }

@@ -35,23 +35,35 @@ function(ulpine_compile_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${ULPINE_QUICK_BUILD} UNITY_BUILD_MODE GROUP)
 endfunction()
 
-# Adds the static library `name`, compiled by folder and with the shared precompiled header.
+# The same, and with the shared precompiled header.
+function(ulpine_compile_quickly target)
+  ulpine_compile_by_folder(${target})
+  if(ULPINE_QUICK_BUILD)
+    target_precompile_headers(${target} REUSE_FROM ulpine_common_headers)
+    target_link_libraries(${target} PRIVATE fmt::fmt)
+  endif()
+endfunction()
+
 function(ulpine_library name)
   add_library(${name} STATIC ${ARGN})
-  ulpine_compile_by_folder(${name})
-  if(ULPINE_QUICK_BUILD)
-    target_precompile_headers(${name} REUSE_FROM ulpine_common_headers)
-    target_link_libraries(${name} PRIVATE fmt::fmt)
-  endif()
+  ulpine_compile_quickly(${name})
+endfunction()
+
+# For targets that have no loop over a tensor's elements, since -O2 takes half as long again. Not
+# -O0: the linker keeps one copy of each template, and the whole program might then run theirs.
+function(ulpine_optimise_lightly)
+  foreach(target ${ARGN})
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
 endfunction()
 
 if(ULPINE_QUICK_BUILD)
   file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
   add_library(ulpine_common_headers STATIC "${PROJECT_BINARY_DIR}/common_headers.cpp")
-  target_link_libraries(ulpine_common_headers PRIVATE fmt::fmt)
+  target_link_libraries(ulpine_common_headers PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
   target_precompile_headers(ulpine_common_headers PRIVATE
     <algorithm> <cmath> <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional> <set>
-    <span> <string> <vector> <fmt/format.h>)
+    <span> <string> <vector> <fmt/format.h> <nlohmann/json.hpp>)
   # Without this, ccache leaves alone whatever uses a precompiled header.
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fpch-preprocess>)
 endif()

@@ -161,7 +161,7 @@ def test_a_function_that_refuses_a_view_gets_a_note():
         return a + b
 
     report = check(add, "add")
-    assert report.passed and "it refuses a " in str(report)
+    assert report.passed and "refuses them; the first is a " in str(report)
     assert not check(lambda a, b: (a + b)[: len(a) if a.flags.c_contiguous else 1], "add")
 
 

@@ -1,4 +1,4 @@
-"""Prints the table of docs/tightness.md: how close honest kernels can be driven to each bound."""
+"""Prints the table of docs/zoo.md: how close honest kernels can be driven to each bound."""
 
 import argparse
 import json

@@ -81,7 +81,7 @@ Family ofCodes(std::string name, Scales scales, const std::function<void(Draft&)
 Families codeFamilies(const Op& op) {
   const auto hasCodes = [](const Operand& one) { return one.isBlock() && one.isRead(); };
   if (std::ranges::none_of(op.operands, hasCodes)) return {};
-  Families families{ofCodes("whole-number codes", Scales::whole, fillSmallIntegers),
+  Families families{ofCodes(wholeCodes, Scales::whole, fillSmallIntegers),
                     ofCodes("random codes", Scales::unit, fillBell),
                     ofCodes("codes of every scale", Scales::any, fillBell)};
   if (!op.aims.has(Hazard::terms)) return families;
@@ -93,7 +93,7 @@ Families codeFamilies(const Op& op) {
   // The other factor then gives each term an independent sign.
   if (!op.aims.scores) families[1].inputs = Inputs::independent;
   // Each result is one or two weights, so it shows the last bit of their scales.
-  families.push_back(ofCodes("single codes", Scales::unit, [aim = *plain](Draft& draft) {
+  families.push_back(ofCodes(singleCodes, Scales::unit, [aim = *plain](Draft& draft) {
     fillBell(draft);
     draft.editRows(aim, [&](Row row) {
       std::ranges::fill(row, 0);

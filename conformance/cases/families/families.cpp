@@ -47,10 +47,8 @@ Families familiesOf(const Op& op) {
   const auto holdsSpecials = [](const Operand& one) {
     return one.isRead() && one.isFloating() && !one.isBlock();
   };
-  const auto writesBlocks = [](const Operand& one) { return one.isWritten() && one.isBlock(); };
-  if (std::ranges::any_of(op.operands, writesBlocks) ||
-      (std::ranges::any_of(op.operands, &Operand::isBlock) &&
-       std::ranges::none_of(op.operands, holdsSpecials)))
+  if (op.writesBlocks || (std::ranges::any_of(op.operands, &Operand::isBlock) &&
+                          std::ranges::none_of(op.operands, holdsSpecials)))
     std::erase_if(families, [](const Family& one) { return one.inputs == Inputs::special; });
   for (std::size_t i = 0; i < families.size(); ++i) {
     const std::string& name = families[i].name;

@@ -24,6 +24,8 @@ Families opposedFamilies();
 
 // codes.cpp: for an op that reads blocks.
 Families codeFamilies(const Op& op);
+/// The names of two of those: one whose sums are exact, and one whose results are single weights.
+inline constexpr const char *wholeCodes = "whole-number codes", *singleCodes = "single codes";
 
 // curves.cpp: the whole curve, the places where formulas overflow or switch, each side of a
 // threshold and, as notes, values outside the domain.

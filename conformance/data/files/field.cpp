@@ -8,8 +8,28 @@
 #include "conformance/data/files/names.h"
 
 namespace ulpine {
+namespace {
 
 using nlohmann::json;
+
+std::string memberOf(const std::string& place, const std::string& key) {
+  return fmt::format("{}{}{:.200}", place, place.empty() ? "" : ".", key);
+}
+
+/// The place of `wanted`, if it is inside `value`, which is at `place`.
+std::optional<std::string> search(const json& value, const json* wanted, const std::string& place) {
+  if (&value == wanted) return place;
+  if (!value.is_structured()) return std::nullopt;
+  for (const auto& [key, inner] : value.items()) {
+    if (!inner.is_structured() && &inner != wanted) continue;
+    const std::string further =
+        value.is_array() ? fmt::format("{}[{}]", place, key) : memberOf(place, key);
+    if (auto found = search(inner, wanted, further)) return found;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 std::string Field::text() const {
   if (!value_->is_string()) refuse("text");
@@ -42,8 +62,7 @@ std::vector<Field> Field::items() const {
   if (!value_->is_array()) refuse("a list");
   std::vector<Field> items;
   items.reserve(value_->size());
-  for (const json& item : *value_)
-    items.push_back({item, fmt::format("{}[{}]", place_, items.size())});
+  for (const json& item : *value_) items.push_back({file_, item});
   return items;
 }
 
@@ -59,8 +78,8 @@ std::vector<std::string> Field::texts() const {
 }
 
 Field Field::operator[](const std::string& key) const {
-  if (!object().contains(key)) throw InputError(placeOf(key) + " is missing");
-  return {object().at(key), placeOf(key)};
+  if (!object().contains(key)) throw InputError(memberOf(place(), key) + " is missing");
+  return {file_, object().at(key)};
 }
 
 std::optional<Field> Field::find(const std::string& key) const {
@@ -77,7 +96,8 @@ std::map<std::string, std::string> Field::textsByKey() const {
 void Field::allowOnly(const std::vector<std::string>& keys) const {
   for (const auto& item : object().items()) {
     if (std::ranges::count(keys, item.key()) != 0) continue;
-    throw InputError((place_.empty() ? "" : place_ + ": ") + unknownName("key", item.key(), keys));
+    throw InputError((value_ == file_ ? "" : place() + ": ") +
+                     unknownName("key", item.key(), keys));
   }
 }
 
@@ -92,7 +112,7 @@ void Field::requireFormat(int newest) const {
 }
 
 void Field::refuse(const std::string& wanted) const {
-  throw InputError(fmt::format("{} is {:.80}, but must be {}", place_.empty() ? "it" : place_,
+  throw InputError(fmt::format("{} is {:.80}, but must be {}", value_ == file_ ? "it" : place(),
                                value_->dump(-1, ' ', true), wanted));
 }
 
@@ -101,8 +121,6 @@ const json& Field::object() const {
   return *value_;
 }
 
-std::string Field::placeOf(const std::string& key) const {
-  return fmt::format("{}{}{:.200}", place_, place_.empty() ? "" : ".", key);
-}
+std::string Field::place() const { return search(*file_, value_, "").value_or(""); }
 
 }  // namespace ulpine

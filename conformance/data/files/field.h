@@ -15,7 +15,7 @@ namespace ulpine {
 class Field {
  public:
   /// The whole of a file, which must outlive its fields.
-  explicit Field(const nlohmann::json& file) : value_(&file) {}
+  explicit Field(const nlohmann::json& file) : file_(&file), value_(&file) {}
 
   const nlohmann::json& value() const { return *value_; }
 
@@ -45,14 +45,13 @@ class Field {
   [[noreturn]] void refuse(const std::string& wanted) const;
 
  private:
-  Field(const nlohmann::json& value, std::string place)
-      : value_(&value), place_(std::move(place)) {}
+  Field(const nlohmann::json* file, const nlohmann::json& value) : file_(file), value_(&value) {}
 
   const nlohmann::json& object() const;
-  std::string placeOf(const std::string& key) const;
+  /// It is looked for only when there is a complaint.
+  std::string place() const;
 
-  const nlohmann::json* value_;
-  std::string place_;
+  const nlohmann::json *file_, *value_;
 };
 
 }  // namespace ulpine

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -13,26 +12,29 @@ namespace ulpine {
 namespace {
 using nlohmann::json;
 
-/// Walks the text without building it, so a refusal costs little memory. The library's parser
-/// callback could do the same in one pass, but takes time quadratic in an object's size.
-class Inspector final : public nlohmann::json_sax<json> {
+/// Builds the value within the limits. The library's parser callback could see to those too, but
+/// takes time quadratic in an object's size.
+class Builder final : public nlohmann::json_sax<json> {
  public:
-  Inspector(std::string_view name, std::size_t mostValues) : name_(name), mostValues_(mostValues) {}
+  Builder(json& whole, std::string_view name, std::size_t mostValues)
+      : name_(name), mostValues_(mostValues), member_(&whole) {}
 
-  bool null() override { return count(); }
-  bool boolean(bool) override { return count(); }
-  bool number_integer(number_integer_t) override { return count(); }
-  bool number_unsigned(number_unsigned_t) override { return count(); }
-  bool number_float(number_float_t, const string_t&) override { return count(); }
-  bool string(string_t&) override { return count(); }
-  bool binary(binary_t&) override { return count(); }
-  bool start_object(std::size_t) override { return enter(); }
-  bool start_array(std::size_t) override { return enter(); }
+  bool null() override { return add(nullptr); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(number_integer_t value) override { return add(value); }
+  bool number_unsigned(number_unsigned_t value) override { return add(value); }
+  bool number_float(number_float_t value, const string_t&) override { return add(value); }
+  bool string(string_t& value) override { return add(value); }
+  bool binary(binary_t&) override { return false; }
+  bool start_object(std::size_t) override { return enter(json::value_t::object); }
+  bool start_array(std::size_t) override { return enter(json::value_t::array); }
   bool end_object() override { return leave(); }
   bool end_array() override { return leave(); }
 
   bool key(string_t& key) override {
-    if (!keys_.back().insert(key).second) refuse(fmt::format("repeats the key '{:.80}'", key));
+    const auto [member, isNew] = open_.back()->get_ref<json::object_t&>().try_emplace(key);
+    if (!isNew) refuse(fmt::format("repeats the key '{:.80}'", key));
+    member_ = &member->second;
     return true;
   }
 
@@ -45,31 +47,41 @@ class Inspector final : public nlohmann::json_sax<json> {
   [[noreturn]] void refuse(std::string_view reason) const {
     throw InputError(fmt::format("{} {}", name_, reason));
   }
-  bool count() {
+  json& place(const auto& value) {
     if (++values_ > mostValues_) refuse(fmt::format("has over {} values", mostValues_));
+    if (open_.empty() || !open_.back()->is_array()) return *member_ = json(value);
+    auto& items = open_.back()->get_ref<json::array_t&>();
+    if (items.empty()) items.reserve(4);  // Most lists are a case's record, or a shape.
+    return items.emplace_back(value);
+  }
+  bool add(const auto& value) {
+    place(value);
     return true;
   }
-  bool enter() {
-    if (keys_.size() == maxJsonDepth) refuse(fmt::format("nests over {} deep", maxJsonDepth));
-    keys_.emplace_back();
-    return count();
+  bool enter(json::value_t kind) {
+    if (open_.size() == maxJsonDepth) refuse(fmt::format("nests over {} deep", maxJsonDepth));
+    open_.push_back(&place(kind));
+    return true;
   }
   bool leave() {
-    keys_.pop_back();
+    open_.pop_back();
     return true;
   }
 
   std::string_view name_;
   std::size_t mostValues_, values_ = 0;
-  std::vector<std::set<std::string>> keys_;  // Of each open object or array.
+  /// The objects and lists that are not yet closed, and where the latest key's value goes.
+  std::vector<json*> open_;
+  json* member_;
 };
 
 }  // namespace
 
 json parseJson(std::string_view text, std::string_view name, std::size_t mostValues) {
-  Inspector inspector(name, mostValues);
-  json::sax_parse(text, &inspector);
-  return json::parse(text);
+  json whole;
+  Builder builder(whole, name, mostValues);
+  json::sax_parse(text, &builder);
+  return whole;
 }
 
 json readJson(const std::filesystem::path& path, JsonLimits most) {

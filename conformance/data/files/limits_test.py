@@ -1,4 +1,4 @@
-"""Input past a limit of docs/limits.md is refused by name, in little memory and time."""
+"""Input past a limit of docs/formats.md is refused by name, in little memory and time."""
 
 import hashlib
 import json

@@ -99,15 +99,14 @@ void Candidate::settleViews(Counterexample& met, const PlannedCase& planned,
   ++viewsOffered_;
   const Outcome& outcome = met.trial.outcome;
   if (outcome.viewed && !outcome.raised) return void(++viewsTaken_);
+  if (firstRefusal_.empty()) {
+    firstRefusal_ = describeViews(met.testCase, viewsOf(met.testCase, met.layout.arrangements));
+    if (outcome.viewed) firstRefusal_ += ": " + outcome.fault->what;
+  }
   if (outcome.viewed) {
-    const std::string note =
-        fmt::format("it refuses {}: {}",
-                    describeViews(met.testCase, viewsOf(met.testCase, met.layout.arrangements)),
-                    outcome.fault->what);
     PlannedCase dense = planned;
     dense.layout.arrangements.clear();
     met.trial = tryPlanned(dense, met.testCase, expectation);
-    if (!std::exchange(refusedAView_, true)) notesOfAPass_.push_back(note);
   }
   met.layout.arrangements.clear();
 }
@@ -234,9 +233,12 @@ void Candidate::search(const Op& op, Type type) {
 }
 
 Result Candidate::finish(const std::optional<Cause>& known) && {
-  if (viewsOffered_ > 0 && viewsTaken_ == 0)
-    notesOfAPass_.emplace_back(
-        "it took none of the views that were tried, so it is judged on dense tensors alone");
+  if (viewsTaken_ < viewsOffered_) {
+    notesOfAPass_.push_back(
+        fmt::format("in {} of {} cases with views it is judged on dense tensors alone, since it "
+                    "refuses them; the first is {}",
+                    viewsOffered_ - viewsTaken_, viewsOffered_, firstRefusal_));
+  }
   // A kernel that is wrong inside the domain is mostly wrong outside it for the same reason.
   if (!found_)
     result_.notes.insert(result_.notes.end(), notesOfAPass_.begin(), notesOfAPass_.end());

@@ -71,8 +71,10 @@ class Candidate {
   /// The families outside the domain that have their note.
   std::set<std::string> noted_;
   std::vector<std::string> notesOfAPass_;
-  bool cutShort_ = false, refusedAView_ = false;
+  bool cutShort_ = false;
   int viewsOffered_ = 0, viewsTaken_ = 0;
+  /// The first views that it did not take, with its words if it had any.
+  std::string firstRefusal_;
   int crashes_ = 0, gaveUp_ = 0;
   /// The least work of a case on which the device gave up.
   double leastGivenUp_ = infinity;

@@ -76,8 +76,7 @@ Result DeviceUnderTest::newResult(const Op& op, Type type, const Support& kernel
       std::exchange(result.claim.batchInvariant, false))
     result.notes.emplace_back(
         "its claim of batch invariance is not accepted, since no row of this op can run alone");
-  const auto writesBlocks = [](const Operand& one) { return one.isWritten() && one.isBlock(); };
-  if (std::ranges::any_of(op.operands, writesBlocks) && std::exchange(result.claim.maxUlp, 0) > 0)
+  if (op.writesBlocks && std::exchange(result.claim.maxUlp, 0) > 0)
     result.notes.emplace_back(
         "its claim of max_ulp is not accepted, since a block's error is that of its codes");
   const Profile profile = profileFor(kernel, options);

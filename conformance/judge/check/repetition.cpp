@@ -4,6 +4,7 @@
 
 #include "conformance/cases/rows.h"
 #include "conformance/cases/shapes.h"
+#include "conformance/data/bytes.h"
 #include "conformance/data/errors.h"
 
 namespace ulpine {
@@ -34,7 +35,7 @@ std::optional<Case> fewestLastRows(const Case& testCase, Harness& harness) {
 }
 
 bool endsWith(const Tensor& whole, const Tensor& row) {
-  return std::ranges::equal(whole.bytes().last(row.bytes().size()), row.bytes());
+  return sameBytes(whole.bytes().last(row.bytes().size()), row.bytes());
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 // f32. FAULT names one to plant.
 #include "host_backend.inc"
 
-enum { none, untyped, picky, input_offset, output_stride, writes_gaps, no_broadcast, steps_by_one };
+enum { none, untyped, picky, no_offsets, input_offset, output_stride, writes_gaps, no_broadcast, steps_by_one };
 
 static const char* lastError(void) { return "not for this backend"; }
 
@@ -22,7 +22,8 @@ static ulpine_status supports(ulpine_device* device, const ulpine_call* call, ul
   claim->strided_count = 2;
   claim->strided = strided;
   const int known = !strcmp(call->op, "dequantize") && !strcmp(call->type, "f32");
-  return known && !(FAULT == picky && call->views) ? ULPINE_OK : ULPINE_UNSUPPORTED;
+  const int declines = call->views && (FAULT == picky || (FAULT == no_offsets && call->views[0].offset));
+  return known && !declines ? ULPINE_OK : ULPINE_UNSUPPORTED;
 }
 
 static float element(const char* type, const char* x, uint64_t at) {

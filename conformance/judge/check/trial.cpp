@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "conformance/data/bytes.h"
+
 namespace ulpine {
 
 namespace {
@@ -52,6 +54,7 @@ bool sameBits(const Case& testCase, const Expectation& expectation, std::span<co
   for (std::size_t i = 0; i < first.size(); ++i) {
     if (!testCase.op->operands[i].isWritten()) continue;
     const std::vector<Estimate>& elements = (expected++)->elements;
+    if (sameBytes(first[i].bytes(), second[i].bytes())) continue;
     const std::size_t width = bytesOf(first[i].type()), length = blockLength(first[i].type());
     for (std::size_t at = 0; at < first[i].size() / length; ++at) {
       if (!elements.empty() && !elements[at * length].judged()) continue;

@@ -1,6 +1,7 @@
 """Types and views reach a backend that asks for them, and its faults with them are caught."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -56,10 +57,13 @@ def test_a_fault_with_views_is_named_and_replayed(judge, build, ulpine, fault, o
     assert ulpine("replay", result["replay"]).returncode == 0
 
 
-def test_a_pass_says_so_if_every_view_was_declined(judge):
-    done, [result] = judge("picky", "dequantize")
-    assert done.returncode == 0
-    assert "dense tensors alone" in " ".join(result["notes"])
+@pytest.mark.parametrize(("fault", "every"), [("picky", True), ("no_offsets", False)])
+def test_a_pass_counts_the_views_that_were_declined(judge, fault, every):
+    done, [result] = judge(fault, "dequantize")
+    declined, tried = re.search(
+        r"in (\d+) of (\d+) cases with views", str(result["notes"])
+    ).groups()
+    assert (done.returncode, declined == tried) == (0, every)
 
 
 def test_types_go_only_to_a_backend_that_asks(judge):

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "conformance/cases/families/families.h"
 #include "conformance/data/blocks.h"
 #include "conformance/judge/diagnosis/hypotheses.h"
 
 namespace ulpine {
 namespace {
-
-constexpr const char* wholeCodes = "whole-number codes";
 
 /// Sets these numbers to `level` in every block, but for one that is `kept`.
 Change levelling(std::size_t operand, const Numbers& numbers, double level,
@@ -102,7 +101,7 @@ Finding explainNarrowFactors(Experiments& experiments) {
     return std::nullopt;
   const Profile halves = experiments.profile.with(
       experiments.type == Type::bf16 ? "multiplicands=bf16" : "multiplicands=f16");
-  const auto isSingle = [](const Probe& probe) { return probe.testCase.family == "single codes"; };
+  const auto isSingle = [](const Probe& probe) { return probe.testCase.family == singleCodes; };
   if (experiments.wouldPassUnder(halves)) {
     if (std::ranges::none_of(experiments.failing, isSingle)) return std::nullopt;
     return Cause{"narrow-inputs",

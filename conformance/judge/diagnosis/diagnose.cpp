@@ -23,8 +23,7 @@ Cause diagnose(Experiments& experiments, Replay& replay) {
   if (kind == Outcome::Kind::hung) return {};
   const Finding history = explainHistory(experiments, replay);
   if (const Finding cause = history ? std::nullopt : explainViews(experiments)) return *cause;
-  if (std::ranges::any_of(experiments.op.operands,
-                          [](const Operand& one) { return one.isBlock() && one.isWritten(); }))
+  if (experiments.op.writesBlocks)
     return history.value_or(Cause());  // The other hypotheses read and write single outputs.
   if (kind != Outcome::Kind::returned)
     return history ? *history : explainMisbehaviour(experiments).value_or(Cause());

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <optional>
 
 #include "conformance/oracle/estimate.h"
@@ -11,9 +10,9 @@
 namespace ulpine {
 
 /// The power of two at or below finite `x`, from `least` up.
-inline double binadeOf(double x, double least) {
-  return std::max(std::bit_cast<double>(std::bit_cast<std::uint64_t>(x) & 0x7ff0000000000000),
-                  least);
+template <class Real>
+Real binadeOf(Real x, double least) {
+  return real::max(real::masked(x, 0x7ff0000000000000), least);
 }
 
 /// For one floating type under one profile.
@@ -28,14 +27,19 @@ struct Allowance {
   /// A float of 8 bits is only ever converted to, and no conversion drops its subnormals.
   bool flushes;
 
-  double ulp(double x) const { return epsilon * binadeOf(x, smallestNormal); }
+  template <class Real>
+  Real ulp(Real x) const {
+    return epsilon * binadeOf(x, smallestNormal);
+  }
 
-  /// What the rounding to 16 bits can explain of the error in `got`.
+  /// What the rounding to 16 bits can explain of the error in `got`, where a right result is at
+  /// most `reach` in magnitude.
+  template <class Real>
+  Real roundingOf(Real reach, Real got) const {
+    return storageUlps == 0 ? Real() : storageUlps * ulp(real::min(real::abs(got), reach));
+  }
   double roundingOf(const Estimate& estimate, double got) const {
-    return storageUlps == 0
-               ? 0
-               : storageUlps *
-                     ulp(std::min(std::abs(got), std::abs(estimate.value) + estimate.limit()));
+    return roundingOf(std::abs(estimate.value) + estimate.limit(), got);
   }
   /// The farthest that a right answer may be from the value.
   double radiusOf(const Estimate& estimate) const {

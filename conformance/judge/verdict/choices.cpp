@@ -44,7 +44,9 @@ Interval stepByRule(const BlockFormat& format, const Extremes& found, double sto
 bool mayBeStoredAs(Interval wanted, double stored, const Levels& levels, const Profile& profile) {
   const double end = std::clamp(stored, wanted.low, wanted.high);
   // A store that may go either way reaches the level on each side, so long as none lies between.
-  const double tried = std::lerp(end, stored, profile.directed ? 0.5 + 0x1p-20 : 0x1p-20);
+  // A tie may go either way in any store, so it is broken towards what was stored.
+  constexpr double nudge = 0x1p-20;
+  const double tried = std::lerp(end, stored, profile.directed ? 0.5 + nudge : nudge);
   return levels.nearest(tried) == stored;
 }
 

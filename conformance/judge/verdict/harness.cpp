@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstring>
 
+#include "conformance/data/bytes.h"
 #include "conformance/data/errors.h"
 #include "conformance/targets/devices/device.h"
 
@@ -166,8 +167,7 @@ void Harness::observe(Outcome& outcome) {
 
 Outcome Harness::run(const Case& testCase, const Placement& layout) {
   for (const std::string& name : testCase.op->particulars.held) {
-    if (!std::ranges::equal(testCase[name].bytes(),
-                            testCase.op->particulars.examples.at(name).bytes()))
+    if (!sameBytes(testCase[name].bytes(), testCase.op->particulars.examples.at(name).bytes()))
       return {Outcome::Kind::declined, name + " cannot be changed"};
   }
   Outcome outcome;

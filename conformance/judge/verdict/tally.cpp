@@ -46,17 +46,56 @@ class ElementJudge {
     if (size >= leastSeen_ && size > asGoodAsZero * limit)
       countNonZero(estimate, got, limit + rounding);
     if (criteria_.samples && estimate.typical > 0) {
-      const double inverse = 1 / estimate.typical;
-      tally_.squares += excess * inverse * excess * inverse;
-      tally_.valueSquares += size * inverse * size * inverse;
-      ++tally_.sampled;
+      sample(estimate, excess);
       tally_.ofTypical.offer(excess, estimate.typical, at, estimate);
     }
   }
 
+  /// Counts four elements that change nothing but counts and sums: none is at an edge, blind or in
+  /// doubt, and none sets a record. Otherwise it does nothing, and gives false.
+  bool countPlain(const Estimate* estimates, const double* results) {
+    if (criteria_.special || criteria_.doubtsAll) return false;
+    const auto [y, bound, ownScale, typical] = membersOf(estimates, 1);
+    const Lanes got = lanesFrom(results), size = real::abs(y), limit = limitOf(bound, typical);
+    const Lanes rounding = allowance_.roundingOf(size + limit, got), radius = limit + rounding;
+    const Lanes error = real::abs(got - y), excess = error <= rounding ? Lanes() : error - rounding;
+    const LaneMask isInside = (size <= allowance_.largest) & (size >= leastSeen_) & (got != 0);
+    const LaneMask isClear = (radius < size) & (excess <= (1 - doubtOfBound) * limit);
+    LaneMask setsNoRecord = (excess <= tally_.ofBound.share * bound) &
+                            (excess <= tally_.within.share * limit) &
+                            (error <= tally_.maxUlp * allowance_.ulp(real::max(size, ownScale))) &
+                            ((radius >= tally_.resolution * size) | (bound == 0));
+    // A claim that is met exactly, as half an ULP often is, may be in doubt.
+    if (criteria_.claim.maxUlp > 0)
+      setsNoRecord &= excess <= std::min(tally_.ofClaim.share, 1 - doubtOfBound) * claimedError(y);
+    if (criteria_.samples)
+      setsNoRecord &= (typical > 0) & (excess <= tally_.ofTypical.share * typical);
+    if (!inEveryLane(isInside & isClear & setsNoRecord)) return false;
+    tally_.evidence += laneCount;
+    tally_.nonZero += laneCount;
+    for (int lane = 0; lane < laneCount && (watchesTruncation_ || criteria_.samples); ++lane) {
+      watchTruncation(estimates[lane], results[lane]);
+      if (criteria_.samples) sample(estimates[lane], excess[lane]);
+    }
+    return true;
+  }
+
  private:
+  void sample(const Estimate& estimate, double excess) {
+    const double inverse = 1 / estimate.typical, size = std::abs(estimate.value);
+    tally_.squares += excess * inverse * excess * inverse;
+    tally_.valueSquares += size * inverse * size * inverse;
+    ++tally_.sampled;
+  }
+
+  void watchTruncation(const Estimate& estimate, double got) {
+    if (watchesTruncation_ && estimate.bound > 0)
+      tally_.truncations.add(estimate.value, got, allowance_.ulp(estimate.value));
+  }
+
   bool isClaimed(double y) const { return criteria_.claim.maxUlp > 0 && std::abs(y) >= f32Normal; }
-  double claimedError(double y) const {
+  template <class Real>
+  Real claimedError(Real y) const {
     return criteria_.claim.maxUlp * 0x1p-23 * binadeOf(y, f32Normal);
   }
 
@@ -65,8 +104,7 @@ class ElementJudge {
     ++tally_.nonZero;
     tally_.blind += radius >= size;
     if (radius < tally_.resolution * size && estimate.bound > 0) tally_.resolution = radius / size;
-    if (watchesTruncation_ && estimate.bound > 0)
-      tally_.truncations.add(estimate.value, got, allowance_.ulp(size));
+    watchTruncation(estimate, got);
   }
 
   void countBeyond(std::size_t at, const Estimate& estimate, double excess) {
@@ -102,7 +140,7 @@ class ElementJudge {
     if (std::isinf(y) || (std::isinf(stored) && std::abs(y) - estimate.bound > allowance_.largest))
       return countExact(at, estimate, got == stored);
     if (y == 0 && got == 0) return countExact(at, estimate, std::signbit(y) == std::signbit(got));
-    if (got == 0 && std::abs(y) >= std::max(estimate.scale / 4, 4 * allowance_.ulp(0)))
+    if (got == 0 && std::abs(y) >= std::max(estimate.scale / 4, 4 * allowance_.ulp(0.0)))
       return countExact(at, estimate, false);
     return std::isnan(estimate.bound) &&
            countExact(at, estimate, std::abs(got - y) <= 4 * allowance_.ulp(y));
@@ -226,10 +264,15 @@ Tally::Tally(const Piece& piece, const Tensor& got, const Criteria& criteria) {
     for (std::size_t done = 0; done < count; done += values.size()) {
       const std::size_t start = first + done * step, length = std::min(values.size(), count - done);
       got.read(start, step, std::span(values).first(length));
-      for (std::size_t i = 0; i < length && floating; ++i)
-        (*judge)(start + i * step, *estimate++, values[i]);
+      if (floating) {
+        inLanes(
+            std::ptrdiff_t(length),
+            [&](std::ptrdiff_t i) { return judge->countPlain(estimate + i, &values[i]); },
+            [&](std::ptrdiff_t i) { (*judge)(start + i * step, estimate[i], values[i]); });
+      }
       for (std::size_t i = 0; i < length && !floating; ++i)
-        tallyInteger(start + i * step, *estimate++, values[i], criteria, tally);
+        tallyInteger(start + i * step, estimate[i], values[i], criteria, tally);
+      estimate += length;
     }
   }
   *this = tally;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conformance/data/bytes.h"
 #include "conformance/judge/verdict/harness.h"
 
 namespace ulpine {
@@ -15,7 +16,7 @@ std::optional<std::size_t> firstChange(Device& device, const Region& region,
                                        std::span<const std::byte> wanted) {
   std::vector<std::byte> found(region.bytes);
   device.download(region, found.data());
-  if (std::ranges::equal(found, wanted)) return std::nullopt;
+  if (sameBytes(found, wanted)) return std::nullopt;
   return std::ranges::mismatch(found, wanted).in1 - found.begin();
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "conformance/data/bytes.h"
 #include "conformance/data/errors.h"
 #include "conformance/data/files/safetensors.h"
 #include "conformance/model/checkpoint/settings_file.h"
@@ -84,7 +85,7 @@ class Store {
     if (!head) return;
     const auto [wte, inserted] = tensors_.try_emplace("wte.weight", head.mapped());
     if (wte->second.shape() == head.mapped().shape() &&
-        std::ranges::equal(wte->second.as(type_).bytes(), head.mapped().as(type_).bytes())) {
+        sameBytes(wte->second.as(type_).bytes(), head.mapped().as(type_).bytes())) {
       return;
     }
     refuse("lm_head.weight", "differs from wte.weight, but tie_word_embeddings is not false");

@@ -5,6 +5,7 @@
 #include <cfloat>
 #include <list>
 #include <regex>
+#include <set>
 
 #include "conformance/data/files/text.h"
 #include "conformance/judge/check/failure.h"
@@ -99,12 +100,8 @@ class NodeAudit {
     kernels_.sort([](const Kernel& a, const Kernel& b) { return a.faultNumber < b.faultNumber; });
     for (Kernel& kernel : kernels_) {
       Result& result = report.results.emplace_back(std::move(kernel.result));
+      accountForBlindNodes(kernel, result);
       kernel.reach.finish(result);
-      if (!kernel.blind.empty()) {
-        result.notes.push_back(
-            fmt::format("under this profile zeros would pass at {} of its {} nodes, from {}",
-                        kernel.blind.size(), result.cases, kernel.blind.front()));
-      }
       result.model = file;
       result.device.definitions.clear();
       result.restrictions.clear();  // They are of generated cases.
@@ -121,9 +118,27 @@ class NodeAudit {
     Result result;
     Profile profile;
     ReachLog reach;
-    std::vector<std::string> blind;
+    /// The nodes at which zeros would pass, with their sizes, and the sizes of all the others.
+    std::vector<std::pair<std::string, Sizes>> blind;
+    std::set<Sizes> seen;
     std::size_t faultNumber = 0;
   };
+
+  /// Layers repeat their calls, so another node mostly shows what the kernel does at those sizes.
+  static void accountForBlindNodes(const Kernel& kernel, Result& result) {
+    if (kernel.blind.empty()) return;
+    const std::string text =
+        fmt::format("under this profile zeros would pass at {} of its {} nodes",
+                    kernel.blind.size(), result.cases);
+    const auto alone = std::ranges::find_if(
+        kernel.blind, [&](const auto& node) { return !kernel.seen.contains(node.second); });
+    if (alone != kernel.blind.end() && !result.failure)
+      return result.skip(
+          fmt::format("{}, and at every one with the sizes of {}", text, alone->first));
+    result.notes.push_back(
+        fmt::format("{}, from {}{}", text, kernel.blind.front().first,
+                    result.failure ? "" : "; it passes others of the same sizes"));
+  }
 
   bool isSelected(const std::string& op) const {
     return selection_.ops.empty() || std::ranges::any_of(selection_.ops, [&](const Op* one) {
@@ -197,7 +212,8 @@ class NodeAudit {
     if (overflows) found.fault = overflows;
     if (!found.fault && !found.outsideDomain.empty())
       return result.skip(fmt::format("{}: on its inputs the true {}", place, found.outsideDomain));
-    if (!found.fault && (found.blindOperand || found.evidence == 0)) kernel.blind.push_back(place);
+    if (!found.fault && sees(found)) kernel.seen.insert(inputs.call.sizes);
+    if (!found.fault && !sees(found)) kernel.blind.emplace_back(place, inputs.call.sizes);
     result.add(found);
     kernel.reach.add(inputs, inputs.call.sizes, found);
     if (!found.fault || result.failure) return;

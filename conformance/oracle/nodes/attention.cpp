@@ -67,7 +67,8 @@ class Mixture {
     if (setting_.withTypical) variances_ = multiply(deviation_, values_.value, Term::square);
   }
 
-  Cell operator()(std::size_t i, std::size_t c, std::size_t at) {
+  Cell operator()(MatrixPlace place) {
+    const std::size_t i = place.row, c = place.column, at = place.at;
     const Query& query = queries_[i];
     if (std::isnan(sums_[at])) withoutMasked(i, c, at);
     const double y = sums_[at], size = std::abs(y), step = profile_.accumulation();
@@ -258,7 +259,9 @@ void evaluateAttention(const Node& node, const Box& box, Evaluator& evaluator, c
   // A block of queries meets only the keys that one of them sees.
   if (fillInMatrices(node, axes, box, whole, 64, evaluator, out)) return;
   Mixture mixture(node, axes.stacked(), whole, evaluator);
-  fillMatrix(axes, box, out, std::ref(mixture));
+  forEachMatrixRun(axes, box, out, [&](std::ptrdiff_t length, CellRun cells, auto placeOf) {
+    for (std::ptrdiff_t i = 0; i < length; ++i) cells[i] = mixture(placeOf(i));
+  });
 }
 
 }  // namespace

@@ -75,14 +75,22 @@ class Function {
       return atInfinity(x, y);
     Cell made = node_.id == alone ? ofInput(x, y) : ofAny(x, y);
     const bool exponential = node_.op == Operator::exp || node_.op == Operator::expm1;
-    // On its way to the result it meets other factors, in any order, so it needs room to spare.
-    const double room = largest_ > largestF32 ? largest_ : 1 / negligible;
-    if (exponential && y + 32 * made.typical > room) return Cell::anything(y);
-    if (exponential && y + made.bound > room) made.bound = infinity;
+    if (exponential && y + 32 * made.typical > room_) return Cell::anything(y);
+    if (exponential && y + made.bound > room_) made.bound = infinity;
     if (made.bound == 0 && node_.op != Operator::sqrt)
       made.bound = std::numeric_limits<double>::denorm_min();
     settle(made, infinity, largest_);  // An infinity here is a pole or an overflow.
     return made;
+  }
+
+  bool hasUsual() const {
+    return node_.op == Operator::sigmoid || (node_.op == Operator::exp && node_.id != alone);
+  }
+
+  CellLanes usual(const CellLanes& x, Lanes y) const {
+    if (node_.op == Operator::sigmoid) return logistic(x, y);
+    const CellLanes made = grown(x, y);
+    return provided(y + real::max(32 * made.typical, made.bound) <= room_, made);
   }
 
  private:
@@ -112,39 +120,70 @@ class Function {
   }
 
   /// For a monotone function, whose slope changes by less than 2⁶ times any small step.
-  Cell moved(const Cell& x, double y, double slope, double own) const {
-    const auto movedBy = [&](double step) {
-      if (step <= 0x1p-12) return slope * step * (1 + 64 * step);
-      return step < infinity ? std::max(std::abs(valueAt(x.value + step) - y),
-                                        std::abs(valueAt(x.value - step) - y))
+  template <class Real>
+  CellOf<Real> moved(const CellOf<Real>& x, Real y, Real slope, Real own) const {
+    const auto movedFar = [this](double from, double value, double step) {
+      return step < infinity ? std::max(std::abs(valueAt(from + step) - value),
+                                        std::abs(valueAt(from - step) - value))
                              : infinity;
     };
-    const double folded = x.bound > 0 ? rounding_ * std::abs(x.value) : 0,
-                 shift = movedBy(x.bound + folded);
+    const auto movedBy = [&](Real step) {
+      return real::usually(step <= 0x1p-12, slope * step * (1 + 64 * step), movedFar, x.value, y,
+                           step);
+    };
+    const Real folded = x.bound > 0 ? rounding_ * real::abs(x.value) : Real(),
+               shift = movedBy(x.bound + folded);
     // Its own error is worked out at y, and grows no faster than the value does.
-    const double bound = shift + own + std::min(own / (std::abs(y) + negligible), 0x1p-10) * shift;
-    return Cell::within(y, bound,
-                        setting_.withTypical ? movedBy(16 * x.typical) / 16 + own / 2 : 0);
+    const Real bound = shift + own + real::min(own / (real::abs(y) + negligible), 0x1p-10) * shift;
+    return CellOf<Real>::within(
+        y, bound, setting_.withTypical ? movedBy(16 * x.typical) / 16 + own / 2 : Real());
   }
 
-  double errorOfExp(double x) const {
-    return expAtZero_ + (expSlope_ + 2 * rounding_) * std::abs(x);
+  template <class Real>
+  Real errorOfExp(Real x) const {
+    return expAtZero_ + (expSlope_ + 2 * rounding_) * real::abs(x);
+  }
+
+  template <class Real>
+  CellOf<Real> logistic(const CellOf<Real>& x, Real y) const {
+    const Real own =
+        errorOfExp(x.value) * (1 - y) + expAtZero_ * real::min(1.0, 2 * y) + rounding_ + division_;
+    return nonNegative(moved(x, y, y * (1 - y + 0x1p-52), y * own));
+  }
+
+  /// The exponential's own relative error at `x`.
+  template <class Real>
+  Real ownErrorAt(const CellOf<Real>& x) const {
+    return expAtZero_ + expSlope_ * real::abs(x.value);
+  }
+
+  /// The most that an exponential's argument is off by, with that.
+  template <class Real>
+  Real errorOfExponent(const CellOf<Real>& x) const {
+    return x.bound + (node_.isWeight ? 3 : 2) * rounding_ * x.magnitude + ownErrorAt(x);
+  }
+
+  /// eˣ, with no floor.
+  template <class Real>
+  CellOf<Real> grown(const CellOf<Real>& x, Real y) const {
+    const auto movedFar = [](double to, double value) { return reference::exp(to) + value; };
+    const auto movedBy = [&](Real step) {
+      return real::usually(step < 1, y * growthOf(step), movedFar, x.value + step, y);
+    };
+    auto made = CellOf<Real>::within(y, movedBy(errorOfExponent(x)), Real());
+    if (setting_.withTypical) {
+      const Real own = ownErrorAt(x);
+      const Real scaled = rounding_ * (node_.arguments[0]->accumulates ? x.value : x.magnitude);
+      made.typical =
+          movedBy(16 * real::sqrt(x.typical * x.typical + scaled * scaled + own * own / 4)) / 16;
+    }
+    return made;
   }
 
   Cell exponential(const Cell& x, double y) const {
-    const double own = expAtZero_ + expSlope_ * std::abs(x.value);
-    const double a = x.bound + (node_.isWeight ? 3 : 2) * rounding_ * x.magnitude + own;
-    const auto movedBy = [&](double step) {
-      return step < 1 ? y * growthOf(step) : reference::exp(x.value + step) + y;
-    };
-    Cell made = Cell::within(y, movedBy(a), 0);
-    if (setting_.withTypical) {
-      const double scaled = rounding_ * (node_.arguments[0]->accumulates ? x.value : x.magnitude);
-      made.typical =
-          movedBy(16 * std::sqrt(x.typical * x.typical + scaled * scaled + own * own / 4)) / 16;
-    }
+    Cell made = grown(x, y);
     if (made.isVague() || y < 8 * negligible)
-      made.setFloor(y < 8 * negligible ? 0 : reference::exp(x.value - a));
+      made.setFloor(y < 8 * negligible ? 0 : reference::exp(x.value - errorOfExponent(x)));
     made.terms =
         y + made.bound > 0x1p-150;  // A smaller one is 0 in f32, and adds no error to a sum.
     return made;
@@ -212,11 +251,7 @@ class Function {
                                    : 0;
         return moved(x, y, slope + 0x1p-52, std::max(profile_.tanh(z, y), fromExp));
       }
-      case Operator::sigmoid: {
-        const double own =
-            errorOfExp(z) * (1 - y) + expAtZero_ * std::min(1.0, 2 * y) + rounding_ + division_;
-        return nonNegative(moved(x, y, y * (1 - y + 0x1p-52), y * own));
-      }
+      case Operator::sigmoid: return logistic(x, y);
       default: {
         const double slope = math::sigmoid(z), lost = node_.id == insideSum ? rounding_ : 0;
         const double own = errorOfExp(z) * (z < 0 ? slope : 1 - slope) +
@@ -226,8 +261,9 @@ class Function {
     }
   }
 
-  static Cell nonNegative(Cell cell) {
-    cell.floor = 0;
+  template <class Real>
+  static CellOf<Real> nonNegative(CellOf<Real> cell) {
+    cell.floor = typename CellOf<Real>::Short();
     return cell;
   }
 
@@ -236,6 +272,9 @@ class Function {
   const Profile& profile_;
   Accuracy table_;
   double rounding_, division_, expAtZero_, expSlope_, largest_;
+  /// On its way to the result an exponential meets other factors, in any order, so it needs room to
+  /// spare.
+  double room_ = largest_ > largestF32 ? largest_ : 1 / negligible;
 };
 
 void evaluateFunction(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out) {
@@ -248,12 +287,23 @@ void evaluateFunction(const Node& node, const Box& box, Evaluator& evaluator, co
       box, [&](const Cell& x) { *next++ = x.value; }, argument);
   if (node.op == Operator::exp) {
     reference::ordered::exp(std::span(values));
+  } else if (node.op == Operator::sigmoid) {
+    reference::ordered::sigmoid(values);
   } else {
     for (double& value : values) value = function.valueAt(value);
   }
   next = values.data();
-  forEachCell(
-      box, [&](Cell& y, const Cell& x) { y = function(x, *next++); }, out, argument);
+  const double largest = evaluator.setting.largestOf(node);
+  forEachRunOf(box, out, {&argument, 1}, [&](std::ptrdiff_t length, CellRun y, const CellRun* x) {
+    inLanes(
+        length,
+        [&](std::ptrdiff_t i) {
+          return function.hasUsual() &&
+                 y.offer(i, function.usual(x->fourFrom(i), lanesFrom(next + i)), largest);
+        },
+        [&](std::ptrdiff_t i) { y[i] = function((*x)[i], next[i]); });
+    next += length;
+  });
 }
 
 }  // namespace

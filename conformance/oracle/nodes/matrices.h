@@ -93,19 +93,27 @@ class DriftScreen {
 bool fillInMatrices(const Node& node, const MatrixAxes& axes, const Box& box, const Box& whole,
                     double mostRows, Evaluator& evaluator, const Cells& out);
 
-/// Writes `cellAt(row, column, place)` to each cell of `out`. The first two are lines of the
-/// stacked arguments, and the last is the place in what `multiplyPlanes` gives.
-void fillMatrix(const MatrixAxes& axes, const Box& box, const Cells& out, auto cellAt) {
+/// One element of the product.
+struct MatrixPlace {
+  /// Lines of the stacked arguments.
+  std::size_t row, column;
+  /// In what `multiplyPlanes` gives.
+  std::size_t at;
+};
+
+/// Calls `visit(length, cells, placeOf)` for each run of `out`. The last gives an element's place.
+void forEachMatrixRun(const MatrixAxes& axes, const Box& box, const Cells& out, auto visit) {
   const MatrixAxes stack = axes.stacked();
   for (Runs runs(box, {out.strides, matrixStrides({}, stack.rows, box),
                        matrixStrides({}, stack.columns, box),
                        matrixStrides(stack.rows, axes.columns, box)});
        runs.next();) {
-    for (std::ptrdiff_t i = 0; i < runs.length(); ++i)
-      out.data[runs.offset(0) + i * runs.step(0)] =
-          cellAt(std::size_t(runs.offset(1) + i * runs.step(1)),
-                 std::size_t(runs.offset(2) + i * runs.step(2)),
-                 std::size_t(runs.offset(3) + i * runs.step(3)));
+    const std::array first{runs.offset(1), runs.offset(2), runs.offset(3)},
+        steps{runs.step(1), runs.step(2), runs.step(3)};
+    visit(runs.length(), CellRun(out, runs, 0), [=](std::ptrdiff_t i) {
+      return MatrixPlace{std::size_t(first[0] + i * steps[0]), std::size_t(first[1] + i * steps[1]),
+                         std::size_t(first[2] + i * steps[2])};
+    });
   }
 }
 

@@ -29,16 +29,28 @@ bool isPowerOfFour(double x) {
 }
 
 /// 1/`cell`, before any rounding.
-Cell reciprocalOf(const Cell& cell) {
-  const double size = std::abs(cell.value), inverse = 1 / size;
-  const double closer = std::min(cell.bound, cell.value > 0 ? cell.value - cell.floor : infinity);
-  const double error =
-      cell.bound == 0 ? 0
-      : closer < size ? inverse * std::max(closer / (size - closer), cell.isVague() ? 1.0 : 0.0)
-                      : infinity;
-  return Cell::within(std::copysign(inverse, cell.value), error,
-                      32 * cell.typical < size ? cell.typical * inverse * inverse : error);
+template <class Real>
+CellOf<Real> reciprocalOf(const CellOf<Real>& cell) {
+  const Real value = 1 / cell.value, size = real::abs(cell.value), inverse = real::abs(value);
+  const Real closer = real::min(cell.bound, cell.value > 0 ? cell.value - cell.floor : infinity);
+  const Real growth = real::max(closer / (size - closer), cell.isVague() ? 1.0 : Real());
+  const Real error = cell.bound == 0 ? Real() : closer < size ? inverse * growth : infinity;
+  return CellOf<Real>::within(value, error,
+                              32 * cell.typical < size ? cell.typical * inverse * inverse : error);
 }
+
+/// A product before its own roundings.
+template <class Real>
+struct Factors {
+  /// Its value, and the H and σ that it inherits.
+  CellOf<Real> cell;
+  /// The product of the factors' magnitudes, and that of the divisors.
+  Real size, below;
+  /// M with no total multiplied out, which is where roundings typically happen.
+  Real spread;
+  /// The least that a partial product may be, and the sum of the factors' H.
+  Real smallest, inherited;
+};
 
 class Product {
  public:
@@ -65,73 +77,107 @@ class Product {
     if (factors_.size() > 2 && !setting.special) largestPartial_ = largestF32;
   }
 
-  /// Most products are two factors and no divisor, which repays a loop of their own.
-  bool isPair() const { return factors_.size() == 2 && !divides_ && !apart_; }
-
-  template <bool Pair>
-  [[gnu::always_inline]] Cell of(auto argument) {
-    double above = node_.number, below = 1;
-    // Of the factors so far: the magnitude, H, M, σ, and M with no total multiplied out.
-    double size = std::abs(above), error = 0, magnitude = size, typical = 0, spread = size;
-    double smallest = std::min(size, 1.0), inherited = 0;
-    float terms = 1;
-    const bool apart = !Pair && apart_;
-#pragma GCC unroll 2
-    for (Factor& turn : std::span(factors_).first(Pair ? 2 : factors_.size())) {
-      const bool divides = !Pair && turn.divides;
-      const Cell& given = argument(turn.argument);
-      // Along a row, a divisor mostly stays the same.
-      if (divides && std::exchange(turn.divisor, &given) != &given)
-        turn.reciprocal = reciprocalOf(given);
-      const Cell& factor = divides ? turn.reciprocal : given;
-      const double own = std::abs(factor.value);
-      above *= divides ? 1 : given.value;
-      below *= divides ? given.value : 1;
-      inherited += given.bound;
-      terms = turn.isAlone ? std::max(terms, factor.terms) : terms;
-      const double exposed = apart ? factor.magnitude : own, before = apart ? magnitude : size;
-      error = error * (exposed + factor.bound) + before * factor.bound;
-      magnitude = std::max(magnitude * own, size * factor.magnitude);
-      if (withTypical_) {
-        typical = typical * (exposed + 16 * factor.typical) + before * factor.typical;
-        spread = std::max(spread * own, size * (turn.accumulates ? own : factor.magnitude));
-      }
-      smallest *= std::min(own, 1.0);
-      size *= own;
-    }
-    const double value = !Pair && divides_ ? above / below : above;
+  Cell operator()(auto argument) const {
+    const Factors<double> factors = multiplied<double>(count(), argument);
+    const auto& [cell, size, below, spread, smallest, inherited] = factors;
     if (!(size + std::abs(below) < infinity)) [[unlikely]]
-      return ofInfinite(value, inherited, argument);
-    Cell made{value, error, magnitude, typical, magnitude + error > 0 ? terms : 0, noFloor};
-    if (magnitude > largestPartial_ * smallest && smallest > 0) [[unlikely]]
-      return Cell::anything(value);
-    if (inherited == 0 && double(float(value)) == value && isExact(magnitude, smallest, argument))
-      return made;
-    made.bound += roundings_ * (magnitude + error);
-    made.typical += typicalRounding_ * spread;
-    if (const double resummed = terms > 1 ? resummedTerms(terms, argument) * accumulation_ : 0;
+      return ofInfinite(cell.value, inherited, argument);
+    if (cell.magnitude > largestPartial_ * smallest && smallest > 0) [[unlikely]]
+      return Cell::anything(cell.value);
+    if (inherited == 0 && double(float(cell.value)) == cell.value &&
+        isExact(cell.magnitude, smallest, argument))
+      return cell;
+    Cell made = rounded(factors);
+    if (const double resummed =
+            cell.terms > 1 ? resummedTerms(cell.terms, argument) * accumulation_ : 0;
         resummed > 0) {
       // A sum of whole numbers was exact, and is no longer so once a factor is multiplied in.
-      made.bound += growthOf(resummed) * (magnitude + error);
-      made.typical += resummed / std::sqrt(terms) * magnitude;
+      made.bound += growthOf(resummed) * (cell.magnitude + cell.bound);
+      made.typical += resummed / std::sqrt(cell.terms) * cell.magnitude;
     }
-    if (smallest < 0x1p-125 && factors_.size() > 2 && smallest > 0) {
-      made.bound += 0x1p-125 * (size / smallest);
-      made.typical += 0x1p-125 * (size / smallest) / workingSigmas;
+    if (smallest < leastKept && factors_.size() > 2 && smallest > 0) {
+      made.bound += leastKept * (size / smallest);
+      made.typical += leastKept * (size / smallest) / workingSigmas;
     }
     if (made.isVague()) made.setFloor(leastOf(argument) * (1 - roundings_));
     settle(made, inherited, largest_);
     return made;
   }
 
+  std::size_t count() const { return factors_.size(); }
+
+  CellLanes usual(auto count, auto argument) const {
+    const Factors<Lanes> factors = multiplied<Lanes>(count, argument);
+    const auto& [cell, size, below, spread, smallest, inherited] = factors;
+    using Floats = float __attribute__((vector_size(sizeof(Lanes) / 2)));
+    const Lanes stored =
+        __builtin_convertvector(__builtin_convertvector(cell.value, Floats), Lanes);
+    LaneMask holds = (size + real::abs(below) < infinity) & (smallest >= leastKept) &
+                     (cell.magnitude <= largestPartial_ * smallest) &
+                     ((inherited != 0) | (stored != cell.value));
+    if (inAnyLane(cell.terms > 1)) {
+      for (const Factor& turn : factors_) {
+        const CellLanes factor = argument(turn.argument);
+        holds &= (factor.bound != 0) | (factor.terms <= 1);  // None is an exact sum.
+      }
+    }
+    return provided(holds, rounded(factors));
+  }
+
  private:
+  /// A smaller partial product may be flushed.
+  static constexpr double leastKept = 0x1p-125;
+
   /// A power is that many factors.
   struct Factor {
     std::size_t argument;
     bool divides, isAlone, accumulates;
-    const Cell* divisor = nullptr;
-    Cell reciprocal{};
   };
+
+  template <class Real>
+  [[gnu::always_inline]] Factors<Real> multiplied(auto count, auto argument) const {
+    const Real one = real::all<Real>(1);
+    Real above = real::all<Real>(node_.number), below = one, terms = one;
+    Real size = real::abs(above), error{}, magnitude = size, typical{}, spread = size;
+    Real smallest = real::min(size, one), inherited{};
+#pragma GCC unroll 2
+    for (const Factor& turn : std::span(factors_.data(), std::size_t(count))) {
+      CellOf<Real> factor = argument(turn.argument);
+      inherited += factor.bound;
+      if (turn.divides) {
+        below *= factor.value;
+        factor = reciprocalOf(factor);
+      } else {
+        above *= factor.value;
+      }
+      const Real own = real::abs(factor.value);
+      if (turn.isAlone) terms = real::max(terms, Real(factor.terms));
+      const Real exposed = apart_ ? factor.magnitude : own, before = apart_ ? magnitude : size;
+      error = error * (exposed + factor.bound) + before * factor.bound;
+      magnitude = real::max(magnitude * own, size * factor.magnitude);
+      if (withTypical_) {
+        typical = typical * (exposed + 16 * factor.typical) + before * factor.typical;
+        spread = real::max(spread * own, size * (turn.accumulates ? own : factor.magnitude));
+      }
+      smallest *= real::min(own, one);
+      size *= own;
+    }
+    return {CellOf<Real>::ofTerms(divides_ ? above / below : above, error, magnitude, typical,
+                                  magnitude + error > 0 ? terms : Real()),
+            size,
+            below,
+            spread,
+            smallest,
+            inherited};
+  }
+
+  template <class Real>
+  CellOf<Real> rounded(const Factors<Real>& factors) const {
+    CellOf<Real> made = factors.cell;
+    made.bound += roundings_ * (made.magnitude + made.bound);
+    made.typical += typicalRounding_ * factors.spread;
+    return made;
+  }
 
   double resummedTerms(float terms, auto argument) const {
     for (std::size_t a = 0; a < node_.powers.size(); ++a) {
@@ -207,11 +253,8 @@ class Product {
 };
 
 void evaluateProduct(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out) {
-  Product product(node, evaluator.setting);
-  const std::vector<Cells> arguments = evaluator.argumentsOf(node, box);
-  if (product.isPair())
-    return combineCells(box, out, arguments, [&](auto at) { return product.of<true>(at); });
-  combineCells(box, out, arguments, [&](auto at) { return product.of<false>(at); });
+  combineInLanes(box, out, evaluator.argumentsOf(node, box), Product(node, evaluator.setting),
+                 evaluator.setting.largestOf(node));
 }
 
 }  // namespace

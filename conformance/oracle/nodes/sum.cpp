@@ -57,85 +57,138 @@ void restoreTail(const Node& node, const Box& box, Evaluator& evaluator, const C
       out, evaluator.cellsOf(argumentOf(function, 0), box));
 }
 
-void evaluateSum(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out) {
-  const Setting& setting = evaluator.setting;
-  const std::size_t count = node.arguments.size();
-  const double step =
-      node.accumulates ? setting.profile.accumulation() : setting.profile.rounding();
-  const double exactUpTo =
-      node.accumulates ? 1 / formatOf(setting.profile.accumulator).unitRoundoff() : 0x1p24;
-  const double largest = setting.largestOf(node);
-  // The margin lets a small term join one at the very end of the range, such as a mask.
-  const double largestPartial = setting.special ? infinity : 1.001 * largestF32;
-  // A total that several elements share is finished before any of them uses it.
-  std::array<bool, maxArguments> open{};
-  std::array<double, maxArguments> signs{}, written{};
-  double conversion = errorOfFactoring(node, setting.profile);
-  for (std::size_t a = 0; a < count; ++a) {
-    const Edge& edge = node.arguments[a];
-    open[a] = edge->accumulates && int(edge.axes.size()) == node.rank;
-    signs[a] = node.powers[a];
-    written[a] = edge->writtenTerms;
-    if (edge->kind == Node::Kind::function && edge->id == ofWeights)
-      conversion = 3 * setting.profile.rounding();
+/// Over the arguments of a sum: y, ΣH, ΣM, W, and the Σw·M that their own H has counted.
+template <class Real>
+struct Addends {
+  Real value, inherited, magnitude, terms, counted;
+};
+
+class WrittenSum {
+ public:
+  WrittenSum(const Node& node, const Setting& setting)
+      : count_(node.arguments.size()),
+        step_(node.accumulates ? setting.profile.accumulation() : setting.profile.rounding()),
+        exactUpTo_(node.accumulates ? 1 / formatOf(setting.profile.accumulator).unitRoundoff()
+                                    : 0x1p24),
+        largest_(setting.largestOf(node)),
+        // The margin lets a small term join one at the very end of the range, such as a mask.
+        largestPartial_(setting.special ? infinity : 1.001 * largestF32),
+        conversion_(errorOfFactoring(node, setting.profile)),
+        withTypical_(setting.withTypical),
+        withDrift_(setting.withDrift && node.accumulates) {
+    for (std::size_t a = 0; a < count_; ++a) {
+      const Edge& edge = node.arguments[a];
+      // A total that several elements share is finished before any of them uses it.
+      isOpen_.at(a) = edge->accumulates && int(edge.axes.size()) == node.rank;
+      signs_[a] = node.powers[a];
+      written_[a] = edge->writtenTerms;
+      if (edge->kind == Node::Kind::function && edge->id == ofWeights)
+        conversion_ = 3 * setting.profile.rounding();
+    }
   }
-  combineCells(box, out, evaluator.argumentsOf(node, box), [&](auto argument) {
-    double value = -0.0, inherited = 0, magnitude = 0, terms = 0, ownTerms = 0;
-    const auto termsOf = [&](std::size_t a) {
-      return open[a] ? argument(a).terms : argument(a).terms > 0 ? written[a] : 0;
-    };
-    for (std::size_t a = 0; a < count; ++a) {
-      const Cell& term = argument(a);
-      value += signs[a] * term.value;
-      inherited += term.bound;
-      magnitude += term.magnitude;
-      terms += termsOf(a);
-      ownTerms += (open[a] && term.bound > 0 ? termsOf(a) : 1) * term.magnitude;
-    }
-    bool exact = inherited == 0 && magnitude <= exactUpTo;
-    for (std::size_t a = 0; a < count && exact; ++a)
+
+  Cell operator()(auto argument) const {
+    const Addends<double> all = added<double>(count_, argument);
+    bool exact = all.inherited == 0 && all.magnitude <= exactUpTo_;
+    for (std::size_t a = 0; a < count_ && exact; ++a)
       exact = isWhole(argument(a).value) && isWhole(argument(a).magnitude);
-    const double size = std::abs(value);
-    const double rounded =
-        exact || terms <= 1 ? 0
-        : terms == 2        ? size + inherited
-                            : std::max(terms * magnitude - ownTerms, 0.0) + (terms - 1) * inherited;
-    Cell sum{value,
-             inherited + step * rounded * (terms > 2 ? 1 + growthOf(step * terms) : 1) +
-                 conversion * size,
-             magnitude,
-             0,
-             float(terms),
-             noFloor};
-    if (setting.withTypical && sum.bound > 0) {
-      double variance = 0, drift = 0;
-      for (std::size_t a = 0; a < count; ++a) {
-        const Cell& term = argument(a);
-        const double carried = step * (open[a] ? term.value : term.magnitude);
-        variance += term.typical * term.typical +
-                    (terms > 2 ? (terms - termsOf(a)) * carried * carried : 0);
-        // A sum of whole numbers is no longer exact once it starts from something else.
-        if (open[a] && term.bound == 0) variance += step * term.magnitude * step * term.magnitude;
-        // What a long sum starts from may make every addition round one way, which its own drift
-        // does not show. So that is charged its worst case.
-        if (setting.withDrift && node.accumulates)
-          drift += (terms - termsOf(a)) * std::abs(carried);
-      }
-      sum.typical = std::sqrt(variance + step * step * size * size) + conversion / 2 * size +
-                    drift / workingSigmas;
-    }
+    Cell sum = rounded(all, exact || all.terms <= 1, count_, argument);
     if (sum.isVague()) {
       double least = 0;
-      for (std::size_t a = 0; a < count; ++a)
-        least += signs[a] > 0 && argument(a).least() >= 0 ? argument(a).least() : -infinity;
-      sum.setFloor(least / (1 + growthOf(2 * step * terms)));
+      for (std::size_t a = 0; a < count_; ++a)
+        least += signs_[a] > 0 && argument(a).least() >= 0 ? argument(a).least() : -infinity;
+      sum.setFloor(least / (1 + growthOf(2 * step_ * all.terms)));
     }
-    if (terms > 2 && magnitude > largestPartial && magnitude < infinity)
-      return Cell::anything(value);
-    settle(sum, inherited, largest);
+    if (all.terms > 2 && all.magnitude > largestPartial_ && all.magnitude < infinity)
+      return Cell::anything(all.value);
+    settle(sum, all.inherited, largest_);
     return sum;
-  });
-  if (count == 2) restoreTail(node, box, evaluator, out);
+  }
+
+  std::size_t count() const { return count_; }
+
+  CellLanes usual(auto count, auto argument) const {
+    const Addends<Lanes> all = added<Lanes>(count, argument);
+    const LaneMask mayBeWhole = all.magnitude + 0x1p52 - 0x1p52 == all.magnitude;
+    const LaneMask mayBeExact = (all.inherited == 0) & (all.magnitude <= exactUpTo_) & mayBeWhole;
+    return provided(~mayBeExact & (all.magnitude <= largestPartial_),
+                    rounded(all, all.terms <= 1, count, argument));
+  }
+
+ private:
+  template <class Real>
+  Real termsOf(std::size_t a, const CellOf<Real>& term) const {
+    if (isOpen_[a]) return term.terms;
+    return term.terms > 0 ? written_[a] : Real();
+  }
+
+  template <class Real>
+  [[gnu::always_inline]] Addends<Real> added(auto count, auto argument) const {
+    Addends<Real> all{.value = real::all<Real>(-0.0)};
+#pragma GCC unroll 2
+    for (std::size_t a = 0, end = count; a < end; ++a) {
+      const CellOf<Real>& term = argument(a);
+      const Real terms = termsOf(a, term);
+      all.value += signs_[a] * term.value;
+      all.inherited += term.bound;
+      all.magnitude += term.magnitude;
+      all.terms += terms;
+      all.counted += isOpen_[a] ? (term.bound > 0 ? terms : 1.0) * term.magnitude : term.magnitude;
+    }
+    return all;
+  }
+
+  template <class Real>
+  [[gnu::always_inline]] CellOf<Real> rounded(const Addends<Real>& all, auto exact, auto count,
+                                              auto argument) const {
+    const auto& [value, inherited, magnitude, terms, counted] = all;
+    const Real size = real::abs(value);
+    // The sum of the partial results, each of which is rounded.
+    const Real partials =
+        exact        ? Real()
+        : terms == 2 ? size + inherited
+                     : real::max(terms * magnitude - counted, Real()) + (terms - 1) * inherited;
+    const Real bound = inherited +
+                       step_ * partials * (terms > 2 ? 1 + growthOf(step_ * terms) : 1.0) +
+                       conversion_ * size;
+    const Real typical =
+        withTypical_ && inAnyLane(bound > 0) ? typicalOf(all, count, argument) : Real();
+    return CellOf<Real>::ofTerms(value, bound, magnitude, bound > 0 ? typical : Real(), terms);
+  }
+
+  template <class Real>
+  [[gnu::always_inline]] Real typicalOf(const Addends<Real>& all, auto count, auto argument) const {
+    Real variance{}, drift{};
+#pragma GCC unroll 2
+    for (std::size_t a = 0, end = count; a < end; ++a) {
+      const CellOf<Real>& term = argument(a);
+      const Real others = all.terms - termsOf(a, term);
+      const Real carried = step_ * (isOpen_[a] ? term.value : term.magnitude);
+      variance +=
+          term.typical * term.typical + (all.terms > 2 ? others * carried * carried : Real());
+      // A sum of whole numbers is no longer exact once it starts from something else.
+      if (isOpen_[a])
+        variance += term.bound == 0 ? step_ * term.magnitude * step_ * term.magnitude : Real();
+      // What a long sum starts from may make every addition round one way, which its own drift
+      // does not show. So that is charged its worst case.
+      if (withDrift_) drift += others * real::abs(carried);
+    }
+    const Real size = real::abs(all.value);
+    return real::sqrt(variance + step_ * step_ * size * size) + conversion_ / 2 * size +
+           drift / workingSigmas;
+  }
+
+  std::size_t count_;
+  double step_, exactUpTo_, largest_, largestPartial_, conversion_;
+  bool withTypical_, withDrift_;
+  std::array<bool, maxArguments> isOpen_{};
+  std::array<double, maxArguments> signs_{}, written_{};
+};
+
+void evaluateSum(const Node& node, const Box& box, Evaluator& evaluator, const Cells& out) {
+  combineInLanes(box, out, evaluator.argumentsOf(node, box), WrittenSum(node, evaluator.setting),
+                 evaluator.setting.largestOf(node));
+  if (node.arguments.size() == 2) restoreTail(node, box, evaluator, out);
 }
 
 }  // namespace

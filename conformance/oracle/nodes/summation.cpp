@@ -7,7 +7,9 @@
 namespace ulpine {
 namespace {
 
-constexpr double roundingsOfBlocks = 4;
+/// In nodes. Taking a code out of its word is a gather, a shift and a mask, and each has a few
+/// steps of index arithmetic below it. The limit also keeps `isQuantised` from walking a whole
+/// network.
 constexpr int tallestUnpacking = 24;
 
 bool multiplies(const Node& terms) {
@@ -36,7 +38,6 @@ bool isQuantised(const Node& node, const Setting& setting, bool isFactor) {
   if (node.kind == gather || node.kind == rounding)
     return isQuantised(*node.arguments[0].node, setting, isFactor);
   const bool selects = node.is(choice, Operator::select);
-  // Unpacking a code takes a few steps. Indices that take more are something else.
   const bool unpacks = node.isIndexing && node.height < tallestUnpacking && node.innerRank() == 0 &&
                        !isComparison(node.op);
   return (node.kind == product || selects || unpacks) &&
@@ -49,7 +50,9 @@ std::string_view derivationOfSummation(const Node& node) {
   if (std::ranges::any_of(node.arguments, isWeight)) {
     return R"(An online softmax may rescale its sum at each of the n weights that f32 can hold, at the cost of an
 exp, a product and an addition, 10u each time:
-    H = ΣHᵢ + expm1(10nu)·Σ(Mᵢ + Hᵢ).)";
+    H = ΣHᵢ + expm1(10nu)·Σ(Mᵢ + Hᵢ).
+Until its maximum comes, it may give any term the weight 1. Where a narrow accumulator cannot hold
+that sum, a product of such weights is not judged.)";
   }
   return R"(In a sum of n non-zero terms, in any order, a term meets at most n − 1 additions; zeros add no error.
 Kahan's compensated sum is no reordering: at any length a term meets 3 roundings there, so sums of
@@ -100,8 +103,6 @@ void Summation::prepare(double count) {
     additions = std::max(length_, count) + 3 + 2 * std::bit_width(std::uint64_t(length_) / 2);
   if (node_.kind == Node::Kind::contraction || (step_ > setting_.profile.rounding() && count > 0))
     additions += 1;
-  // A block's sum is multiplied by its scale, its group's and the activations', and has its
-  // minimum's share taken off.
   if (ofBlocks_ && count > 0) additions += roundingsOfBlocks;
   const double rescaling =
       ofWeights_ ? count * (setting_.profile.builtinExp(0) + setting_.profile.rounding()) + step_
@@ -148,23 +149,13 @@ Cell Summation::operator()(const Summands& terms, double measured) {
     return made;
   }
   if (n != count_) prepare(n);
-  made.bound = inherited + growth_ * (magnitude + inherited) + (growth_ > 0 ? n * floor_ : 0);
-  if (setting_.withTypical) {
-    const double walk = y * y / (ofWeights_ ? 1 : 3) + squares / 6;
-    const double additions = mayRunMean_ ? length_ + 8 : length_ > 0 ? std::min(n, length_) : n;
-    // Those roundings are at the size of a term with its zero point, however small it is without.
-    // So is the narrowing of a weight's two parts.
-    const double ofScales = ofBlocks_ ? (step_ * std::sqrt(roundingsOfBlocks) + termError_ / 4) *
-                                            magnitude / std::sqrt(std::max(n, 1.0))
-                                      : 0;
-    made.typical = inheritedTypicalOf(terms) + measured + ofScales +
-                   step_ * std::sqrt(additions * walk + squares) + drift_ * std::sqrt(walk) +
-                   termError_ / 2 * std::sqrt(squares + y * y) + floor_;
-  }
+  made = rounded(Totals<double>{y, magnitude, inherited, squares,
+                                setting_.withTypical ? inheritedTypicalOf(terms) : 0},
+                 measured);
   if (made.isVague())
     made.setFloor(least < 0 ? least
                             : std::max(least / (1 + growth_) / (1 + growth_) - n * floor_, 0.0));
-  if (magnitude < infinity && magnitude * (1 + std::min(growth_, 1.0)) > largestPartial_)
+  if (magnitude < infinity && farthestPartialOf(magnitude) > largestPartial_)
     return Cell::anything(y);
   settle(made, inherited, setting_.largestOf(node_));
   return made;

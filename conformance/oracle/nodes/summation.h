@@ -47,6 +47,14 @@ struct KeptSummands : Summands {
   }
 };
 
+/// As much of `Summands` as σ and H depend on, once n is known.
+template <class Real>
+struct Totals {
+  Real sum, magnitude, inherited, squares;
+  /// The σ that the sum inherits.
+  Real typical;
+};
+
 /// The errors of adding up the terms of one node, with the profile's figures looked up once.
 class Summation {
  public:
@@ -58,9 +66,49 @@ class Summation {
   Cell operator()(const KeptSummands& terms) { return (*this)(terms, measure(terms)); }
   double measure(const KeptSummands& terms) const;
 
+  /// Of four sums that are not of whole numbers, and have as many terms as the last one had.
+  CellLanes usual(Lanes count, const Totals<Lanes>& totals) const {
+    return provided((count == count_) & (farthestPartialOf(totals.magnitude) <= largestPartial_),
+                    rounded(totals, 0));
+  }
+
  private:
   void prepare(double count);
+
+  template <class Real>
+  Real farthestPartialOf(Real magnitude) const {
+    return magnitude * (1 + std::min(growth_, 1.0));
+  }
+
+  template <class Real>
+  CellOf<Real> rounded(const Totals<Real>& totals, double measured) const {
+    const auto& [y, magnitude, inherited, squares, inheritedTypical] = totals;
+    const double n = count_;
+    const Real bound =
+        inherited + growth_ * (magnitude + inherited) + (growth_ > 0 ? n * floor_ : 0);
+    auto made = CellOf<Real>::ofTerms(y, bound, magnitude, Real(), real::all<Real>(n));
+    if (!setting_.withTypical) return made;
+    // The mean square of the partial sums.
+    const Real walk = (ofWeights_ ? y * y : y * y / 3) + squares / 6;
+    const double additions = mayRunMean_ ? length_ + 8 : length_ > 0 ? std::min(n, length_) : n;
+    // The roundings of blocks are at the size of a term with its zero point, however small it is
+    // without. So is the narrowing of a weight's two parts.
+    const Real ofScales = ofBlocks_ ? (step_ * std::sqrt(roundingsOfBlocks) + termError_ / 4) *
+                                          magnitude / std::sqrt(std::max(n, 1.0))
+                                    : Real();
+    made.typical =
+        inheritedTypical + measured + ofScales + step_ * real::sqrt(additions * walk + squares);
+    if (drift_ > 0) made.typical += drift_ * real::sqrt(walk);
+    if (termError_ > 0) made.typical += termError_ / 2 * real::sqrt(squares + y * y);
+    made.typical += floor_;
+    return made;
+  }
+
   double inheritedTypicalOf(const Summands& terms) const;
+
+  /// A block's sum is multiplied by its scale, its group's and the activations', and has its
+  /// minimum's share taken off.
+  static constexpr double roundingsOfBlocks = 4;
 
   const Node& node_;
   const Setting& setting_;

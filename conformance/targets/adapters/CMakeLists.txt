@@ -26,7 +26,8 @@ target_link_libraries(ulpine_manifests PUBLIC ulpine_targets)
 
 ulpine_find_sources(. draft host opencl shader wgsl)
 ulpine_registry_library(ulpine_adapters ${sources} "${embedded}")
-ulpine_compile_by_folder(ulpine_adapters_archive)
+ulpine_compile_quickly(ulpine_adapters_archive)
+ulpine_optimise_lightly(ulpine_manifests ulpine_adapters_archive)
 target_include_directories(ulpine_adapters_archive SYSTEM PRIVATE "${OPENCL_HEADERS}")
 target_link_libraries(ulpine_adapters_archive
   PUBLIC ulpine_manifests ulpine_simulator

@@ -18,5 +18,6 @@ const std::map<std::string_view, std::string_view> embeddedFiles{@entries@};
 
 ulpine_find_sources(. ../../model/gguf)
 ulpine_library(ulpine_ggml ${sources} "${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp")
+ulpine_optimise_lightly(ulpine_ggml)
 target_link_libraries(ulpine_ggml PUBLIC ulpine_model PRIVATE ulpine_adapters ${CMAKE_DL_LIBS})
 ulpine_catch_tests(ggml_test SOURCES ${tests} LINK ulpine_ggml)

@@ -88,7 +88,8 @@ Description describe(const Keys& keys, const Words& words, Words ranges) {
   for (const auto& [name, text] : with({}, keys, "strided")) {
     const std::size_t operand = signature.operandIndex(name);
     made.strided.resize(signature.operands.size());
-    made.strided[operand] = freedomOf(text, signature.operands[operand].extents.size());
+    made.strided[operand] =
+        freedomOf(expanded(text, words), signature.operands[operand].extents.size());
   }
   made.reshapes = keys.contains("reshapes");
   made.shortcut = one("shortcut");

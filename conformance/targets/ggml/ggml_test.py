@@ -77,6 +77,15 @@ def test_sums_of_f16_may_overflow_beside_a_sink(ulpine, prefix):
 
 
 @full
+def test_vulkans_attention_needs_aligned_rows_and_the_cpus_does_not(ulpine, tmp_path, prefix):
+    targets = [f"ggml:{prefix}:{device}" for device in ("CPU", "Vulkan0")]
+    flags = ["--quick", "--fail-fast", "--op", "flash_attn_ext.unaligned.f16"]
+    assert ulpine("check", targets[0], *flags).returncode == 0
+    _, found = report(ulpine, tmp_path, targets[1], *flags)
+    assert failures(found)[0]["cause_kind"] == "strides"
+
+
+@full
 def test_a_named_op_is_not_taken_for_ggmls_own(ulpine, tmp_path, prefix):
     done, found = report(ulpine, tmp_path, f"ggml:{prefix}:CPU", "--quick", "--op", "gelu")
     assert done.returncode == 0, done.stdout
@@ -201,6 +210,13 @@ def test_an_overflow_of_f16_is_placed(ulpine, tmp_path, prefix, model, tensor, f
     assert f"'{node}'" in failure["case"]
     assert "overflow the f16" in failure["cause"]
     assert ulpine("replay", failure["replay"], target).returncode == 1
+
+
+@full
+def test_a_kernel_that_is_blind_at_every_node_is_incomplete(ulpine, prefix, model):
+    arguments = [f"ggml:{prefix}:CPU", "--model", model(), "--quick", "--op", "mul_mat"]
+    done = ulpine("check", *arguments, "--profile", "accumulator=bf16,rounding=directed")
+    assert (done.returncode, "and at every one with the sizes of node" in done.stdout) == (3, True)
 
 
 @full

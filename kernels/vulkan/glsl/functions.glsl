@@ -42,6 +42,12 @@ float exponential(float x) {
   return scaleByTwo(significand(e), e.k);
 }
 
+// Of a logit in a softmax, before it is divided by their sum.
+float weight(float logit, float maximum) {
+  precise float shifted = logit - maximum;
+  return exponential(shifted);
+}
+
 // factor / (1 + e^-z). With e = e^-|z|, that is factor / (1 + e) or factor·e / (1 + e).
 float timesSigmoid(float factor, vec2 z) {
   const bool negative = z.x < 0;

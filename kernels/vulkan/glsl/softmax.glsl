@@ -7,11 +7,6 @@ struct Normaliser {
   float total;
 };
 
-float weight(float logit, float maximum) {
-  precise float shifted = logit - maximum;
-  return exponential(shifted);
-}
-
 // Of the `count` logits from `first`.
 Normaliser teamNormaliser(uint first, uint count) {
   float maximum = -INFINITY;

@@ -9,10 +9,9 @@ constexpr Size termsPerLane = 128;
 }  // namespace
 
 void CausalSteps::step(Dispatch dispatch) const {
-  dispatch.variant = f32Scores;
   dispatch.items *= queries.count * heads;
   dispatch.iterations = ceilDivide(dispatch.iterations, dispatch.lanes);
-  dispatch.parameters = {past + queries.first + 1, keys, heads, kvHeads, dim};
+  dispatch.parameters = {queries.first + 1, keys, heads, dim};
   plan.dispatch(dispatch);
 }
 

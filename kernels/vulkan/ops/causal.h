@@ -4,17 +4,14 @@
 
 namespace ulpine::kernels::vulkan {
 
-/// The three steps of attention, for one slab of queries. Tensors with a row for each query arrive
-/// already cut to the slab. glsl/causal.glsl is the other side.
+/// The three steps of attention as ops of their own, for one slab of queries. Tensors with a row
+/// for each query arrive already cut to the slab. glsl/causal.glsl is the other side.
 struct CausalSteps {
   Plan& plan;
   Slab queries;
-  Size past = 0;
   Size keys;
   Size heads;
-  Size kvHeads = heads;
   Size dim = 0;
-  bool f32Scores = false;
 
   void scores(const Tensor& q, const Tensor& k, const Tensor& s) const;
   void softmax(const Tensor& s, const Tensor& p) const;

@@ -3,7 +3,7 @@
 #include "causal.glsl"
 #include "team.glsl"
 
-SCORES(0, readonly, p)
+INPUT(0, p)
 INPUT(1, v)
 OUTPUT(2, y)
 
@@ -15,7 +15,7 @@ void main() {
 
   vec4 sums = vec4(0);
   FOR_SHARE(j, visibleKeys(row)) {
-    sums += LOAD_SCORE(p, row * keys + j) * LOAD4(v, j * kvHeads * dim, elements);
+    sums += LOAD(p, row * keys + j) * LOAD4(v, j * heads * dim, elements);
   }
   sums = teamSum4(sums);
   FOR_SHARE(j, min(4, dim - d)) STORE(y, row * dim + d + j, sums[j]);

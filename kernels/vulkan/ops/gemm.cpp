@@ -23,7 +23,7 @@ struct Tiling {
 /// A CPU driver loads lane by lane, so it wants the most arithmetic for each load. A GPU wants many
 /// workgroups, which a small y gives only if k is cut into spans.
 Tiling tilingOf(const Plan& plan, Size m, Size k, Size n, bool inOneSlab) {
-  if (plan.limits().onCpu) return {2, k};
+  if (plan.limits().onCpu || plan.limits().matrixSide != 0) return {2, k};
   const Size steps = ceilDivide(k, spanStep);
   Tiling tiling{2, k};
   if (m <= 32 || tiling.tiles(m, n) * steps < 2 * busyGroups) tiling.quads = 1;
@@ -37,6 +37,13 @@ Tiling tilingOf(const Plan& plan, Size m, Size k, Size n, bool inOneSlab) {
 /// Strips pay on a CPU driver once they are mostly full.
 Dispatch byTile(const Plan& plan, const Tiling& tiling, Size m, Size n, Size spans) {
   constexpr Size stripRows = 32, stripColumns = 6 * groupSize;  // As in gemm_strips.comp.
+  constexpr Size cooperativeTile = 64;                          // As in gemm_cooperative.comp.
+  if (const uint32_t side = plan.limits().matrixSide; side != 0) {
+    return {.shader = "gemm_cooperative",
+            .variant = side,
+            .items = ceilDivide(m, cooperativeTile) * ceilDivide(n, cooperativeTile),
+            .lanes = groupSize};
+  }
   const bool onCpu = plan.limits().onCpu;
   if (onCpu && 4 * m >= 3 * stripRows && 4 * n >= 3 * stripColumns) {
     return {.shader = "gemm_strips",

@@ -12,7 +12,7 @@ void plan(Plan& plan) {
                      .y = plan.operand({m, n})});
 }
 
-const Registration op({.name = "linear", .sizes = 3, .plan = plan});
+const Registration op({.name = "linear", .sizes = 3, .isProduct = true, .plan = plan});
 
 }  // namespace
 }  // namespace ulpine::kernels::vulkan

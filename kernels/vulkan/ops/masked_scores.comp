@@ -5,7 +5,7 @@
 
 INPUT(0, q)
 INPUT(1, k)
-SCORES(2, writeonly, s)
+OUTPUT(2, s)
 
 void main() {
   joinTeam();
@@ -13,10 +13,10 @@ void main() {
   const uint row = item / quads, key = item % quads * 4;
   const uint visible = visibleKeys(row);
   const uint count = key < visible ? min(4, visible - key) : 0;
-  const uvec4 keyStarts = fourFrom(key, visible) * (kvHeads * dim) + kvStart(row);
+  const uvec4 keyStarts = fourFrom(key, visible) * (heads * dim) + kvStart(row);
 
   vec4 sums = vec4(0);
   FOR_SHARE(d, count > 0 ? dim : 0) sums += LOAD(q, row * dim + d) * LOAD4(k, d, keyStarts);
   precise vec4 scores = teamSum4(sums) * scale;
-  FOR_SHARE(j, count) { STORE_SCORE(s, row * keys + key + j, scores[j]); }
+  FOR_SHARE(j, count) STORE(s, row * keys + key + j, scores[j]);
 }

@@ -10,7 +10,7 @@ void plan(Plan& plan) {
               {.a = plan.operand({m, k}), .b = plan.operand({k, n}), .y = plan.operand({m, n})});
 }
 
-const Registration op({.name = "matmul", .sizes = 3, .plan = plan});
+const Registration op({.name = "matmul", .sizes = 3, .isProduct = true, .plan = plan});
 
 }  // namespace
 }  // namespace ulpine::kernels::vulkan

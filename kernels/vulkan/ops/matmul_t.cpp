@@ -12,7 +12,7 @@ void plan(Plan& plan) {
                      .transposed = true});
 }
 
-const Registration op({.name = "matmul_t", .sizes = 3, .plan = plan});
+const Registration op({.name = "matmul_t", .sizes = 3, .isProduct = true, .plan = plan});
 
 }  // namespace
 }  // namespace ulpine::kernels::vulkan

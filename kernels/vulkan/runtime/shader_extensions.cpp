@@ -62,6 +62,7 @@ std::span<const ShaderExtension> shaderExtensions() {
        firstTypeOf(417),
        {"shaderSubgroupRotate", "shaderSubgroupRotateClustered"}},
       {"VK_KHR_shader_maximal_reconvergence", firstTypeOf(435), {"shaderMaximalReconvergence"}},
+      {"VK_KHR_cooperative_matrix", firstTypeOf(507), {"cooperativeMatrix"}},
       {"VK_KHR_shader_quad_control", firstTypeOf(236), {"shaderQuadControl"}},
       {"VK_KHR_shader_float_controls2", firstTypeOf(529), {"shaderFloatControls2"}},
       {"VK_KHR_shader_expect_assume", firstTypeOf(545), {"shaderExpectAssume"}},

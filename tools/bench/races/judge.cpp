@@ -48,9 +48,9 @@ void attention_f32(const float* q, const float* k, const float* v, float* y, siz
   }
 })";
 
-Opened open(const std::string& target) {
+Opened open(const std::vector<std::string>& targets) {
   std::vector<Omission> omissions;
-  Opened duts = openTargets({target}, {.threads = unsigned(reference::threadCount())}, omissions);
+  Opened duts = openTargets(targets, {.threads = unsigned(reference::threadCount())}, omissions);
   if (!omissions.empty()) throw Unavailable(omissions.front().why);
   return duts;
 }
@@ -61,11 +61,11 @@ Opened openSource(const char* source) {
   if (!mkdtemp(folder.data())) throw Unavailable("cannot make " + folder);
   const std::shared_ptr<void> remover(nullptr, [&](void*) { fs::remove_all(folder); });
   writeFile(folder + "/kernel.c", source);
-  return open(folder + "/kernel.c");
+  return open({folder + "/kernel.c"});
 }
 
 /// The device that `cpu` lists first.
-Opened openBestCpu() { return open("cpu:" + listInWorker("cpu", {}).front().selector); }
+Opened openBestCpu() { return open({"cpu:" + listInWorker("cpu", {}).front().selector}); }
 
 void check(const Opened& duts) {
   ulpine::Report report;
@@ -96,8 +96,12 @@ void scaleCase(Track& track, const char* name, const Sizes& usual) {
   });
 }
 
-void raceCpu(Track& track) {
-  track.runOnce("every op on every target", {.seconds = 30}, [] { check(open("cpu")); });
+void raceEveryOp(Track& track) {
+  track.runOnce("every op on every target", {.seconds = 30}, [] { check(open({"cpu"})); });
+}
+
+void racePlain(Track& track) {
+  track.runOnce("every built-in backend", {.seconds = 90}, [] { check(open(builtInBackends)); });
 }
 
 void raceKernels(Track& track) {
@@ -127,10 +131,11 @@ void raceGrowth(Track& track) {
 }
 
 void raceModelOnAll(Track& track) {
-  raceModel(track, "every target", [] { return open("cpu"); });
+  raceModel(track, "every target", [] { return open({"cpu"}); });
 }
 
-const Race cpuRace("judge-cpu", raceCpu);
+const Race everyOpRace("judge-cpu", raceEveryOp);
+const Race plainRace("judge-plain", racePlain);
 const Race kernelRace("judge-kernel", raceKernels);
 const Race growthRace("judge-growth", raceGrowth);
 const Race bestModelRace("judge-model-best", raceModelOnBest);

@@ -1,4 +1,4 @@
-option(ULPINE_FUZZERS "Build the libFuzzer programs of docs/fuzzing.md, which need clang" OFF)
+option(ULPINE_FUZZERS "Build the libFuzzer programs of docs/testing.md, which need clang" OFF)
 
 add_library(ulpine_fuzz_settings INTERFACE)
 target_include_directories(ulpine_fuzz_settings INTERFACE .)

@@ -1,4 +1,4 @@
-// What a fuzz target, a file x_fuzz.cpp, defines and may use. See docs/fuzzing.md.
+// What a fuzz target, a file x_fuzz.cpp, defines and may use. See docs/testing.md.
 #pragma once
 
 #include <filesystem>

@@ -9,6 +9,6 @@ add_custom_command(
   VERBATIM)
 
 ulpine_find_sources(.)
-add_library(ulpine_probe_shaders STATIC ${sources} "${words}")
+ulpine_library(ulpine_probe_shaders ${sources} "${words}")
 target_include_directories(ulpine_probe_shaders PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(ulpine_probe_shaders PRIVATE ulpine_judge ulpine_adapters ulpine_vulkan_runtime)

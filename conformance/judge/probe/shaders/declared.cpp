@@ -4,23 +4,12 @@
 #include <algorithm>
 #include <map>
 
-#include "kernels/vulkan/runtime/extensions.h"
-#include "kernels/vulkan/runtime/handle.h"
+#include "kernels/vulkan/runtime/matrix_products.h"
 
 namespace ulpine::probe {
 namespace {
 
 namespace vulkan = kernels::vulkan;
-
-/// VkCooperativeMatrixPropertiesKHR, which is newer than Debian 12's headers.
-struct MatrixProperties {
-  std::uint32_t structureType = 1000506001;
-  void* next = nullptr;
-  std::uint32_t m, n, k;
-  std::uint32_t aType, bType, cType, resultType;
-  VkBool32 saturating;
-  std::uint32_t scope;
-};
 
 /// Of a VkComponentTypeKHR.
 std::string nameOf(std::uint32_t type) {
@@ -47,19 +36,8 @@ std::vector<std::string> floatControlsOf(const vulkan::Adapter& adapter) {
 }
 
 std::vector<std::string> cooperativeMatricesOf(const vulkan::Adapter& adapter) {
-  if (!vulkan::extensionsOf(adapter.physical).contains("VK_KHR_cooperative_matrix")) return {};
-  const auto list =
-      reinterpret_cast<VkResult (*)(VkPhysicalDevice, std::uint32_t*, void*)>(vkGetInstanceProcAddr(
-          adapter.instance.get(), "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"));
-  constexpr auto action = "list its cooperative matrices";
-  std::uint32_t count = 0;
-  vulkan::check(list ? list(adapter.physical, &count, nullptr) : VK_ERROR_EXTENSION_NOT_PRESENT,
-                action);
-  std::vector<MatrixProperties> offered(count);
-  vulkan::check(list(adapter.physical, &count, offered.data()), action);
-
   std::vector<std::string> products;
-  for (const MatrixProperties& one : offered) {
+  for (const vulkan::MatrixProduct& one : vulkan::matrixProductsOf(adapter)) {
     std::string text = fmt::format("{}×{}×{} {}·{}+{}", one.m, one.n, one.k, nameOf(one.aType),
                                    nameOf(one.bType), nameOf(one.cType));
     if (one.resultType != one.cType) text += "→" + nameOf(one.resultType);
