@@ -6,4 +6,7 @@ namespace ulpine {
 /// megabytes all the time, and the system's first touch of a page costs more than the work on it.
 void keepFreedMemory();
 
+/// The same for 32 MB, in a process that is someone else's and whose settings should stay its own.
+void keepSomeFreedMemory();
+
 }  // namespace ulpine

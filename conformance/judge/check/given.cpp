@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "conformance/data/errors.h"
+#include "conformance/data/heap.h"
 #include "conformance/judge/diagnosis/diagnose.h"
 
 namespace ulpine {
@@ -10,6 +11,7 @@ namespace ulpine {
 GivenCase::GivenCase(const Op& op, Call call, std::vector<Tensor> operands, const Profile& profile,
                      Inputs inputs)
     : testCase_(op, std::move(call), std::move(operands)), profile_(profile) {
+  keepSomeFreedMemory();  // Or each tile of the oracle would fault its pages in again.
   testCase_.inputs = inputs;
   if (profile.eager && profile.in(testCase_.call.type).intermediate() == 0) profile_.eager = false;
 }

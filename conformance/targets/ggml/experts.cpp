@@ -1,6 +1,7 @@
 #include "conformance/targets/ggml/experts.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <set>
 #include <vector>
