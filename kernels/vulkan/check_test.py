@@ -92,7 +92,7 @@ def test_a_device_without_cooperative_matrices_says_so(ulpine, lavapipe):
     done = ulpine(
         "check", "vulkan", "--quick", "--type", "f16", "--op", "matmul", env=COOPERATIVE | lavapipe
     )
-    if done.returncode == 0:
+    if "accumulator=tensor_core" in done.stdout:
         pytest.skip("this lavapipe has them")
     assert (done.returncode, "cooperative matrices" in done.stdout) == (3, True), done.stderr
 

@@ -49,7 +49,7 @@ function(ulpine_library name)
   ulpine_compile_quickly(${name})
 endfunction()
 
-# For targets that have no loop over a tensor's elements, since -O2 takes half as long again. Not
+# For targets in which a check spends little of its time, since -O1 compiles sooner than -O2. Not
 # -O0: the linker keeps one copy of each template, and the whole program might then run theirs.
 function(ulpine_optimise_lightly)
   foreach(target ${ARGN})
