@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "conformance/cases/by_hand.h"
+#include "conformance/data/bytes.h"
 #include "conformance/data/errors.h"
 
 namespace ulpine {
@@ -59,7 +60,7 @@ bool isConstant(const Tensor& tensor) {
   if (tensor.size() < 3 || tensor[0] == 0 || isBlock(tensor.type())) return false;
   const auto bytes = tensor.bytes();
   const std::size_t width = bytesOf(tensor.type());
-  return std::ranges::equal(bytes.subspan(width), bytes.first(bytes.size() - width));
+  return sameBytes(bytes.subspan(width), bytes.first(bytes.size() - width));
 }
 
 }  // namespace

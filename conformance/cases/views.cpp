@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "conformance/data/bytes.h"
+
 namespace ulpine {
 namespace {
 
@@ -62,7 +64,7 @@ View viewOf(const Tensor& tensor, const Shape& shape, const Arrangement& arrange
   const std::size_t unit = blockLength(tensor.type()), rank = shape.size();
   const auto repeats = [bytes = tensor.bytes()](std::size_t first, std::size_t other,
                                                 std::size_t count) {
-    return std::ranges::equal(bytes.subspan(first, count), bytes.subspan(other, count));
+    return sameBytes(bytes.subspan(first, count), bytes.subspan(other, count));
   };
   View view{arrangement.offset * unit, std::vector<std::uint64_t>(rank)};
   std::uint64_t inside = 1;
@@ -147,7 +149,7 @@ void repeatAlong(std::uint32_t axes, Tensor& tensor) {
     if (!includes(axes, axis)) continue;
     const auto copy = [bytes = tensor.editBytes()](std::size_t first, std::size_t other,
                                                    std::size_t count) {
-      std::ranges::copy(bytes.subspan(first, count), &bytes[other]);
+      copyBytes(bytes.subspan(first, count), &bytes[other]);
       return true;
     };
     allSlices(tensor, tensor.shape(), axis, copy);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "conformance/data/bytes.h"
 #include "conformance/data/errors.h"
 #include "conformance/model/audit/baseline.h"
 #include "conformance/model/calls.h"
@@ -33,8 +34,8 @@ class OracleRun {
     const std::vector<Tensor> after = rightAnswers(made);
     for (std::size_t i = 0; i < after.size(); ++i) {
       if (made.op->operands[i].isWritten())
-        std::ranges::copy(after[i].bytes(),
-                          &(*this)[call.operands[i]].editBytes()[offsetOf(call.operands[i])]);
+        copyBytes(after[i].bytes(),
+                  &(*this)[call.operands[i]].editBytes()[offsetOf(call.operands[i])]);
     }
     made.family = call.place;
     return made;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "conformance/data/bytes.h"
 #include "conformance/judge/check/given.h"
 #include "conformance/ops/catalogue.h"
 #include "conformance/targets/definitions/op_files.h"
@@ -23,7 +24,7 @@ void copyInto(Case& testCase, bool (Operand::*role)() const, std::span<const Arr
         array->bytes.size() != tensor.bytes().size())
       throw InputError(fmt::format("{} should have {} elements of {}", op.operands[i].name,
                                    tensor.size(), nameOf(tensor.type())));
-    std::ranges::copy((array++)->bytes, tensor.editBytes().begin());
+    copyBytes((array++)->bytes, tensor.editBytes().data());
   }
 }
 
@@ -49,7 +50,7 @@ void Comparand::admit(std::string_view profileChanges) {
 std::string Comparand::faultIn(std::span<const ArrayView> outputs) const {
   Case testCase = emptyCaseOf(call_);
   for (std::size_t i = 0; i < inputs_.size(); ++i)
-    std::ranges::copy(inputs_[i], testCase.operands[i].editBytes().begin());
+    copyBytes(inputs_[i], testCase.operands[i].editBytes().data());
   const GivenCase given(*testCase.op, testCase.call, testCase.operands, Profile().with(profile_),
                         independent_ ? Inputs::independent : Inputs::any);
   copyInto(testCase, &Operand::isWritten, outputs);

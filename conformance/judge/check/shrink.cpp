@@ -5,6 +5,7 @@
 
 #include "conformance/cases/shapes.h"
 #include "conformance/cases/variation.h"
+#include "conformance/data/bytes.h"
 
 namespace ulpine {
 namespace {
@@ -114,7 +115,7 @@ class Shrinker {
     std::ranges::transform(values, values.begin(), change);
     tensor.write(from, values);
     confine(candidate);
-    return std::ranges::equal(tensor.bytes(), best_.testCase.operands[operand].bytes()) ||
+    return sameBytes(tensor.bytes(), best_.testCase.operands[operand].bytes()) ||
            adoptIfFailing(std::move(candidate));
   }
 

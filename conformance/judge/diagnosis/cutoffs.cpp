@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "conformance/cases/families/families.h"
+#include "conformance/data/bytes.h"
 #include "conformance/judge/diagnosis/hypotheses.h"
 
 namespace ulpine {
@@ -113,7 +114,7 @@ Finding explainCutoffs(Experiments& experiments) {
 
 Finding explainUpdates(Experiments& experiments) {
   const auto keepsState = [](const Probe& probe) {
-    return std::ranges::equal(probe.got().bytes(), probe.testCase["state"].bytes());
+    return sameBytes(probe.got().bytes(), probe.testCase["state"].bytes());
   };
   if (hasOperand(experiments.op, "state") && std::ranges::all_of(experiments.failing, keepsState)) {
     return Cause{"unwritten-output", "the generator's state is not advanced"};

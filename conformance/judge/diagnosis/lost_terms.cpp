@@ -5,6 +5,7 @@
 
 #include "conformance/cases/families/families.h"
 #include "conformance/cases/variation.h"
+#include "conformance/data/bytes.h"
 #include "conformance/judge/diagnosis/hypotheses.h"
 
 namespace ulpine {
@@ -74,8 +75,8 @@ class Sensitivity {
     if (after.expected().empty()) {
       return !after.got().bytes().empty() &&
              after.expectation.back().allowed != before_.expectation.back().allowed &&
-             std::ranges::equal(after.trial.outcome.after.back().bytes(),
-                                before_.trial.outcome.after.back().bytes());
+             sameBytes(after.trial.outcome.after.back().bytes(),
+                       before_.trial.outcome.after.back().bytes());
     }
     // An op that normalises still passes the slice through to its own place.
     const bool passesThrough =

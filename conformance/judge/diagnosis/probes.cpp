@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "conformance/data/bytes.h"
+
 namespace ulpine {
 namespace {
 
@@ -143,7 +145,7 @@ bool editEach(Tensor& tensor, const std::function<double(double)>& edit) {
   std::vector<double> values = tensor.values();
   for (double& value : values) value = edit(value);
   const Tensor before = std::exchange(tensor, Tensor(tensor.type(), tensor.shape(), values));
-  return !std::ranges::equal(before.bytes(), tensor.bytes());
+  return !sameBytes(before.bytes(), tensor.bytes());
 }
 
 std::vector<std::size_t> floatingInputs(const Op& op) {

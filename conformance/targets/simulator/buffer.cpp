@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "conformance/data/bytes.h"
+
 namespace ulpine::simulator {
 
 void Buffer::upload(std::size_t offset, std::span<const std::byte> from) {
-  std::ranges::copy(from, bytes.data() + offset);
+  copyBytes(from, bytes.data() + offset);
   std::fill_n(undefined.data() + offset, from.size(), 0);
 }
 
