@@ -53,6 +53,13 @@ uint32_t matrixSideOf(const PlanLimits& device) {
   return device.matrixSide;
 }
 
+/// A profile is a whole device's, so one with cooperative matrices offers no other kernels.
+void requireKernel(const char* op, Storage storage, const PlanLimits& limits) {
+  Plan::requireSupported(
+      limits.matrixSide == 0 || (findOp(op).isProduct && storage == Storage::f16),
+      "only products of f16 run on cooperative matrices");
+}
+
 }  // namespace
 
 bool cooperates() { return tuning() == "cooperative"; }
@@ -62,10 +69,7 @@ const char* profileOf(const PlanLimits& limits) {
 }
 
 Claim claimOf(const char* op, Storage storage, const PlanLimits& limits) {
-  // A profile is a whole device's, and the other kernels are not to be judged under this one.
-  Plan::requireSupported(
-      limits.matrixSide == 0 || (findOp(op).isProduct && storage == Storage::f16),
-      "only products of f16 run on cooperative matrices");
+  requireKernel(op, storage, limits);
   return findOp(op).claim;
 }
 
@@ -96,7 +100,7 @@ void requireCount(Size given, Size expected, const char* op, const std::string& 
 
 Plan planOf(const char* op, std::span<const Size> sizes, Storage storage,
             const PlanLimits& limits) {
-  claimOf(op, storage, limits);
+  requireKernel(op, storage, limits);
   requireCount(sizes.size(), findOp(op).sizes, op, "sizes");
   for (const Size size : sizes)
     Plan::requireSupported(size <= largestSize, "the shaders take sizes below 2^31");
