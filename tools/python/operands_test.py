@@ -188,6 +188,7 @@ def test_what_is_overwritten_is_a_view_too():
         ({"types": "q4_K"}, "should be a dict"),
         ({"ties": "last"}, "no argmax"),
         ({"layouts": "packed"}, "unknown choice of layouts"),
+        ({"layouts": ["dense"]}, "unknown choice of layouts"),
     ],
 )
 def test_bad_terms_are_refused(settings, message):

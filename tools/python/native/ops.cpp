@@ -154,7 +154,9 @@ void bindOps(nb::module_& module) {
   module.def("block_of", [](std::string_view name) {
     return std::pair(blockLength(typeNamed(name)), bytesOf(typeNamed(name)));
   });
-  module.def("unknown_name", unknownName);
+  module.def("unknown_name", [](std::string_view kind, nb::handle given, const Names& known) {
+    return unknownName(kind, nb::cast<std::string>(nb::str(given)), known);
+  });
 }
 
 }  // namespace ulpine::python
