@@ -321,6 +321,19 @@ def test_neighbouring_conventions_are_named(torch):
     )
 
 
+def test_few_experiments_are_made_on_a_large_example(torch):
+    """Looking for a lost term along each of these ten axes would take 50 calls."""
+    reference, calls = torch.nn.functional.conv_transpose3d, []
+
+    def kernel(x, w):
+        calls.append(None)
+        return reference(x, w) + 0.01 * torch.cos(1000 * reference(x, w))
+
+    inputs = (torch.randn(2, 8, 16, 16, 32), torch.randn(8, 8, 4, 4, 4))
+    report = ulpine.check(kernel, lambda x, w: reference(x, w), inputs=inputs, fail_fast=True)
+    assert report.verdict == "fail" and len(calls) < 50
+
+
 def test_own_tensors_are_judged_by_a_reference(torch):
     x, w = torch.randn(4, 64), torch.randn(64)
     got = torch.nn.functional.rms_norm(x, [64], w, 1e-6)

@@ -37,7 +37,7 @@ std::optional<std::size_t> inputSeenEarly(Experiments& experiments) {
   Probe before = experiments.smallest();
   editInputs(before.testCase, [](double) { return 0.5; });
   const auto run = [&](Probe& probe) {
-    probe.expectation = probe.testCase.expect(experiments.profile);
+    probe.expectation = experiments.expect(probe.testCase);
     probe.trial = {experiments.harness.run(probe.testCase, probe.layout)};
     return !probe.trial.outcome.after.empty();
   };
@@ -190,9 +190,9 @@ Finding explainUnusedElements(Experiments& experiments) {
                       [&](double x) { return previous = masked(x) ? previous : x; });
     };
     if (unmask([](double x) { return !std::isfinite(x); })) return true;
-    const Expectation before = testCase.expect(experiments.profile);
+    const Expectation before = experiments.expect(testCase);
     return unmask([&](double x) { return x == poison; }) &&
-           sameValues(before, testCase.expect(experiments.profile));
+           sameValues(before, experiments.expect(testCase));
   };
   Case smallest = experiments.smallest().testCase;
   if (!unmasked(smallest) || !experiments.passes(smallest, experiments.smallest().layout))

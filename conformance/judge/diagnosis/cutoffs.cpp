@@ -34,7 +34,7 @@ const char* behaviourFurtherOut(Experiments& experiments, std::size_t operand, c
     const bool moderately = x != 0 && side.low <= std::abs(x) && std::abs(x) <= side.high;
     return moderately ? x : x == 0 ? side.low * 0x1p-30 : x * side.outwards;
   });
-  far.expectation = far.testCase.expect(experiments.profile);
+  far.expectation = experiments.expect(far.testCase);
   far.trial = {experiments.harness.run(far.testCase, near.layout)};
   for (std::size_t at = 0; at < near.expected().size() && !far.trial.outcome.after.empty(); ++at) {
     const double before = near.expected()[at].value, after = far.expected()[at].value;

@@ -5,13 +5,23 @@
 namespace ulpine {
 namespace {
 
+/// The oracle's work on each kind of hypothesis. A deep op takes many runs for each try. One shape
+/// cannot shrink, so it uses all that it gets.
+double allowanceFor(const Op& op) {
+  return op.isDeep() ? 0x1p22 : op.hasOneShape() ? 0x1p27 : 0x1p29;
+}
+
+auto attempt(Experiments& experiments, auto explain) {
+  return experiments.within(allowanceFor(experiments.op), [&] { return explain(experiments); });
+}
+
 /// From the hypotheses that predict every output to those that only describe the errors.
 Finding explainNumbers(Experiments& experiments) {
   for (const auto explain :
        {explainSurroundings, explainNarrowFactors, explainBlocks, explainFormula,
         explainUnusedElements, explainNarrowInputs, explainLostTerms, explainHardInputs,
         explainPrecision, explainSizeLimit, explainCutoffs, explainUpdates, explainApproximation}) {
-    if (Finding cause = explain(experiments)) return cause;
+    if (Finding cause = attempt(experiments, explain)) return cause;
   }
   return std::nullopt;
 }
@@ -41,15 +51,18 @@ Cause diagnose(Experiments& experiments, Replay& replay) {
   }
   if (history) return *history;
   // Through many layers, most changes to the inputs would only make a case blind.
-  if (experiments.op.isDeep()) return explainByRival(experiments).value_or(Cause());
+  if (experiments.op.isDeep()) return attempt(experiments, explainByRival).value_or(Cause());
 
   experiments.gatherProbes();
   Cause cause = explainNumbers(experiments).value_or(Cause());
   const bool aboutPrecision = cause.kind.empty() || cause.kind.starts_with("narrow-") ||
                               cause.kind == "directed-rounding" ||
                               cause.kind == "poor-approximation";
-  if (aboutPrecision && cause.weakestProfile.empty())
-    cause.weakestProfile = weakestProfile(experiments, experiments.failsOnOrdinaryInputs());
+  if (aboutPrecision && cause.weakestProfile.empty()) {
+    cause.weakestProfile = attempt(experiments, [](const Experiments& made) {
+      return weakestProfile(made, made.failsOnOrdinaryInputs());
+    });
+  }
   return cause;
 }
 

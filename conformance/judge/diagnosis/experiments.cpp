@@ -6,20 +6,9 @@
 #include "conformance/oracle/accuracy.h"
 
 namespace ulpine {
-namespace {
-
-/// A deep op takes many runs for each try. One shape cannot shrink, so it uses all that it gets.
-double allowanceFor(const Op& op) {
-  return op.isDeep() ? 0x1p22 : op.hasOneShape() ? 0x1p27 : 0x1p29;
-}
-
-}  // namespace
-
 Experiments::Experiments(Harness& harness, const Profile& profile, const History& history,
                          const Counterexample& smallest)
-    : Probes(profile, smallest, allowanceFor(*smallest.testCase.op)),
-      harness(harness),
-      history(history) {}
+    : Probes(profile, smallest), harness(harness), history(history) {}
 
 void Experiments::addProbe(Case testCase, const Placement& layout) {
   probeWork_ += op.work(testCase.call.sizes);
@@ -73,6 +62,7 @@ Case Experiments::remake(const Recipe& recipe) const {
 }
 
 Trial Experiments::run(const Case& testCase, const Placement& layout) {
+  charge(testCase);
   return tryCase(harness, testCase, layout, profile);
 }
 

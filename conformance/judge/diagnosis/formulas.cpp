@@ -168,7 +168,6 @@ Finding wrongFactor(const Probes& probes) {
 Finding rivalFormula(const Probes& probes) {
   if (!probes.op.formula || probes.op.isDeep()) return std::nullopt;
   const auto rival = findRival(*probes.op.formula, [&](const Formula& formula) {
-    if (!probes.hasAllowance()) return false;
     const Graph graph(formula);
     return probes.explainedBy(
         [&](const Case& testCase) { return testCase.expectBy(graph, probes.profile); });

@@ -58,7 +58,7 @@ Finding commonFactor(const Probe& probe) {
 Finding lostTail(const Probes& probes) {
   std::vector<std::uint64_t> counts;
   Sizes sizes = probes.smallest().testCase.call.sizes;
-  if (probes.op.isDeep()) return std::nullopt;
+  if (!probes.op.formula || probes.op.isDeep()) return std::nullopt;
   for (const Operand& operand :
        probes.op.hasOneShape() ? probes.op.operands : std::vector<Operand>())
     std::ranges::copy(operand.shapeAt(probes.smallest().testCase.call.sizes),
@@ -72,9 +72,7 @@ Finding lostTail(const Probes& probes) {
   std::ranges::sort(counts);
   counts.erase(std::unique(counts.begin(), counts.end()), counts.end());
   for (const std::uint64_t count : counts) {
-    for (const RivalFormula& rival : probes.op.formula&& probes.hasAllowance()
-                                         ? rivalsLosing(*probes.op.formula, count)
-                                         : std::vector<RivalFormula>()) {
+    for (const RivalFormula& rival : rivalsLosing(*probes.op.formula, count)) {
       const Graph graph(rival.formula);
       if (probes.explainedBy([&](const Case& c) { return c.expectBy(graph, probes.profile); }))
         return Cause{rival.kind, rival.text};
@@ -92,10 +90,10 @@ Cause diagnoseGiven(const Case& testCase, std::span<const Tensor> after, const P
   if (testCase.op->work(part.testCase.call.sizes) > mostWorkOfOne) return {};
   part.trial.measurement = judge(part.testCase, part.trial.outcome.after, profile);
   if (!part.trial.failed()) return {};
-  const Probes probes(profile, part, 0);
+  const Probes probes(profile, part);
   if (const Finding cause = commonFactor(probes.smallest())) return *cause;
   for (const auto explain : {lostTail, explainByRival, explainByNarrowing}) {
-    Finding cause = explain(Probes(profile, part, allowanceOfEach));
+    Finding cause = probes.within(allowanceOfEach, [&] { return explain(probes); });
     if (cause && explain == explainByNarrowing)
       cause->weakestProfile = weakestProfile(probes, true);
     if (cause) return *cause;

@@ -43,7 +43,7 @@ class Sensitivity {
         shape_(experiments.op.operands[operand].shapeAt(testCase.call.sizes)),
         before_{base_,
                 {},
-                base_.expect(experiments.profile),
+                experiments.expect(base_),
                 experiments.run(base_, {}),
                 experiments.smallest().output} {}
 
@@ -69,7 +69,7 @@ class Sensitivity {
              [&](double x) {  // Unequal steps, since softmax does not notice equal ones.
                return inSlice(next++) ? x + (moved++ % 2 == 0 ? 25 : 55) : x;
              });
-    after.expectation = after.testCase.expect(experiments_.profile);
+    after.expectation = experiments_.expect(after.testCase);
     after.trial = {experiments_.harness.run(after.testCase, {})};
     if (after.trial.outcome.after.empty()) return false;
     if (after.expected().empty()) {
@@ -128,7 +128,7 @@ bool wrongOnlyAtTheEnd(Experiments& experiments, const std::string& size) {
   const std::size_t axis = std::ranges::find(extents, size) - extents.begin();
   if (axis == extents.size()) return false;
   Probe probe{.testCase = withPlainValues(experiments), .output = experiments.smallest().output};
-  probe.expectation = probe.testCase.expect(experiments.profile);
+  probe.expectation = experiments.expect(probe.testCase);
   probe.trial = experiments.run(probe.testCase, experiments.smallest().layout);
   if (!probe.trial.failed() || probe.trial.outcome.after.empty()) return false;
   const Shape& shape = probe.got().shape();

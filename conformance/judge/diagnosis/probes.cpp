@@ -62,14 +62,23 @@ bool Probe::isWrongAt(std::size_t at) const {
   return estimate.judged() && !(std::abs(got()[at] - estimate.value) <= allowed);
 }
 
-Probes::Probes(const Profile& profile, const Counterexample& smallest, double allowance)
+Probes::Probes(const Profile& profile, const Counterexample& smallest)
     : profile(profile),
       op(*smallest.testCase.op),
       type(smallest.testCase.call.type),
       failing{
-          {smallest.testCase, smallest.layout, smallest.testCase.expect(profile), smallest.trial}},
-      allowance_(allowance) {
+          {smallest.testCase, smallest.layout, smallest.testCase.expect(profile), smallest.trial}} {
   failing.front().focusOnFault();
+}
+
+void Probes::charge(const Case& testCase) const {
+  allowance_ -= op.work(testCase.call.sizes);
+  if (allowance_ <= 0) throw OutOfAllowance();
+}
+
+Expectation Probes::expect(const Case& testCase) const {
+  charge(testCase);
+  return testCase.expect(profile);
 }
 
 bool Probes::explainedBy(const Rival& rival) const {
@@ -80,19 +89,19 @@ bool Probes::explainedBy(const Rival& rival) const {
   // One that merely allows more than the truth does explains nothing.
   bool anyDiffers = false;
   const auto fits = [&](const Probe& probe) {
-    allowance_ -= op.work(probe.testCase.call.sizes);
-    return hasAllowance() && agrees(probe, rival, anyDiffers);
+    charge(probe.testCase);
+    return agrees(probe, rival, anyDiffers);
   };
   return std::ranges::any_of(failing, outOfBound) && std::ranges::all_of(failing, fits) &&
          anyDiffers && std::ranges::all_of(passing, fits);
 }
 
 bool Probes::explainedByChange(const Change& change) const {
-  return hasAllowance() && explainedBy([&](Case testCase) -> std::optional<Expectation> {
-           testCase.inputs = Inputs::any;
-           if (!change(testCase)) return std::nullopt;
-           return testCase.expect(profile);
-         });
+  return explainedBy([&](Case testCase) -> std::optional<Expectation> {
+    testCase.inputs = Inputs::any;
+    if (!change(testCase)) return std::nullopt;
+    return testCase.expect(profile);
+  });
 }
 
 bool Probes::isJustOutside() const {
@@ -103,12 +112,14 @@ bool Probes::isJustOutside() const {
 bool Probes::wouldPassUnder(const Profile& other) const {
   return std::ranges::all_of(failing, [&](const Probe& probe) {
     const Outcome& outcome = probe.trial.outcome;
+    charge(probe.testCase);
     return !judge(probe.testCase, outcome.after, other, outcome.claim).fault;
   });
 }
 
 bool Probes::explainedByProfile(const Profile& other) const {
   const auto isStillJudged = [&](const Probe& probe) {
+    charge(probe.testCase);
     const std::vector<Estimate> wider = probe.testCase.expect(other)[probe.output].elements;
     double squares = 0, count = 0;
     for (std::size_t at = 0; at < wider.size(); ++at) {

@@ -1,8 +1,10 @@
 // What a failing kernel gave on some cases. A hypothesis holds only if it accounts for all of them.
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <optional>
+#include <type_traits>
 
 #include "conformance/judge/check/shrink.h"
 
@@ -35,8 +37,7 @@ using Rival = std::function<std::optional<Expectation>(const Case&)>;
 
 class Probes {
  public:
-  /// `allowance` is the oracle's work that hypotheses may take in all.
-  Probes(const Profile& profile, const Counterexample& smallest, double allowance);
+  Probes(const Profile& profile, const Counterexample& smallest);
 
   const Profile& profile;
   const Op& op;
@@ -57,11 +58,32 @@ class Probes {
   /// The same, and whether most of their wrong elements would be judged there, and not just
   /// excused.
   bool explainedByProfile(const Profile& other) const;
-  /// Whether a hypothesis may still be tried.
-  bool hasAllowance() const { return allowance_ > 0; }
+  /// The op's own oracle.
+  Expectation expect(const Case& testCase) const;
+
+  /// What `explain()` finds within so much of the oracle's work. Past that it is broken off, and
+  /// finds nothing: an experiment that was not made must not count as one that failed.
+  template <class Explain>
+  std::invoke_result_t<Explain> within(double allowance, Explain explain) const {
+    std::invoke_result_t<Explain> found;
+    allowance_ = allowance;
+    try {
+      found = explain();
+    } catch (const OutOfAllowance&) {
+      found = {};
+    }
+    allowance_ = infinity;
+    return found;
+  }
+
+ protected:
+  /// Comes before each run of the oracle.
+  void charge(const Case& testCase) const;
 
  private:
-  mutable double allowance_;
+  struct OutOfAllowance : std::exception {};
+
+  mutable double allowance_ = infinity;
 };
 
 /// Applies `edit` to each element. True if any changed.
