@@ -107,8 +107,7 @@ bool roundsPosition(Experiments& experiments, int bits) {
     Case rounded = testCase;
     rounded.call.sizes.back() = std::uint64_t(narrowed(double(offset), bits, Narrowing::nearest));
     if (outcome.after.empty() ||
-        judge(rounded, rounded.expect(experiments.profile), outcome.after, experiments.profile)
-            .fault)
+        judge(rounded, experiments.expect(rounded), outcome.after, experiments.profile).fault)
       return false;
   }
   return offset != experiments.smallest().testCase.call.sizes.back();
